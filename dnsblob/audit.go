@@ -1,0 +1,136 @@
+package dnsblob
+
+import (
+	"slices"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
+
+// checks is in pipeline order, which is also the order of findings that are equally severe.
+var checks = []Check{
+	nullVersion,
+	nullCreatedAt,
+	bloblessRow,
+	cleanupBlocked,
+	syncDNSDown,
+	localDNSOff,
+	blobUnreadable,
+	blobOutdated,
+	versionRollback,
+	publishOwed,
+	laggingAgents,
+	staleRecord,
+	missingRecord,
+	domainMismatch,
+	backlog,
+}
+
+const runRepair = "Run `bosh-dns-repair repair`."
+
+// Severity says how much a finding matters.
+type Severity string
+
+// The severities, worst first.
+const (
+	Critical Severity = "critical" // DNS is not being delivered, or is wrong
+	Warning  Severity = "warning"  // it will bite, or something else is broken
+	Info     Severity = "info"     // tidy-up
+)
+
+// AtLeast reports whether s is as bad as other, or worse.
+func (s Severity) AtLeast(other Severity) bool { return s.rank() <= other.rank() }
+
+func (s Severity) rank() int { return slices.Index([]Severity{Critical, Warning, Info}, s) }
+
+// Finding is one problem. Rows are ids in the table that the check is about.
+type Finding struct {
+	Check     string   `json:"check"`
+	Severity  Severity `json:"severity"`
+	Rows      []int64  `json:"rows"`
+	Instances []string `json:"instances"`
+	Summary   string   `json:"summary"`
+	Impact    string   `json:"impact"`
+	Next      string   `json:"next"`
+}
+
+// Skip is a check that lacked its evidence, and so did not pass.
+type Skip struct {
+	Check  string `json:"check"`
+	Reason string `json:"reason"`
+}
+
+// Report is the outcome of every check, with the worst finding first.
+type Report struct {
+	Findings []Finding
+	Skipped  []Skip
+	Notes    []string
+}
+
+// Check is one audit, with its entry in the manual.
+type Check struct {
+	ID       string
+	Finds    string
+	Severity string
+	Remedy   string
+
+	lacks func(*Snapshot) string // why the check cannot run, if so; may be nil
+	find  func(*Snapshot) []Finding
+}
+
+// Checks lists every check.
+func Checks() []Check { return slices.Clone(checks) }
+
+// Audit runs every check.
+func Audit(s *Snapshot) Report {
+	var report Report
+	for _, check := range checks {
+		if reason := check.skipReason(s); reason != "" {
+			report.Skipped = append(report.Skipped, Skip{Check: check.ID, Reason: reason})
+			continue
+		}
+		for _, finding := range check.find(s) {
+			finding.Check = check.ID
+			finding.Rows = append([]int64{}, finding.Rows...)
+			finding.Instances = append([]string{}, sortedUnique(finding.Instances)...)
+			report.Findings = append(report.Findings, finding)
+		}
+	}
+	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return a.Severity.rank() - b.Severity.rank() })
+	if note := s.Director.releaseNote(); note != "" {
+		report.Notes = append(report.Notes, note)
+	}
+	return report
+}
+
+// Outstanding returns the findings that rule out a recovery: the critical ones, and a publish that is owed.
+func (r Report) Outstanding() []Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool {
+		return f.Severity != Critical && f.Check != publishOwed.ID
+	})
+}
+
+func (c Check) skipReason(s *Snapshot) string {
+	if c.lacks == nil {
+		return ""
+	}
+	return c.lacks(s)
+}
+
+func (c Check) fires(s *Snapshot) bool { return c.skipReason(s) == "" && len(c.find(s)) > 0 }
+
+func lacksLocalDNS(s *Snapshot) string {
+	if s.Settings.LocalDNSOff() {
+		return "Local DNS is off."
+	}
+	return ""
+}
+
+// about returns the finding for rows, or nothing if there are none. Its summary continues "Row 7 has".
+func (f Finding) about(rows []int64) []Finding {
+	if len(rows) == 0 {
+		return nil
+	}
+	f.Rows = rows
+	f.Summary = words.Numbered("Row", rows) + words.Pick(len(rows), " has ", " have ") + f.Summary
+	return []Finding{f}
+}

@@ -1,0 +1,58 @@
+package dnsblob
+
+import (
+	"fmt"
+	"time"
+)
+
+const (
+	tombstonePile = 1000
+	blobPile      = 50
+	// Cleanup runs half-hourly and takes rows over an hour old.
+	blobExpiry = 2 * time.Hour
+)
+
+var backlog = Check{
+	ID: "backlog",
+	Finds: "Over 1,000 tombstones; over 50 blobs older than 2 hours; or a last DNS cleanup task that failed " +
+		"within the past day.",
+	Severity: "warning when cleanup fails; otherwise info",
+	Remedy:   "Mend `cleanup-blocked`, or read the failed task. Directors prune tombstones daily since v280.1.2.",
+	find:     findBacklog,
+}
+
+func findBacklog(s *Snapshot) (findings []Finding) {
+	if task := s.FailedCleanup; task != nil {
+		findings = append(findings, Finding{
+			Severity: Warning,
+			Summary:  fmt.Sprintf("The last DNS cleanup, task %d, failed.", task.ID),
+			Impact:   "Old blobs pile up, and a full blobstore makes publishes fail.",
+			Next:     fmt.Sprintf("Run `bosh task %d` for the cause. This clears at the next good cleanup.", task.ID),
+		})
+	}
+	findings = append(findings, expiredBlobs(s)...)
+	if s.Counters.Tombstones > tombstonePile {
+		findings = append(findings, Finding{
+			Severity: Info,
+			Summary:  fmt.Sprintf("local_dns_records holds %d tombstones.", s.Counters.Tombstones),
+			Impact:   "They slow every publish a little.",
+			Next:     "Directors prune them daily since v280.1.2: upgrade, or check the scheduler.",
+		})
+	}
+	return findings
+}
+
+func expiredBlobs(s *Snapshot) []Finding {
+	cutoff := s.TakenAt.Add(-blobExpiry)
+	expired := s.rowsWhere(func(r BlobRow) bool { return r.Complete() && r.CreatedAt != nil && r.CreatedAt.Before(cutoff) })
+	if len(expired) <= blobPile {
+		return nil
+	}
+	return []Finding{{
+		Severity: Info,
+		Rows:     expired,
+		Summary:  fmt.Sprintf("%d blobs are over 2 hours old, and cleanup keeps only 10.", len(expired)),
+		Impact:   "They take up room in the blobstore.",
+		Next:     "Check that the director's scheduler runs: `bosh tasks --recent --all`.",
+	}}
+}

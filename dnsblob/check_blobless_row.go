@@ -1,0 +1,46 @@
+package dnsblob
+
+import "slices"
+
+var bloblessRow = Check{
+	ID:       "blobless-row",
+	Finds:    "Rows of `local_dns_blobs` with a version and no blob, as a hand edit or a repair leaves them.",
+	Severity: "critical if it is `.latest`; warning if cleanup could leave it on top; otherwise info",
+	Remedy:   "`repair` moves it below every complete row. `repair --prune` deletes it.",
+	find:     findBloblessRows,
+}
+
+func findBloblessRows(s *Snapshot) []Finding {
+	latest, lowest := s.Latest(), floorOf(s.Blobs)
+	var onTop, exposed, buried []int64
+	for _, row := range s.Blobs {
+		switch {
+		case row.Complete() || row.Version == nil:
+		case latest != nil && same(row.Version, latest.Version):
+			onTop = append(onTop, row.ID)
+		case lowest.above(*row.Version):
+			buried = append(buried, row.ID)
+		default:
+			exposed = append(exposed, row.ID)
+		}
+	}
+	return slices.Concat(
+		Finding{
+			Severity: Critical,
+			Summary:  "the highest version but no blob.",
+			Impact:   "sync-dns crashes as soon as any VM lags, on every release.",
+			Next:     runRepair,
+		}.about(onTop),
+		Finding{
+			Severity: Warning,
+			Summary:  "no blob, and a version that is not below every complete row.",
+			Impact:   "Cleanup may keep any complete row. If that leaves this one on top, sync-dns crashes.",
+			Next:     runRepair,
+		}.about(exposed),
+		Finding{
+			Severity: Info,
+			Summary:  "no blob, and a version below every complete row.",
+			Impact:   "None while a complete row remains.",
+			Next:     "To tidy up, run `bosh-dns-repair repair --prune`.",
+		}.about(buried))
+}

@@ -1,0 +1,16 @@
+package dnsblob
+
+var cleanupBlocked = Check{
+	ID:       "cleanup-blocked",
+	Finds:    "Rows of `local_dns_blobs` with a date and no blob. Cleanup fails on each run that reaches one.",
+	Severity: "warning",
+	Remedy:   "`repair` clears the date.",
+	find: func(s *Snapshot) []Finding {
+		return Finding{
+			Severity: Warning,
+			Summary:  "a date but no blob.",
+			Impact:   "Cleanup fails on such a row, and `bosh clean-up --all` can keep it and delete every good blob.",
+			Next:     runRepair,
+		}.about(s.rowsWhere(func(r BlobRow) bool { return !r.Complete() && r.CreatedAt != nil }))
+	},
+}

@@ -1,0 +1,25 @@
+package dnsblob
+
+var localDNSOff = Check{
+	ID:       "local-dns-off",
+	Finds:    "A director that publishes nothing, by its configuration. Needs director.yml or the API.",
+	Severity: "warning",
+	Remedy:   "Set `director.local_dns.enabled` and redeploy the director.",
+	lacks: func(s *Snapshot) string {
+		if s.Settings.LocalDNS == nil {
+			return "Neither director.yml nor the API gave the DNS settings."
+		}
+		return ""
+	},
+	find: func(s *Snapshot) []Finding {
+		if !s.Settings.LocalDNSOff() {
+			return nil
+		}
+		return []Finding{{
+			Severity: Warning,
+			Summary:  "Local DNS is off on this director.",
+			Impact:   "It publishes no records and runs no sync-dns, so BOSH DNS names do not resolve.",
+			Next:     "Set director.local_dns.enabled to true in the director's manifest and redeploy it.",
+		}}
+	},
+}

@@ -1,0 +1,44 @@
+package dnsblob
+
+import "fmt"
+
+var publishOwed = Check{
+	ID: "publish-owed",
+	Finds: "Records or aliases newer than the newest blob, or VMs ahead of it, while no task is live. " +
+		"sync-dns never publishes, so nothing delivers them.",
+	Severity: "warning",
+	Remedy:   "`repair` publishes on the director VM, and prints the command elsewhere.",
+	lacks:    lacksLocalDNS,
+	find:     findPublishOwed,
+}
+
+func findPublishOwed(s *Snapshot) []Finding {
+	summary := s.publishDebt()
+	if summary == "" || s.Busy() {
+		return nil
+	}
+	return []Finding{{
+		Severity: Warning,
+		Summary:  summary,
+		Impact:   "VMs do not get the current records until something makes the director publish.",
+		Next:     runRepair,
+	}}
+}
+
+func (s *Snapshot) publishDebt() string {
+	newest := s.Newest()
+	switch covered := s.Covers(s.Counters); {
+	case !covered && newest == nil:
+		return "There are DNS records, but no published blob."
+	case !covered:
+		return fmt.Sprintf("Records or aliases have changed since version %d was published.", *newest.Version)
+	}
+	ahead := s.highestHeld()
+	for _, vm := range s.Receivers() {
+		ahead = max(ahead, vm.Acked)
+	}
+	if ahead > s.NewestVersion() && !versionRollback.fires(s) {
+		return fmt.Sprintf("VMs hold version %d, which is newer than any blob in the table.", ahead)
+	}
+	return ""
+}

@@ -1,0 +1,54 @@
+package dnsblob
+
+import "fmt"
+
+var versionRollback = Check{
+	ID: "version-rollback",
+	Finds: "A next version that will not exceed one already handed out, or held by a VM. A restored database " +
+		"looks perfect by itself: only `--records` shows it.",
+	Severity: "critical",
+	Remedy:   "`repair --records FILE` raises the counter and publishes.",
+	lacks: func(s *Snapshot) string {
+		if s.Counters.NextVersion == nil {
+			return "The database user may not read the id sequence. Grant it SELECT on all sequences."
+		}
+		return ""
+	},
+	find: findRollback,
+}
+
+func findRollback(s *Snapshot) []Finding {
+	next, highest := *s.Counters.NextVersion, s.highestKnownVersion()
+	if next > highest {
+		return nil
+	}
+	var holders []string
+	for _, held := range s.Held {
+		if held.Version >= next && held.Zone != nil {
+			holders = append(holders, held.Holders...)
+		}
+	}
+	for instance, vm := range s.Receivers() {
+		if vm.Holds(next) {
+			holders = append(holders, instance.Name())
+		}
+	}
+	return []Finding{{
+		Severity:  Critical,
+		Instances: holders,
+		Summary:   fmt.Sprintf("The next DNS version will be %d, but version %d is already in use.", next, highest),
+		Impact:    "Agents answer \"synced\" to a version at or below their own and discard it, so no change arrives.",
+		Next:      "Run `bosh-dns-repair repair --records FILE` with the VMs' records.json.",
+	}}
+}
+
+func (s *Snapshot) highestKnownVersion() int64 {
+	return max(s.Counters.HighestAck, s.NewestVersion(), s.highestHeld())
+}
+
+func (s *Snapshot) highestHeld() (version int64) {
+	for _, held := range s.Held {
+		version = max(version, held.Version)
+	}
+	return version
+}

@@ -1,0 +1,88 @@
+// Package dnsblob judges a BOSH director's DNS pipeline from a Snapshot and plans its repair.
+//
+// It does no I/O and reads no clock, so the same snapshot gives the same findings anywhere.
+package dnsblob
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Engine is the kind of database. MariaDB counts as MySQL.
+type Engine string
+
+// The engines that a director runs on.
+const (
+	Postgres Engine = "postgres"
+	MySQL    Engine = "mysql"
+)
+
+// Schema is a generation of the director's tables, named after the first release that has it.
+type Schema string
+
+const (
+	// SchemaV262 takes a blob's version from the highest record id, and allows no NULL in local_dns_blobs.
+	SchemaV262 Schema = "v262"
+	// SchemaV269 takes it from the row's own id. Affected and patched releases share this schema.
+	SchemaV269 Schema = "v269"
+	// SchemaV271 arrived in v271.12.0, so only patched releases have it.
+	SchemaV271 Schema = "v271.12"
+)
+
+// Director identifies what is being audited. Version is empty when it is not known.
+type Director struct {
+	Name    string `json:"name"`
+	UUID    string `json:"uuid"`
+	Version string `json:"version"`
+	Engine  Engine `json:"engine"`
+	Schema  Schema `json:"schema"`
+}
+
+// Affected reports whether .latest considers rows that have no version, as v269.0.0 to v270.7.0 do.
+// An unknown release counts as affected, unless its schema rules that out.
+func (d Director) Affected() bool {
+	if d.Schema == SchemaV262 {
+		return false
+	}
+	if major, minor, known := d.release(); known {
+		return major < 270 || major == 270 && minor < 8
+	}
+	return d.Schema != SchemaV271
+}
+
+// AwaitsMigration reports whether the release publishes in a way that its tables cannot hold yet.
+func (d Director) AwaitsMigration() bool {
+	major, _, known := d.release()
+	return known && major >= 269 && d.Schema == SchemaV262
+}
+
+// release treats "0.0.0", which some builds carry, as unknown.
+func (d Director) release() (major, minor int, known bool) {
+	parts := strings.Split(strings.TrimPrefix(d.Version, "v"), ".")
+	major, err := strconv.Atoi(parts[0])
+	if err != nil || major <= 0 {
+		return 0, 0, false
+	}
+	if len(parts) > 1 {
+		minor, _ = strconv.Atoi(parts[1]) // an odd minor reads as 0, the cautious side of the fix
+	}
+	return major, minor, true
+}
+
+// releaseNote says how an unknown release was judged.
+func (d Director) releaseNote() string {
+	if _, _, known := d.release(); known {
+		return ""
+	}
+	judged := "an affected one (v269.0.0 to v270.7.0)"
+	switch d.Schema {
+	case SchemaV262:
+		judged = "v262 to v268, which its tables show"
+	case SchemaV271:
+		judged = "v271.12.0 or later, which its tables show"
+	case SchemaV269:
+	}
+	return fmt.Sprintf("The director's release is unknown, so it is judged as %s. "+
+		"To learn it, run on the director VM or pass --environment.", judged)
+}

@@ -1,0 +1,82 @@
+package dnsblob
+
+import (
+	"fmt"
+	"strings"
+)
+
+func planRows(s *Snapshot, prune bool) (changes Changes[BlobRow]) {
+	lowest := floorOf(s.Blobs)
+	for _, row := range s.Blobs {
+		if after, why := s.Director.mend(row, lowest, prune); !sameRow(after, &row.BlobRow) {
+			changes = append(changes, Change[BlobRow]{Table: BlobsTable, ID: row.ID, Before: &row.BlobRow, After: after, Why: why})
+		}
+	}
+	return changes
+}
+
+// mend is the repair rule. It returns what the row should be, or nil to delete it.
+func (d Director) mend(row Blob, lowest floor, prune bool) (*BlobRow, string) {
+	switch {
+	case row.Complete():
+		return mendComplete(row)
+	case prune:
+		return nil, "It has no blob, and --prune was given."
+	case row.Empty() && !d.Affected():
+		return &row.BlobRow, "" // the director ignores it, and any version would make it visible
+	case !lowest.exists:
+		return nil, "It has no blob, and with no complete row any version would leave it on top."
+	}
+	return bury(row.BlobRow, lowest)
+}
+
+func mendComplete(row Blob) (*BlobRow, string) {
+	after, why := row.BlobRow, []string{}
+	if after.Version == nil {
+		after.Version = new(row.ID)
+		why = append(why, "The version inside its blob is its id.")
+	}
+	if after.CreatedAt == nil && !row.Object.CreatedAt.IsZero() {
+		after.CreatedAt = new(row.Object.CreatedAt)
+		why = append(why, "With its blob's date, cleanup can collect it.")
+	}
+	return &after, strings.Join(why, " ")
+}
+
+// bury is safe in mid-upload too: the publisher's last step overwrites every column that it sets.
+func bury(row BlobRow, lowest floor) (*BlobRow, string) {
+	var why []string
+	switch {
+	case !lowest.above(row.versionOrID()):
+		row.Version = new(lowest.bottom())
+		why = append(why, fmt.Sprintf("It has no blob, and version %d keeps it below every complete row.", *row.Version))
+	case row.Version == nil:
+		row.Version = new(row.ID)
+		why = append(why, "It has no blob, and its id is below the version of every complete row.")
+	}
+	if row.CreatedAt != nil {
+		row.CreatedAt = nil
+		why = append(why, "A date without a blob makes cleanup fail.")
+	}
+	return &row, strings.Join(why, " ")
+}
+
+// bottom is 0, unless a hand edit has put a complete row that low.
+func (f floor) bottom() int64 { return min(0, f.version-1) }
+
+// CheckInvariant holds the table after the plan to this: no blobless row can be .latest while any complete row
+// remains, and none has a date. An empty row that the plan did not see is a publish under way, and is exempt.
+func (p Plan) CheckInvariant(after *Snapshot) error {
+	lowest := floorOf(after.Blobs)
+	nullWins := after.Director.Affected() && after.Director.Engine == Postgres
+	for _, row := range after.Blobs {
+		switch {
+		case row.Complete(), row.Empty() && row.ID > p.HighestRow:
+		case row.CreatedAt != nil:
+			return fmt.Errorf("row %d would have a date and no blob", row.ID)
+		case row.Version == nil && nullWins, row.Version != nil && !lowest.above(*row.Version):
+			return fmt.Errorf("row %d would have no blob and could be taken for the latest", row.ID)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package dnsblob
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// StepKind is something that runs after the transaction and cannot be undone.
+type StepKind string
+
+// The steps, in the order that they run.
+const (
+	RaiseCounter StepKind = "raise-counter"
+	Publish      StepKind = "publish"
+	Restart      StepKind = "restart"
+)
+
+// Step is one such action.
+type Step struct {
+	Kind StepKind `json:"step"`
+	// Above is the version that the counter, or the published blob, must exceed.
+	Above int64  `json:"above"`
+	Why   string `json:"why"`
+	// Command is set when the tool cannot run the step here, and the operator must.
+	Command string `json:"command,omitempty"`
+}
+
+// Achieved reports whether s shows what the step is for, whoever brought it about.
+func (step Step) Achieved(s *Snapshot) bool {
+	switch step.Kind {
+	case RaiseCounter:
+		return s.Counters.NextVersion != nil && *s.Counters.NextVersion > step.Above
+	case Publish:
+		return s.NewestVersion() > step.Above && s.Covers(s.Counters)
+	case Restart:
+	}
+	state, _ := s.SyncDNS.Judge()
+	return state == SyncTicking
+}
+
+// AddStep adds step in its place in the order, unless the plan has one of that kind.
+func (p *Plan) AddStep(step Step) {
+	if p.Has(step.Kind) {
+		return
+	}
+	order := []StepKind{RaiseCounter, Publish, Restart}
+	p.Steps = append(p.Steps, step)
+	slices.SortFunc(p.Steps, func(a, b Step) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
+}
+
+func (p *Plan) addSteps(after *Snapshot, options Options) error {
+	switch why := p.reasonToPublish(after); {
+	case after.Settings.LocalDNSOff():
+	case after.highestHeld() > after.NewestVersion(), len(after.Held) > 0 && versionRollback.fires(after):
+		if err := p.cureRollback(after); err != nil {
+			return err
+		}
+	case why != "" && versionRollback.fires(after):
+		// Agents would discard the blob, and their answers would overwrite the evidence of the rollback.
+		p.Notes = append(p.Notes, "Nothing is published until the version rollback is cured.")
+	case why != "":
+		p.AddStep(Step{Kind: Publish, Above: after.NewestVersion(), Why: why})
+	}
+	restart := Step{Kind: Restart, Why: "--restart was given."}
+	if options.Restart && (p.HasChanges() || len(p.Steps) > 0 || !restart.Achieved(after)) {
+		p.AddStep(restart)
+	} else if options.Restart {
+		p.Notes = append(p.Notes, "sync-dns is ticking and nothing changes, so it is not restarted.")
+	}
+	return nil
+}
+
+// reasonToPublish is sparing, because a broadcast to a large fleet can time out other agent calls.
+func (p *Plan) reasonToPublish(after *Snapshot) string {
+	switch {
+	case len(p.Records) > 0:
+		return "VMs must drop the removed records."
+	case blobUnreadable.fires(after):
+		return "Agents cannot use the latest blob."
+	case blobOutdated.fires(after):
+		return "The latest blob differs from the tables."
+	case publishOwed.fires(after):
+		return after.publishDebt()
+	}
+	return ""
+}
+
+func (p *Plan) cureRollback(after *Snapshot) error {
+	highest := after.highestKnownVersion()
+	if limit := after.Director.Schema.HighestVersion(); highest > limit {
+		return fmt.Errorf("version %d is past %d, the most that this release's columns hold with room to grow", highest, limit)
+	}
+	raise := Step{Kind: RaiseCounter, Above: highest, Why: fmt.Sprintf("Agents discard any version up to %d.", highest)}
+	if !raise.Achieved(after) {
+		p.AddStep(raise)
+	}
+	p.AddStep(Step{Kind: Publish, Above: highest, Why: "VMs must take the records that the tables hold."})
+
+	tables, newestSeen := after.TableEntries(), after.NewestVersion()
+	for _, held := range after.Held {
+		// A VM that merely lags holds names that were deleted on purpose.
+		if held.Zone != nil && held.Version >= after.NewestVersion() {
+			newestSeen = max(newestSeen, held.Version)
+			p.NamesAtRisk = slices.Concat(p.NamesAtRisk, hostsMissing(held.Zone.Entries, tables),
+				aliasesMissing(held.Zone.Aliases, after.Aliases, held.Zone.Entries))
+		}
+	}
+	p.NamesAtRisk = sortedUnique(p.NamesAtRisk)
+	p.NamesUnknown = highest > newestSeen || !slices.ContainsFunc(after.Held, func(h Held) bool { return h.Zone != nil })
+	return nil
+}
+
+// HighestVersion is the most that the counter is ever raised to: what the columns hold, less room for a million
+// publishes. Before v269 the version is a record id, which an upgrade copies into the 32-bit records_version.
+func (s Schema) HighestVersion() int64 {
+	const room = 1_000_000
+	if s == SchemaV262 {
+		return math.MaxInt32 - room
+	}
+	return math.MaxInt64 - room
+}
