@@ -1,0 +1,158 @@
+package director
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// node is a value in a config file. A scalar keeps its literal text, since a password may look like a number.
+type node struct {
+	text   string
+	quoted bool // the scalar is a string, so JSON must quote it
+	set    bool // present and not null
+	fields nodesByKey
+	items  []node
+}
+
+type nodesByKey map[string]node
+
+// at follows keys, and returns an unset node where one is absent.
+func (n node) at(keys ...string) node {
+	for _, key := range keys {
+		n = n.fields[key]
+	}
+	return n
+}
+
+// symbol drops the colon of a Ruby symbol, which a hand-edited file may use.
+func (n node) symbol() string { return strings.ToLower(strings.TrimPrefix(n.text, ":")) }
+
+// truth follows YAML 1.1, as Ruby does.
+func (n node) truth() bool {
+	word := n.symbol()
+	return word == "true" || word == "yes" || word == "on"
+}
+
+// secrets returns the values, at any depth, whose keys name a credential.
+func (n node) secrets() (values []string) {
+	for key, child := range n.fields {
+		for _, sign := range []string{"password", "secret", "_key", "token"} {
+			if strings.Contains(key, sign) && !strings.HasPrefix(child.text, "/var/vcap/") && child.text != "true" && child.text != "false" {
+				values = append(values, child.text)
+			}
+		}
+		values = append(values, child.secrets()...)
+	}
+	for _, item := range n.items {
+		values = append(values, item.secrets()...)
+	}
+	return values
+}
+
+func (n *node) UnmarshalJSON(raw []byte) error {
+	n.set = string(raw) != "null"
+	switch raw[0] {
+	case '{':
+		return json.Unmarshal(raw, &n.fields)
+	case '[':
+		return json.Unmarshal(raw, &n.items)
+	case '"':
+		n.quoted = true
+		return json.Unmarshal(raw, &n.text)
+	}
+	if n.set {
+		n.text = string(raw)
+	}
+	return nil
+}
+
+func (n node) MarshalJSON() ([]byte, error) {
+	switch {
+	case n.fields != nil:
+		return json.Marshal(n.fields)
+	case n.items != nil:
+		return json.Marshal(n.items)
+	case !n.set:
+		return []byte("null"), nil
+	case n.quoted || !json.Valid([]byte(n.text)):
+		return json.Marshal(n.text)
+	}
+	return []byte(n.text), nil
+}
+
+// UnmarshalYAML uses the form that shares the caller's decoder, whose guards against alias loops then still apply.
+func (n *node) UnmarshalYAML(decode func(any) error) error {
+	n.set = true
+	var scalar yamlScalar
+	if err := decode(&scalar); err != nil {
+		return err
+	}
+	switch scalar.kind {
+	case yaml.MappingNode:
+		return decode(&n.fields)
+	case yaml.SequenceNode:
+		return decode(&n.items)
+	default:
+		n.quoted = scalar.quoted
+		return decode(&n.text)
+	}
+}
+
+type yamlScalar struct {
+	kind   yaml.Kind
+	quoted bool
+}
+
+func (s *yamlScalar) UnmarshalYAML(value *yaml.Node) error {
+	s.kind, s.quoted = value.Kind, value.ShortTag() == "!!str"
+	return nil
+}
+
+// parseDocument reads the JSON that BOSH renders, or else hand-edited YAML. Its errors quote nothing from the file.
+func parseDocument(text []byte) (node, error) {
+	var root node
+	if !tooDeep(text) && json.Unmarshal(text, &root) == nil && root.fields != nil {
+		return root, nil
+	}
+	root = node{}
+	err := yaml.Unmarshal(text, &root)
+	if err != nil {
+		// Some editors indent with tabs, which YAML forbids.
+		root = node{}
+		untabbed := regexp.MustCompile(`(?m)^\t+`).ReplaceAllFunc(text, func(tabs []byte) []byte { return bytes.Repeat([]byte("    "), len(tabs)) })
+		if yaml.Unmarshal(untabbed, &root) != nil {
+			problem := "it is neither JSON nor YAML"
+			if line := regexp.MustCompile(`line \d+`).FindString(err.Error()); line != "" {
+				problem += " (" + line + ")"
+			}
+			return node{}, errors.New(problem)
+		}
+	}
+	if root.fields == nil {
+		return node{}, errors.New("it holds no settings")
+	}
+	return root, nil
+}
+
+// tooDeep keeps absurd nesting from UnmarshalJSON, which scans its text once for each level.
+func tooDeep(text []byte) bool {
+	const deepest = 100
+	depth := 0
+	for _, char := range text {
+		switch char {
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth = max(0, depth-1)
+		}
+		if depth > deepest {
+			return true
+		}
+	}
+	return false
+}

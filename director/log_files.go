@@ -1,0 +1,166 @@
+package director
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"io"
+	"os"
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+)
+
+const (
+	tailSize = 4 << 20
+	// logrotate cuts the log at 50 MB.
+	largestRotated = 256 << 20
+	logFolder      = "sys/log/director/"
+)
+
+// logPath returns the log of this release, or "" if there is none. Before v266.2.0 the lines went to a debug log,
+// beside an empty stdout log; an upgrade leaves that debug log behind.
+func (v *VM) logPath() string {
+	modern, old := v.root.Path(logFolder+"sync_dns.stdout.log"), v.root.Path(logFolder+"sync_dns.debug.log")
+	modernInfo, modernErr := os.Stat(modern)
+	oldInfo, oldErr := os.Stat(old)
+	switch {
+	case oldErr == nil && (modernErr != nil || oldInfo.ModTime().After(modernInfo.ModTime()) ||
+		modernInfo.Size() == 0 && !exists(modern+".1.gz")):
+		return old
+	case exists(modern):
+		return modern
+	}
+	return ""
+}
+
+// SyncDNS gathers what monit and the logs show now, without waiting for a tick. It returns nil if there are neither.
+func (v *VM) SyncDNS(ctx context.Context) *dnsblob.SyncDNS {
+	path := v.logPath()
+	if path == "" && !v.HasMonit() {
+		return nil
+	}
+	seen := &dnsblob.SyncDNS{TicksHidden: v.config.hidesTicks()}
+	if v.HasMonit() {
+		process, err := v.Process(ctx)
+		if seen.Monit = process.State; err != nil {
+			seen.Unseen = "Cannot ask monit: " + err.Error() + ". "
+		}
+	}
+	if path == "" {
+		return seen
+	}
+	text, whole, err := readTail(path)
+	if err != nil {
+		seen.Unseen += "Cannot read the log: " + err.Error() + "."
+		return seen
+	}
+	var parser logParser
+	parser.read(text)
+	if ticked := parser.last == dnsblob.LogTick || parser.last == dnsblob.LogEmptyTick; whole && !ticked {
+		// The story may begin in the part that logrotate has moved away.
+		parser = logParser{}
+		parser.read(readRotated(path) + text)
+	}
+	seen.Last, seen.Crashes = parser.last, parser.crashes
+	if parser.last != "" {
+		seen.Quiet = max(0, time.Since(parser.lastProgress))
+	}
+	if parser.exception == "" && (parser.crashes > 0 || parser.tick != "") {
+		backtraces, _, _ := readTail(v.root.Path(logFolder + "sync_dns.stderr.log"))
+		parser.exception = lastException(backtraces)
+	}
+	seen.Exception = v.quote(parser.exception)
+	return seen
+}
+
+// readTail also reports whether it read the whole file.
+func readTail(path string) (text string, whole bool, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", false, err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return "", false, err
+	}
+	tail, err := io.ReadAll(io.NewSectionReader(file, max(0, size-tailSize), tailSize))
+	return string(textfile.Decode(tail)), size <= tailSize, err
+}
+
+// readRotated returns the end of the newest rotated copy of a log, or "".
+func readRotated(path string) string {
+	file, err := os.Open(path + ".1.gz")
+	if err != nil {
+		text, _, _ := readTail(path + ".1")
+		return text
+	}
+	defer file.Close()
+	unzipped, err := gzip.NewReader(file)
+	if err != nil {
+		return ""
+	}
+	var tail capture
+	if _, err := io.CopyN(&tail, unzipped, largestRotated); err == nil {
+		return "" // its end was not reached
+	}
+	return tail.String()
+}
+
+// LogFollower reads what sync-dns logs from now on.
+type LogFollower struct {
+	vm     *VM
+	path   string
+	file   os.FileInfo
+	offset int64
+	parser logParser
+}
+
+// FollowLog returns nil if there is no log that this user can read.
+func (v *VM) FollowLog() *LogFollower {
+	file, err := os.Open(v.logPath())
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil
+	}
+	return &LogFollower{vm: v, path: file.Name(), file: info, offset: info.Size()}
+}
+
+// ShowsTicks reports whether the log level lets a finished tick be seen. It accepts nil.
+func (f *LogFollower) ShowsTicks() bool { return f != nil && !f.vm.config.hidesTicks() }
+
+// Poll returns what has been logged since the last call. It accepts nil.
+func (f *LogFollower) Poll() ([]dnsblob.LogEvent, []Trouble) {
+	if f == nil {
+		return nil, nil
+	}
+	file, err := os.Open(f.path)
+	if err != nil {
+		return nil, nil // between a rename and a new file
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, nil
+	}
+	// logrotate truncates in place.
+	if info.Size() < f.offset || !os.SameFile(info, f.file) {
+		f.file, f.offset = info, 0
+	}
+	f.offset = max(f.offset, info.Size()-tailSize)
+	fresh, _ := io.ReadAll(io.NewSectionReader(file, f.offset, tailSize))
+	fresh = fresh[:bytes.LastIndexByte(fresh, '\n')+1] // a line still being written waits for the next call
+	f.offset += int64(len(fresh))
+	f.parser.events, f.parser.troubles = nil, nil
+	f.parser.read(string(fresh))
+	for i, trouble := range f.parser.troubles {
+		f.parser.troubles[i].Why = f.vm.quote(trouble.Why)
+	}
+	return f.parser.events, f.parser.troubles
+}

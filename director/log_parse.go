@@ -1,0 +1,135 @@
+package director
+
+import (
+	"strings"
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+)
+
+// Trouble is why an agent did not take a blob.
+type Trouble struct{ AgentID, Why string }
+
+// logParser turns the lines of the sync-dns log into events. A tick spans lines, so it keeps state between them.
+type logParser struct {
+	tick         dnsblob.LogEvent // what the tick under way will be when it finishes
+	last         dnsblob.LogEvent
+	lastProgress time.Time
+	crashes      int // since the last good tick
+	exception    string
+	events       []dnsblob.LogEvent
+	troubles     []Trouble
+
+	exitAnnounced bool // the line before "Thread terminated" has already said why
+}
+
+// splitLine takes apart "I, [2019-10-07T13:02:23.123456 #7] [thread]  INFO -- Director: message".
+func splitLine(line string) (at time.Time, message string, ok bool) {
+	level, rest, _ := strings.Cut(line, ", [")
+	stamp, rest, _ := strings.Cut(rest, " #")
+	_, rest, _ = strings.Cut(rest, " -- ")
+	_, message, ok = strings.Cut(rest, ": ")
+	// DEBUG lines are SQL, whose values could say anything.
+	if !ok || len(level) != 1 || level == "D" {
+		return at, "", false
+	}
+	at, err := time.ParseInLocation("2006-01-02T15:04:05", strings.TrimSpace(stamp), time.Local) // the VM's own zone
+	return at, strings.TrimSpace(message), err == nil
+}
+
+func (p *logParser) read(text string) {
+	for line := range strings.Lines(text) {
+		if at, message, ok := splitLine(line); ok && p.interpret(message) {
+			p.lastProgress = at
+		}
+	}
+}
+
+// interpret reports whether the message shows the loop at work, as opposed to chatter from another thread.
+func (p *logParser) interpret(message string) bool {
+	const shuttingDown = "Shutting down bosh-director-sync-dns: "
+	begins := func(prefix string) bool { return strings.HasPrefix(message, prefix) }
+	switch {
+	case begins("Starting BOSH Director"):
+		if p.last == dnsblob.LogStart {
+			p.record(dnsblob.LogCrash) // it died before its first tick without a word
+		}
+		p.record(dnsblob.LogStart)
+		p.exitAnnounced = false
+	case begins("No dns record sets detected"):
+		p.record(dnsblob.LogEmptyTick)
+	case begins("Detected ") && strings.Contains(message, "Current dns version is"):
+		p.tick = dnsblob.LogTick
+		if strings.HasSuffix(message, " is") {
+			p.tick = dnsblob.LogBlankTick
+		}
+	case begins("Finished updating instances"):
+		if p.tick != "" {
+			p.record(p.tick)
+		}
+	case begins("agent_broadcaster: sync_dns"):
+		p.troubles = append(p.troubles, troublesIn(message)...)
+	case begins(shuttingDown + "Thread terminated"):
+		// A normal stop says this too, just after naming its signal.
+		if !p.exitAnnounced {
+			p.record(dnsblob.LogCrash)
+		}
+		p.exitAnnounced = false
+	case begins(shuttingDown):
+		p.record(dnsblob.LogStop)
+		p.exitAnnounced = true
+	case strings.Contains(message, "exited unexpectedly: "), strings.Contains(message, "Migrations not current"):
+		p.record(dnsblob.LogCrash)
+		p.exception, p.exitAnnounced = exceptionIn(message), true
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *logParser) record(event dnsblob.LogEvent) {
+	p.last, p.tick, p.events = event, "", append(p.events, event)
+	switch event {
+	case dnsblob.LogCrash:
+		p.crashes, p.exception = p.crashes+1, ""
+	case dnsblob.LogTick, dnsblob.LogEmptyTick:
+		p.crashes, p.exception = 0, ""
+	default:
+	}
+}
+
+func exceptionIn(message string) string {
+	if _, inspected, found := strings.Cut(message, "#<"); found {
+		exception, _, _ := strings.Cut(inspected, `> ["`)
+		return exception
+	}
+	return message
+}
+
+func troublesIn(message string) (troubles []Trouble) {
+	if _, list, found := strings.Cut(message, "no response received for "); found {
+		_, list, _ = strings.Cut(list, "[")
+		for agent := range strings.SplitSeq(strings.TrimSuffix(list, "]"), ", ") {
+			troubles = append(troubles, Trouble{agent, "The agent did not answer sync-dns."})
+		}
+	} else if head, response, found := strings.Cut(message, "]: received unexpected response "); found {
+		_, agent, _ := strings.Cut(head, "[")
+		if _, text, found := strings.Cut(strings.ReplaceAll(response, `" => "`, `"=>"`), `"message"=>"`); found {
+			response = strings.TrimSuffix(text, `"}}`)
+		}
+		troubles = append(troubles, Trouble{agent, "The agent failed: " + response})
+	}
+	return troubles
+}
+
+// lastException finds Ruby's "file:1:in `method': message (Class)" in a backtrace.
+func lastException(text string) (exception string) {
+	for line := range strings.Lines(text) {
+		line = strings.TrimRight(line, "\r\n")
+		place, message, found := strings.Cut(line, "': ")
+		if found && strings.Contains(place, ":in ") && !strings.HasPrefix(strings.TrimSpace(place), "from ") {
+			exception = message
+		}
+	}
+	return exception
+}

@@ -1,0 +1,104 @@
+package director
+
+import (
+	"context"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	publishScript    = "jobs/director/bin/trigger-one-time-sync-dns"
+	oldPublishScript = "jobs/director/bin/sync_dns_ctl" // with "force", before v266.2.0
+	// A publish that is killed half-way leaves an empty row, so an interrupt gives it a moment to finish.
+	interruptGrace = 5 * time.Second
+)
+
+// PublishCommand returns what publishes on the VM of a director of that version.
+func PublishCommand(version string) string {
+	major, _ := strconv.Atoi(strings.Split(version, ".")[0])
+	if major > 0 && major < 266 || strings.HasPrefix(version, "266.0.") || strings.HasPrefix(version, "266.1.") {
+		return "sudo " + DefaultRoot.Path(oldPublishScript) + " force"
+	}
+	return "sudo " + DefaultRoot.Path(publishScript)
+}
+
+// CanPublish reports whether the director's publish script is here.
+func (v *VM) CanPublish() bool {
+	return exists(v.root.Path(publishScript)) || exists(v.root.Path(oldPublishScript))
+}
+
+// Publish runs the director's script and returns what it said went wrong, if anything. Neither that nor its exit
+// status proves anything: only the rows that it leaves do.
+func (v *VM) Publish(ctx context.Context, timeout time.Duration) (complaint string) {
+	running, kill := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+	defer kill()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(interruptGrace, kill) })()
+
+	script := newChild(running, v.root.Path(oldPublishScript), "force")
+	if path := v.root.Path(publishScript); exists(path) {
+		script = newChild(running, path)
+		script.SysProcAttr.Credential = vcapLogin(path)
+	}
+	script.Dir = "/"
+	go killOnceDead(running, script, kill)
+	err := script.Run()
+
+	output := strings.TrimSpace(script.output.String())
+	switch exception := lastException(output); {
+	case exception != "":
+		return v.quote(exception)
+	case running.Err() != nil:
+		return "it was stopped before it finished (--publish-timeout is " + timeout.String() + ")"
+	case err != nil:
+		return v.quote(err.Error() + ": " + output[strings.LastIndexByte(output, '\n')+1:])
+	}
+	return ""
+}
+
+// killOnceDead ends the wait for a script from before v280.0.21, which hangs after its worker thread has died.
+func killOnceDead(running context.Context, script child, kill func()) {
+	for tick := time.Tick(time.Second); running.Err() == nil; <-tick {
+		if output := script.output.String(); strings.Contains(output, "terminated with exception") && lastException(output) != "" {
+			kill()
+		}
+	}
+}
+
+// vcapLogin drops root where the script belongs to vcap, so that it leaves no file that the director cannot replace.
+func vcapLogin(script string) *syscall.Credential {
+	vcap, lookupErr := user.Lookup("vcap")
+	info, statErr := os.Stat(script)
+	if os.Geteuid() != 0 || lookupErr != nil || statErr != nil {
+		return nil
+	}
+	uid, uidErr := strconv.ParseUint(vcap.Uid, 10, 32)
+	gid, gidErr := strconv.ParseUint(vcap.Gid, 10, 32)
+	if owner, ok := info.Sys().(*syscall.Stat_t); !ok || uidErr != nil || gidErr != nil || uint64(owner.Gid) != gid {
+		return nil
+	}
+	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+}
+
+// OneTimeSyncRunning reports whether a process is publishing outside any task.
+func (v *VM) OneTimeSyncRunning() bool {
+	commandLines, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, path := range commandLines {
+		text, _ := os.ReadFile(path)
+		for arg := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == 0 || r == ' ' }) {
+			if strings.HasSuffix(arg, "trigger-one-time-sync-dns") && !v.isUnderAnotherRoot(arg) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (v *VM) isUnderAnotherRoot(path string) bool {
+	root, _, found := strings.Cut(path, "/jobs/director/")
+	return found && filepath.IsAbs(root) && Root(root) != v.root
+}

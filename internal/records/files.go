@@ -1,0 +1,134 @@
+package records
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+)
+
+// Failure is a VM whose records.json `bosh ssh` did not bring.
+type Failure struct {
+	Instance string `json:"instance"`
+	Reason   string `json:"reason"`
+}
+
+// Collection is what VMs hold. VMs with the same file share one entry, so a large deployment costs little.
+type Collection struct {
+	Held   []dnsblob.Held
+	Failed []Failure
+
+	seen positionsByDigest
+}
+
+type positionsByDigest map[[sha256.Size]byte]int
+
+// sshOutput is what `bosh ssh --results --json` prints.
+type sshOutput struct {
+	Tables []struct {
+		Rows []struct {
+			Instance, Stdout, Stderr, Error string
+			ExitCode                        string `json:"exit_code"`
+		}
+	}
+	Lines json.RawMessage
+}
+
+// Load reads files that are each a VM's records.json, or the output of `bosh ssh` for many VMs.
+func Load(paths []string) (Collection, error) {
+	var all Collection
+	for _, path := range paths {
+		text, err := textfile.Records.Read(path)
+		if err != nil {
+			return all, err
+		}
+		if err := all.add(path, text); err != nil {
+			return all, fault.New(fault.Failed, fmt.Sprintf("%s is not a usable records file: %v.", path, err),
+				"Pass a VM's records.json, or the output of "+
+					"`bosh ssh -c 'sudo cat /var/vcap/instance/dns/records.json' --results --json`.")
+		}
+	}
+	return all, nil
+}
+
+func (c *Collection) add(path string, text []byte) error {
+	var output sshOutput
+	if json.Unmarshal(text, &output) != nil || output.Tables == nil && output.Lines == nil {
+		return c.addHolder(path, text)
+	}
+	read := 0
+	for _, table := range output.Tables {
+		for _, row := range table.Rows {
+			if row.Instance == "" {
+				continue
+			}
+			// A login banner may come first.
+			start := max(0, strings.IndexByte(row.Stdout, '{'))
+			err := c.addHolder(row.Instance, []byte(row.Stdout[start:]))
+			if err == nil {
+				read++
+				continue
+			}
+			reason := "its output is not a records.json: " + err.Error()
+			if row.ExitCode != "0" && row.ExitCode != "" || row.Error != "" {
+				reason = strings.TrimSpace(cmp.Or(lastComplaint(row.Stdout+"\n"+row.Stderr), row.Error) + " (exit " + row.ExitCode + ")")
+			}
+			c.Failed = append(c.Failed, Failure{Instance: row.Instance, Reason: reason})
+		}
+	}
+	if read == 0 {
+		return errors.New("bosh ssh brought records from no VM")
+	}
+	return nil
+}
+
+func lastComplaint(output string) (complaint string) {
+	for line := range strings.Lines(output) {
+		if line = strings.TrimSpace(line); strings.Contains(line, ": ") && !strings.HasPrefix(line, "{") {
+			complaint = line
+		}
+	}
+	return complaint
+}
+
+func (c *Collection) addHolder(holder string, text []byte) error {
+	digest := sha256.Sum256(bytes.TrimSpace(text))
+	if at, known := c.seen[digest]; known {
+		c.Held[at].Holders = append(c.Held[at].Holders, holder)
+		return nil
+	}
+	zone, err := Parse(text)
+	if err != nil {
+		return err
+	}
+	if c.seen == nil {
+		c.seen = positionsByDigest{}
+	}
+	c.seen[digest] = len(c.Held)
+	c.Held = append(c.Held, dnsblob.Held{Holders: []string{holder}, Version: zone.Version, Zone: zone})
+	return nil
+}
+
+// LoadAliases reads jobs' dns/aliases.json files.
+func LoadAliases(paths []string) (aliases []dnsblob.Alias, err error) {
+	for _, path := range paths {
+		text, err := textfile.Aliases.Read(path)
+		if err != nil {
+			return nil, err
+		}
+		var table aliasTable
+		if err := json.Unmarshal(text, &table); err != nil {
+			return nil, fault.New(fault.Failed, fmt.Sprintf("%s is not a usable aliases file: %s.", path, textfile.JSONProblem(text, err)),
+				"Pass a job's dns/aliases.json, which maps each alias to a list of names.")
+		}
+		aliases = append(aliases, table.list()...)
+	}
+	return aliases, nil
+}

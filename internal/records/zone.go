@@ -1,0 +1,108 @@
+// Package records reads the director's DNS blob, which is also each VM's records.json.
+package records
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+)
+
+type file struct {
+	Version *int64      `json:"version"`
+	Records [][2]string `json:"records"`
+	Keys    []string    `json:"record_keys"`
+	Infos   [][]cell    `json:"record_infos"`
+	Aliases aliasTable  `json:"aliases"`
+}
+
+// cell is a string, a number, null or a list of strings.
+type cell struct {
+	text string
+	list []string
+}
+
+func (c *cell) UnmarshalJSON(raw []byte) error {
+	switch raw[0] {
+	case '"':
+		return json.Unmarshal(raw, &c.text)
+	case '[':
+		return json.Unmarshal(raw, &c.list)
+	case 'n':
+		return nil
+	}
+	c.text = string(raw)
+	return nil
+}
+
+type aliasTable map[string][]aliasTarget
+
+// aliasTarget is a name (v268, and a job's aliases.json) or an object that names a link's group (since v269).
+type aliasTarget struct {
+	name    string
+	GroupID cell `json:"group_id"`
+}
+
+func (t *aliasTarget) UnmarshalJSON(raw []byte) error {
+	if raw[0] == '"' {
+		return json.Unmarshal(raw, &t.name)
+	}
+	type plain aliasTarget
+	return json.Unmarshal(raw, (*plain)(t))
+}
+
+func (t aliasTable) list() []dnsblob.Alias {
+	aliases := []dnsblob.Alias{}
+	for _, name := range slices.Sorted(maps.Keys(t)) {
+		for _, target := range t[name] {
+			aliases = append(aliases, dnsblob.Alias{Name: name, GroupID: target.GroupID.text, Target: target.name})
+		}
+	}
+	return aliases
+}
+
+// Parse reads a blob of any release.
+func Parse(text []byte) (*dnsblob.Zone, error) {
+	text = bytes.TrimSpace(textfile.Decode(text))
+	var parsed file
+	if err := json.Unmarshal(text, &parsed); err != nil {
+		return nil, errors.New(textfile.JSONProblem(text, err))
+	}
+	if parsed.Version == nil || *parsed.Version < 0 || parsed.Infos == nil && parsed.Records == nil {
+		return nil, errors.New(`it has no "version" and "record_infos"`)
+	}
+	zone := &dnsblob.Zone{Version: *parsed.Version, Entries: []dnsblob.Entry{}, Aliases: parsed.Aliases.list(), Indexed: []dnsblob.Host{}}
+	for i, row := range parsed.Infos {
+		if len(row) != len(parsed.Keys) {
+			return nil, fmt.Errorf("record %d has %d values for %d keys", i+1, len(row), len(parsed.Keys))
+		}
+		zone.Entries = append(zone.Entries, entryOf(parsed.Keys, row))
+	}
+	for _, pair := range parsed.Records {
+		if label, _, _ := strings.Cut(pair[1], "."); label != "" && strings.Trim(label, "0123456789") == "" {
+			zone.Indexed = append(zone.Indexed, dnsblob.Host{IP: pair[0], Name: pair[1]})
+		}
+	}
+	return zone, nil
+}
+
+func entryOf(keys []string, row []cell) dnsblob.Entry {
+	value := func(key string) cell {
+		if i := slices.Index(keys, key); i >= 0 {
+			return row[i]
+		}
+		return cell{}
+	}
+	return dnsblob.Entry{
+		UUID: value("id").text, Group: value("instance_group").text, Network: value("network").text,
+		Deployment: value("deployment").text, Domain: value("domain").text, IP: value("ip").text,
+		AgentID: value("agent_id").text, Index: value("instance_index").text, InstanceID: value("num_id").text,
+		AZID: value("az_id").text, NetworkID: value("network_id").text, GroupIDs: value("group_ids").list,
+	}
+}

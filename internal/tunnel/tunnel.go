@@ -1,0 +1,101 @@
+// Package tunnel dials through the two kinds of proxy that BOSH_ALL_PROXY can name.
+package tunnel
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/url"
+	"sync"
+	"time"
+
+	socksproxy "github.com/cloudfoundry/socks5-proxy"
+	"golang.org/x/net/proxy"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+)
+
+// Dialer opens a connection, and gives up when its context ends.
+type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
+
+// Direct uses no proxy.
+func Direct() Dialer { return (&net.Dialer{KeepAlive: 15 * time.Second}).DialContext }
+
+// New returns a Dialer for proxyURL, which came from the flag or variable called origin. An empty URL means Direct.
+// A SOCKS proxy is bypassed for the hosts in noProxy; as in bosh, an SSH one never is.
+func New(origin, proxyURL, noProxy string, secrets *secret.Set) (Dialer, error) {
+	if proxyURL == "" {
+		return Direct(), nil
+	}
+	invalid := fault.New(fault.Failed, origin+" is not a usable proxy URL.",
+		"Use socks5://HOST:PORT or ssh+socks5://USER@HOST:PORT?private-key=PATH.")
+	at, err := url.Parse(proxyURL)
+	if err != nil || at.Host == "" {
+		return nil, invalid
+	}
+	password, _ := at.User.Password()
+	secrets.Add(password)
+	if keyPath := at.Query().Get("private-key"); at.Scheme == "ssh+socks5" && keyPath != "" {
+		return overSSH(at, keyPath)
+	}
+	socks, err := proxy.FromURL(at, proxy.Direct)
+	if err != nil {
+		return nil, invalid
+	}
+	perHost := proxy.NewPerHost(socks, proxy.Direct)
+	perHost.AddFromString(noProxy)
+	return perHost.DialContext, nil
+}
+
+func overSSH(at *url.URL, keyPath string) (Dialer, error) {
+	key, err := textfile.ReadPEM(keyPath)
+	if err != nil {
+		return nil, err
+	}
+	jumpbox := at.Host
+	if at.Port() == "" {
+		jumpbox = net.JoinHostPort(at.Hostname(), "22")
+	}
+	connect := sync.OnceValues(func() (socksproxy.DialFunc, error) {
+		return socksproxy.NewSocks5Proxy(socksproxy.NewHostKey(), log.New(io.Discard, "", 0), time.Minute).
+			Dialer(at.User.Username(), string(key), jumpbox)
+	})
+	return interruptible(func(network, address string) (net.Conn, error) {
+		dial, err := connect()
+		if err != nil {
+			return nil, fmt.Errorf("ssh to %s: %w", jumpbox, err)
+		}
+		return dial(network, address)
+	}), nil
+}
+
+// interruptible gives a deadline to the SSH library's dial, which takes none.
+func interruptible(dial socksproxy.DialFunc) Dialer {
+	type result struct {
+		conn net.Conn
+		err  error
+	}
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		done := make(chan result)
+		go func() {
+			conn, err := dial(network, address)
+			select {
+			case done <- result{conn, err}:
+			case <-ctx.Done():
+				if err == nil {
+					_ = conn.Close()
+				}
+			}
+		}()
+		select {
+		case got := <-done:
+			return got.conn, got.err
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
