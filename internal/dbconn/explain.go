@@ -1,0 +1,71 @@
+package dbconn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/lib/pq"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
+
+// serverCode returns PostgreSQL's SQLSTATE or MySQL's error number, or "" if the server did not say.
+func serverCode(err error) string {
+	if known, ok := errors.AsType[*pq.Error](err); ok {
+		return string(known.Code)
+	}
+	if known, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return strconv.Itoa(int(known.Number))
+	}
+	return ""
+}
+
+func isTLSProblem(err error) bool {
+	return errors.Is(err, pq.ErrSSLNotSupported) || errors.Is(err, mysql.ErrNoTLS) ||
+		strings.Contains(err.Error(), "tls: ") || strings.Contains(err.Error(), "x509: ")
+}
+
+// refusesTLS reports whether the same server might accept the same login in the clear.
+func refusesTLS(err error) bool {
+	_, fromNetwork := errors.AsType[*net.OpError](err)
+	code := serverCode(err)
+	return isTLSProblem(err) || code == "28000" || code == "" && !fromNetwork
+}
+
+func (l *Link) explain(ctx context.Context, action string, err error) error {
+	if _, worded := errors.AsType[*fault.Error](err); worded {
+		return err
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return fault.Interruption()
+	}
+	code, cause := fault.Failed, words.Clip(l.secrets.Redact(err.Error()))
+	hint := "Check that the database is up and can be reached from here; from a jumpbox, use --db-proxy. Then run the command again."
+	switch serverCode(err) {
+	case "55P03", "40P01", "1205", "1213":
+		code, cause, hint = fault.Busy, "another session holds a lock", "Run the command again in a moment."
+	case "28P01", "28000", "1045", "1698", "3159":
+		hint = "Check the user, password and TLS settings in --db-url or director.yml."
+	case "3D000", "1049", "1044":
+		hint = "Check the database name in --db-url or director.yml. It is usually bosh."
+	case "42501", "1142", "1143":
+		hint = "Use the director's own database user, or grant what docs/safety.md lists."
+	case "25006", "1290", "1792":
+		hint = "The server is read-only. Connect to the primary."
+	case "53100", "1114", "1021":
+		hint = "Free some space on the database's disk, then run the command again."
+	case "":
+		if ctx.Err() != nil {
+			cause = "it did not answer in time"
+		} else if isTLSProblem(err) {
+			hint = "Check the CA, the client certificate and the host name. TLS is never weakened to get through."
+		}
+	}
+	return fault.New(code, fmt.Sprintf("Cannot %s %s: %s.", action, l.Target, strings.TrimSuffix(cause, ".")), hint)
+}

@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+)
+
+// CanaryPrefix starts the id of every made-up agent.
+const CanaryPrefix = "bosh-dns-repair-canary-"
+
+// Sighting is one look at what changes while sync-dns works. Its snapshot has no records or aliases.
+type Sighting struct {
+	*dnsblob.Snapshot
+	Canaries []Canary
+	// CanaryBlind is set while some vms.agent_id is NULL, when sync-dns's NOT IN deletes nothing.
+	CanaryBlind bool
+	Tasks       TaskMark
+}
+
+// Canary is an acknowledgement by a made-up agent.
+type Canary struct {
+	ID      int64  `db:"id"`
+	AgentID string `db:"agent_id"`
+}
+
+// TaskMark moves whenever a task is created or started, so it shows one that ran wholly between two looks.
+type TaskMark struct{ HighestID, Queued int64 }
+
+// Sight takes one look.
+func (s *Store) Sight(ctx context.Context) (seen Sighting, err error) {
+	seen.Snapshot, err = s.read(ctx, s.readCounters, s.readBlobs, s.readInstances, s.readLiveTasks,
+		func(ctx context.Context, tx *sqlx.Tx, _ *dnsblob.Snapshot) error {
+			err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM vms WHERE agent_id IS NULL),
+				(SELECT COALESCE(MAX(id), 0) FROM tasks), (SELECT COUNT(*) FROM tasks WHERE state = 'queued')`,
+			).Scan(&seen.CanaryBlind, &seen.Tasks.HighestID, &seen.Tasks.Queued)
+			if err != nil {
+				return err
+			}
+			return tx.SelectContext(ctx, &seen.Canaries, "SELECT id, agent_id FROM agent_dns_versions WHERE agent_id LIKE '"+CanaryPrefix+"%'")
+		})
+	return seen, err
+}
+
+// Each write of the probe is a transaction of one row, found by primary key. Holding two rows, or an index entry and
+// a row, could deadlock with sync-dns's own DELETE.
+
+// AddCanary acknowledges version 0 for a made-up agent.
+func (s *Store) AddCanary(ctx context.Context, agentID string) error {
+	_, err := s.writeAck(ctx, "INSERT INTO agent_dns_versions (agent_id, dns_version) VALUES (:agent, 0)", ackWrite{Agent: agentID})
+	return err
+}
+
+// RemoveCanary deletes one, if it is still there.
+func (s *Store) RemoveCanary(ctx context.Context, canary Canary) error {
+	_, err := s.writeAck(ctx, s.deleteFrom("agent_dns_versions")+" WHERE id = :id AND agent_id = :agent", ackWrite{ID: canary.ID, Agent: canary.AgentID})
+	return err
+}
+
+// MoveAck changes a VM's acknowledgement only if it stands at from, and reports whether it did.
+func (s *Store) MoveAck(ctx context.Context, vm dnsblob.VM, from, to int64) (bool, error) {
+	return s.writeAck(ctx, "UPDATE agent_dns_versions"+s.dialect.byKey+" SET dns_version = :to WHERE id = :id AND agent_id = :agent AND dns_version = :from",
+		ackWrite{ID: vm.AckID, Agent: vm.AgentID, From: from, To: to})
+}
+
+type ackWrite struct {
+	ID, From, To int64
+	Agent        string
+}
+
+func (s *Store) writeAck(ctx context.Context, statement string, values ackWrite) (matched bool, err error) {
+	err = s.writing(ctx, s.link, func(ctx context.Context, tx *sqlx.Tx) error {
+		result, err := tx.NamedExecContext(ctx, statement, values)
+		if err != nil {
+			return err
+		}
+		rows, err := result.RowsAffected()
+		matched = rows == 1
+		return err
+	}, (*sqlx.Tx).Commit)
+	return matched, err
+}

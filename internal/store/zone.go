@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"strconv"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+)
+
+type groupKey struct{ deployment, kind, name string }
+
+type groupNumbers map[groupKey]string
+
+type entriesByRecord map[int64]*dnsblob.Entry
+
+// Zone returns the names that a publish would make from the snapshot, with the numbers that short names use.
+func (s *Store) Zone(ctx context.Context, snapshot *dnsblob.Snapshot) (*dnsblob.Zone, error) {
+	zone := &dnsblob.Zone{Entries: snapshot.TableEntries(), Aliases: snapshot.Aliases}
+	entries := make(entriesByRecord, len(zone.Entries))
+	for i, record := range snapshot.Records {
+		entry := &zone.Entries[i]
+		entries[record.ID] = entry
+		if indexed := snapshot.Settings.IncludeIndex; indexed == nil || *indexed {
+			zone.Indexed = append(zone.Indexed, dnsblob.Host{Name: entry.NameFor(entry.Index), IP: entry.IP})
+		}
+	}
+	err := s.reading(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
+		groups, err := s.readGroupNumbers(ctx, tx)
+		if err != nil {
+			return err
+		}
+		return s.numberEntries(ctx, tx, entries, groups)
+	})
+	return zone, err
+}
+
+func (s *Store) readGroupNumbers(ctx context.Context, tx *sqlx.Tx) (groupNumbers, error) {
+	groups := groupNumbers{}
+	if !s.columns.has("local_dns_encoded_groups.type") {
+		return groups, nil
+	}
+	err := eachRow(ctx, tx, `SELECT g.id, d.name, g.type, g.name FROM local_dns_encoded_groups g
+		JOIN deployments d ON d.id = g.deployment_id`, func(rows *sql.Rows) error {
+		var id int64
+		var key groupKey
+		err := rows.Scan(&id, &key.deployment, &key.kind, &key.name)
+		groups[key] = strconv.FormatInt(id, 10)
+		return err
+	})
+	return groups, err
+}
+
+func (s *Store) numberEntries(ctx context.Context, tx *sqlx.Tx, entries entriesByRecord, groups groupNumbers) error {
+	query := "SELECT r.id, r.deployment, r.instance_group, r.agent_id, " +
+		s.columns.or("local_dns_records.links_json", "r.links_json", null) + ", " +
+		s.columns.or("local_dns_encoded_azs.id", "(SELECT id FROM local_dns_encoded_azs WHERE name = r.az)", null) + ", " +
+		s.columns.or("local_dns_encoded_networks.id", "(SELECT id FROM local_dns_encoded_networks WHERE name = r.network)", null) +
+		" FROM local_dns_records r WHERE r.instance_id IS NOT NULL"
+	return eachRow(ctx, tx, query, func(rows *sql.Rows) error {
+		var id int64
+		var deployment, group, agent, linksJSON, az, network sql.NullString
+		if err := rows.Scan(&id, &deployment, &group, &agent, &linksJSON, &az, &network); err != nil || entries[id] == nil {
+			return err
+		}
+		entry := entries[id]
+		entry.AgentID, entry.AZID, entry.NetworkID = agent.String, az.String, network.String
+		keys := []groupKey{{deployment.String, "instance-group", group.String}}
+		var links []struct{ Name string }
+		_ = json.Unmarshal([]byte(linksJSON.String), &links) // NULL means no links
+		for _, link := range links {
+			keys = append(keys, groupKey{deployment.String, "link", link.Name})
+		}
+		for _, key := range keys {
+			if number, known := groups[key]; known {
+				entry.GroupIDs = append(entry.GroupIDs, number)
+			}
+		}
+		return nil
+	})
+}
