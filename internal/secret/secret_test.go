@@ -1,0 +1,46 @@
+package secret
+
+import (
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestRedact(t *testing.T) {
+	var set Set
+	set.Add("", "abc", "hunter2", "hunter2-and-more", `p@ss "w/rd"`)
+	for text, want := range map[string]string{
+		"abc is too short to hide":                      "abc is too short to hide",
+		"hunter2-and-more, hunter2":                     "#, #",
+		`p@ss "w/rd" or p%40ss+%22w%2Frd%22`:            "# or #",
+		`inspected: "p@ss \"w/rd\""`:                    `inspected: "#"`,
+		"dial nats://nats:un@known@mbus.test:4222 fail": "dial nats://nats:#@mbus.test:4222 fail",
+		"https://blobs.test:25250/ab/cd":                "https://blobs.test:25250/ab/cd",
+		"/x?st=unknown&e=1&X-Amz-Signature=unknown":     "/x?st=#&e=1&X-Amz-Signature=#",
+		"host=db password=unknown user=bosh":            "host=db password=# user=bosh",
+		`{"client_secret": "un known, \"x\"","a":"b"}`:  `{"client_secret": "#","a":"b"}`,
+		`{"password"=>"unknown", :token=>12345}`:        `{"password"=>"#", :token=>#`,
+		`{"password" => "unknown"}`:                     `{"password" => "#"}`,
+		`{"password":""}`:                               `{"password":""}`,
+		"Authorization: Bearer un.kno.wn":               "Authorization: Bearer #",
+		"Authorization: Basic dW5rbm93bg==":             "Authorization: Basic #",
+		`password authentication failed for user "x"`:   `password authentication failed for user "x"`,
+	} {
+		got := set.Redact(text)
+		if got != strings.ReplaceAll(want, "#", mask) || set.Redact(got) != got {
+			t.Errorf("%s: got %s, then %s", text, got, set.Redact(got))
+		}
+	}
+}
+
+func TestNoKnownValueSurvives(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		value := rapid.StringMatching(`[A-Z0-9 %"\\/é\n]{4,12}`).Draw(t, "value")
+		var set Set
+		set.Add(value)
+		if got := set.Redact(rapid.String().Draw(t, "before") + value + rapid.String().Draw(t, "after")); strings.Contains(got, value) {
+			t.Errorf("got %q", got)
+		}
+	})
+}
