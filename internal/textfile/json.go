@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 )
@@ -15,15 +16,21 @@ func JSONProblem(text []byte, err error) string {
 		return "it is empty"
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		if syntax.Offset >= int64(len(text)) {
+		if isCutShort(bytes.TrimRight(text, " \t\r\n"), syntax.Offset) {
 			return "it is cut short"
 		}
-		return fmt.Sprintf("it is not JSON (line %d)", 1+bytes.Count(text[:syntax.Offset], []byte("\n")))
+		before := text[:max(0, min(syntax.Offset, int64(len(text)))-1)]
+		return fmt.Sprintf("it is not JSON (line %d)", 1+bytes.Count(before, []byte("\n")))
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
 		return fmt.Sprintf("%q has a value of the wrong type", mismatch.Field)
 	}
 	return "its JSON has another shape"
+}
+
+// isCutShort tells an early end from a wrong last character, which has the same offset.
+func isCutShort(text []byte, offset int64) bool {
+	return offset >= int64(len(text)) && errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(&struct{}{}), io.ErrUnexpectedEOF)
 }
 
 // Format describes a versioned JSON file that the tool writes and reads back.
