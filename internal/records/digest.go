@@ -13,8 +13,13 @@ func MatchesDigest(content []byte, digest string) (matches, known bool) {
 	digest = strings.ToLower(strings.TrimSpace(digest))
 	if want, found := strings.CutPrefix(digest, "sha256:"); found {
 		sum := sha256.Sum256(content)
-		return hex.EncodeToString(sum[:]) == want, true
+		return hex.EncodeToString(sum[:]) == want, isHex(want, sha256.Size)
 	}
 	want, sum := strings.TrimPrefix(digest, "sha1:"), sha1.Sum(content)
-	return hex.EncodeToString(sum[:]) == want, !strings.Contains(want, ":")
+	return hex.EncodeToString(sum[:]) == want, isHex(want, sha1.Size)
+}
+
+func isHex(text string, size int) bool {
+	raw, err := hex.DecodeString(text)
+	return err == nil && len(raw) == size
 }

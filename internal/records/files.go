@@ -12,6 +12,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 // Failure is a VM whose records.json `bosh ssh` did not bring.
@@ -91,11 +92,13 @@ func (c *Collection) add(path string, text []byte) error {
 
 func lastComplaint(output string) (complaint string) {
 	for line := range strings.Lines(output) {
-		if line = strings.TrimSpace(line); strings.Contains(line, ": ") && !strings.HasPrefix(line, "{") {
+		// ssh warns of each gateway's host key, and that is never the cause.
+		line = strings.TrimSpace(line)
+		if strings.Contains(line, ": ") && !strings.HasPrefix(line, "{") && !strings.HasPrefix(line, "Warning: ") {
 			complaint = line
 		}
 	}
-	return complaint
+	return words.Clip(complaint)
 }
 
 func (c *Collection) addHolder(holder string, text []byte) error {

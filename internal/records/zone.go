@@ -2,7 +2,6 @@
 package records
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -69,7 +68,7 @@ func (t aliasTable) list() []dnsblob.Alias {
 
 // Parse reads a blob of any release.
 func Parse(text []byte) (*dnsblob.Zone, error) {
-	text = bytes.TrimSpace(textfile.Decode(text))
+	text = textfile.Decode(text)
 	var parsed file
 	if err := json.Unmarshal(text, &parsed); err != nil {
 		return nil, errors.New(textfile.JSONProblem(text, err))
