@@ -60,17 +60,47 @@ func overSSH(at *url.URL, keyPath string) (Dialer, error) {
 	if at.Port() == "" {
 		jumpbox = net.JoinHostPort(at.Hostname(), "22")
 	}
-	connect := sync.OnceValues(func() (socksproxy.DialFunc, error) {
-		return socksproxy.NewSocks5Proxy(socksproxy.NewHostKey(), log.New(io.Discard, "", 0), time.Minute).
-			Dialer(at.User.Username(), string(key), jumpbox)
-	})
+	var (
+		mutex   sync.Mutex
+		session socksproxy.DialFunc
+	)
+	// Only a login that worked is kept, so that one bad moment does not fail every later dial.
+	connect := func() (_ socksproxy.DialFunc, err error) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if session == nil {
+			session, err = socksproxy.NewSocks5Proxy(socksproxy.NewHostKey(), log.New(io.Discard, "", 0), time.Minute).
+				Dialer(at.User.Username(), string(key), jumpbox)
+		}
+		return session, err
+	}
 	return interruptible(func(network, address string) (net.Conn, error) {
 		dial, err := connect()
 		if err != nil {
 			return nil, fmt.Errorf("ssh to %s: %w", jumpbox, err)
 		}
-		return dial(network, address)
+		channel, err := dial(network, address)
+		if err != nil {
+			return nil, err
+		}
+		return relay(channel), nil
 	}), nil
+}
+
+// relay puts a pipe before an SSH channel, which has no deadlines, and whose Close ends a Read only once the
+// jumpbox answers.
+func relay(channel net.Conn) net.Conn {
+	near, far := net.Pipe()
+	go func() {
+		_, _ = io.Copy(far, channel)
+		_ = far.Close()
+	}()
+	go func() {
+		_, _ = io.Copy(channel, far)
+		_ = channel.Close()
+		_, _ = io.Copy(io.Discard, far) // a writer must not block before it has read the server's last words
+	}()
+	return near
 }
 
 // interruptible gives a deadline to the SSH library's dial, which takes none.
