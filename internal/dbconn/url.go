@@ -17,8 +17,9 @@ import (
 // ParseURL reads a --db-url. Its errors quote no part of the URL that could be a password.
 func ParseURL(text string) (director.Database, error) {
 	at, err := url.Parse(strings.TrimSpace(text))
-	// An "@" outside the login means that an unescaped "/", "?" or "#" has split a password.
-	if err != nil || at.Opaque != "" || strings.Contains(at.Path+at.Fragment, "@") || at.User == nil && strings.Contains(at.RawQuery, "@") {
+	// A "#", or an "@" outside the login, means that an unescaped character has split a password.
+	if err != nil || at.Opaque != "" || strings.Contains(at.Path, "@") || strings.Contains(text, "#") ||
+		at.User == nil && strings.Contains(at.RawQuery, "@") {
 		return director.Database{}, badURL("it is not a valid URL")
 	}
 	db := director.Database{Host: at.Hostname(), User: at.User.Username(), Name: strings.TrimPrefix(at.Path, "/"), TLS: director.TLSPrefer}
