@@ -3,6 +3,7 @@ package director
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,6 +29,10 @@ func LoadConfig(path string, root Root) (*Config, error) {
 }
 
 func parseConfig(text []byte, path string, root Root) (config *Config, err error) {
+	// The publish script runs in "/", and a socket is known by its leading slash.
+	if absolute, err := filepath.Abs(string(root)); err == nil {
+		root = Root(absolute)
+	}
 	config = &Config{path: path, root: root}
 	if strings.HasSuffix(path, ".erb") {
 		return nil, config.invalid("it is a template, which the director expands into director.yml when it starts")

@@ -86,7 +86,7 @@ func (c *Config) Database() (Database, error) {
 
 	db := Database{
 		Host:     cmp.Or(options["socket"].text, options["host"].text, "127.0.0.1"),
-		User:     cmp.Or(options["user"].text, options["username"].text, "bosh"),
+		User:     cmp.Or(overrides.at("username").text, options["user"].text, options["username"].text, "bosh"),
 		Password: options["password"].text,
 		Name:     cmp.Or(options["dbname"].text, options["database"].text, "bosh"),
 	}

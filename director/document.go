@@ -109,7 +109,10 @@ type yamlScalar struct {
 }
 
 func (s *yamlScalar) UnmarshalYAML(value *yaml.Node) error {
-	s.kind, s.quoted = value.Kind, value.ShortTag() == "!!str"
+	if value.Tag == "!binary" { // Ruby's spelling, which would otherwise pass for the text itself
+		value.Tag = "!!binary"
+	}
+	s.kind, s.quoted = value.Kind, value.ShortTag() == "!!str" || value.ShortTag() == "!!binary"
 	return nil
 }
 
@@ -119,24 +122,36 @@ func parseDocument(text []byte) (node, error) {
 	if !tooDeep(text) && json.Unmarshal(text, &root) == nil && root.fields != nil {
 		return root, nil
 	}
-	root = node{}
-	err := yaml.Unmarshal(text, &root)
+	root, err := parseYAML(text)
 	if err != nil {
-		// Some editors indent with tabs, which YAML forbids.
-		root = node{}
-		untabbed := regexp.MustCompile(`(?m)^\t+`).ReplaceAllFunc(text, func(tabs []byte) []byte { return bytes.Repeat([]byte("    "), len(tabs)) })
-		if yaml.Unmarshal(untabbed, &root) != nil {
-			problem := "it is neither JSON nor YAML"
-			if line := regexp.MustCompile(`line \d+`).FindString(err.Error()); line != "" {
-				problem += " (" + line + ")"
-			}
-			return node{}, errors.New(problem)
+		problem := "it is neither JSON nor YAML"
+		if strings.Contains(err.Error(), "already defined") {
+			problem = "it sets a key twice"
 		}
+		if line := regexp.MustCompile(`line \d+`).FindString(err.Error()); line != "" {
+			problem += " (" + line + ")"
+		}
+		return node{}, errors.New(problem)
 	}
 	if root.fields == nil {
 		return node{}, errors.New("it holds no settings")
 	}
 	return root, nil
+}
+
+// parseYAML also takes the tabs with which some editors indent, and which YAML forbids.
+func parseYAML(text []byte) (root node, err error) {
+	if err = yaml.Unmarshal(text, &root); err == nil {
+		return root, nil
+	}
+	// Widest first: a tab taken for too few spaces would silently move its key to an outer section.
+	for _, width := range []int{8, 4} {
+		untabbed := regexp.MustCompile(`(?m)^\t+`).ReplaceAllFunc(text, func(tabs []byte) []byte { return bytes.Repeat([]byte(" "), width*len(tabs)) })
+		if root = (node{}); !bytes.Equal(untabbed, text) && yaml.Unmarshal(untabbed, &root) == nil {
+			return root, nil
+		}
+	}
+	return node{}, err
 }
 
 // tooDeep keeps absurd nesting from UnmarshalJSON, which scans its text once for each level.
