@@ -31,7 +31,7 @@ type Access struct {
 	Environment          string // URL, host or alias; empty to find the API under Root
 	CACert               string // PEM, or a path
 	Client, ClientSecret string
-	BoshConfig           string // only ever read
+	BoshConfig           string // only ever read; empty for ~/.bosh/config
 	BorrowLogin          bool
 	Root                 Root // empty when this machine is not the director's VM
 	// Dial reaches an API that the operator named, and may go through BOSH_ALL_PROXY.
@@ -65,6 +65,7 @@ func FindAPI(access Access, secrets Redactor) (api *API, err error) {
 
 // resolve looks the environment up as bosh does, and returns its saved CA.
 func (a *API) resolve(access Access) (caCert string, err error) {
+	access.BoshConfig = cmp.Or(access.BoshConfig, "~/.bosh/config")
 	saved, err := boshconfig.NewFSConfigFromPath(access.BoshConfig, boshsystem.NewOsFileSystem(quiet))
 	if err != nil {
 		return "", fault.New(fault.Failed, "Cannot read the bosh config "+access.BoshConfig+".",
