@@ -33,7 +33,8 @@ func splitLine(line string) (at time.Time, message string, ok bool) {
 	if !ok || len(level) != 1 || level == "D" {
 		return at, "", false
 	}
-	at, err := time.ParseInLocation("2006-01-02T15:04:05", strings.TrimSpace(stamp), time.Local) // the VM's own zone
+	stamp = strings.Replace(strings.TrimSpace(stamp), " ", "T", 1)            // old directors put a space there
+	at, err := time.ParseInLocation("2006-01-02T15:04:05", stamp, time.Local) // the VM's own zone
 	return at, strings.TrimSpace(message), err == nil
 }
 

@@ -86,7 +86,7 @@ func monitState(status string) dnsblob.MonitState {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(status, phrase) })
 	}
 	switch {
-	case says("start pending", "initializing"):
+	case says(" pending", "initializing"):
 		return dnsblob.MonitChanging
 	case says("not monitored"):
 		return dnsblob.MonitUnmonitored
