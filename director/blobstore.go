@@ -93,8 +93,9 @@ func (v *VM) BlobFromCLI(ctx context.Context, id string) ([]byte, error) {
 	if err == nil {
 		return textfile.Blob.ReadExact(download)
 	}
-	// davcli exits 3 for any error that says "not found", a failed name look-up included.
-	plausible := cli.provider != "davcli" || strings.Contains(get.output.String(), "404")
+	// davcli exits 3 for any error that says "not found", a failed name look-up included. Its errors quote the id
+	// and the endpoint, which may have those digits too.
+	plausible := cli.provider != "davcli" || regexp.MustCompile(`(^|[\s>])404\b`).MatchString(get.output.String())
 	if probe, _ := cli.run(ctx, "exists", id); plausible && probe.ProcessState.ExitCode() == 3 {
 		return nil, ErrBlobMissing
 	}

@@ -60,7 +60,9 @@ func (v *VM) failure(ctx context.Context, c child, err error) error {
 	if ctx.Err() != nil {
 		return fmt.Errorf("%s did not answer in time", c.Path)
 	}
-	return fmt.Errorf("%s failed: %s", c.Path, v.quote(err.Error()+" "+strings.Join(strings.Fields(c.output.String()), " ")))
+	// Redacting comes first, because a secret may hold the white space that is folded.
+	said := strings.Fields(v.secrets.Redact(err.Error() + " " + c.output.String()))
+	return fmt.Errorf("%s failed: %s", c.Path, words.Clip(strings.Join(said, " ")))
 }
 
 // capture keeps the last megabyte or so of a child's output.
