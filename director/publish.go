@@ -35,6 +35,9 @@ func (v *VM) CanPublish() bool {
 // Publish runs the director's script and returns what it said went wrong, if anything. Neither that nor its exit
 // status proves anything: only the rows that it leaves do.
 func (v *VM) Publish(ctx context.Context, timeout time.Duration) (complaint string) {
+	if ctx.Err() != nil {
+		return "it was not started, because the run was interrupted"
+	}
 	running, kill := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer kill()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(interruptGrace, kill) })()
@@ -55,7 +58,7 @@ func (v *VM) Publish(ctx context.Context, timeout time.Duration) (complaint stri
 	case running.Err() != nil:
 		return "it was stopped before it finished (--publish-timeout is " + timeout.String() + ")"
 	case err != nil:
-		return v.quote(err.Error() + ": " + output[strings.LastIndexByte(output, '\n')+1:])
+		return v.quote(strings.TrimSuffix(err.Error()+": "+output[strings.LastIndexByte(output, '\n')+1:], ": "))
 	}
 	return ""
 }
@@ -100,5 +103,5 @@ func (v *VM) OneTimeSyncRunning() bool {
 
 func (v *VM) isUnderAnotherRoot(path string) bool {
 	root, _, found := strings.Cut(path, "/jobs/director/")
-	return found && filepath.IsAbs(root) && Root(root) != v.root
+	return found && filepath.IsAbs(root) && Root(filepath.Clean(root)) != v.root
 }
