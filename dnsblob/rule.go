@@ -2,6 +2,7 @@ package dnsblob
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -69,12 +70,15 @@ func (f floor) bottom() int64 { return min(0, f.version-1) }
 func (p Plan) CheckInvariant(after *Snapshot) error {
 	lowest := floorOf(after.Blobs)
 	nullWins := after.Director.Affected() && after.Director.Engine == Postgres
+	// The floor takes a complete row with no version at its id. Left unmended, it ranks below every number.
+	sunken := !nullWins && slices.ContainsFunc(after.Blobs, func(row Blob) bool { return row.Complete() && row.Version == nil })
 	for _, row := range after.Blobs {
+		visible := row.Version != nil || after.Director.Affected()
 		switch {
 		case row.Complete(), row.Empty() && row.ID > p.HighestRow:
 		case row.CreatedAt != nil:
 			return fmt.Errorf("row %d would have a date and no blob", row.ID)
-		case row.Version == nil && nullWins, row.Version != nil && !lowest.above(*row.Version):
+		case sunken && visible, row.Version == nil && nullWins, row.Version != nil && !lowest.above(*row.Version):
 			return fmt.Errorf("row %d would have no blob and could be taken for the latest", row.ID)
 		}
 	}
