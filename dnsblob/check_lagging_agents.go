@@ -45,7 +45,9 @@ func (s *Snapshot) Overdue() (version int64, instances []string) {
 		return 0, nil
 	}
 	for instance, vm := range s.Receivers() {
-		if !vm.Holds(version) && vm.CreatedAt.Before(cutoff) {
+		// v262 does not date its VMs, so there one in a running deploy may be seconds old.
+		young := !vm.CreatedAt.Before(cutoff) || vm.CreatedAt.IsZero() && s.deploying(instance.Deployment)
+		if !vm.Holds(version) && !young {
 			instances = append(instances, instance.Name())
 		}
 	}
