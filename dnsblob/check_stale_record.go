@@ -16,7 +16,8 @@ type address struct{ network, ip string }
 
 type addressSet map[address]bool
 
-// StaleRecords returns the ids of the records that have outlived their VM.
+// StaleRecords returns the ids of the records that have outlived their VM. Unlike the check, it includes those of
+// a deployment with a live task, whose VMs may be about to return: the caller must not remove them until it ends.
 func (s *Snapshot) StaleRecords() (ids []int64) {
 	instances := s.indexInstances()
 	for _, record := range s.Records {
