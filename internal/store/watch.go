@@ -14,16 +14,10 @@ const CanaryPrefix = "bosh-dns-repair-canary-"
 // Sighting is one look at what changes while sync-dns works. Its snapshot has no records or aliases.
 type Sighting struct {
 	*dnsblob.Snapshot
-	Canaries []Canary
+	Canaries []string // the made-up agents
 	// CanaryBlind is set while some vms.agent_id is NULL, when sync-dns's NOT IN deletes nothing.
 	CanaryBlind bool
 	Tasks       TaskMark
-}
-
-// Canary is an acknowledgement by a made-up agent.
-type Canary struct {
-	ID      int64  `db:"id"`
-	AgentID string `db:"agent_id"`
 }
 
 // TaskMark moves whenever a task is created or started, so it shows one that ran wholly between two looks.
@@ -39,7 +33,7 @@ func (s *Store) Sight(ctx context.Context) (seen Sighting, err error) {
 			if err != nil {
 				return err
 			}
-			return tx.SelectContext(ctx, &seen.Canaries, "SELECT id, agent_id FROM agent_dns_versions WHERE agent_id LIKE '"+CanaryPrefix+"%'")
+			return tx.SelectContext(ctx, &seen.Canaries, "SELECT agent_id FROM agent_dns_versions WHERE agent_id LIKE '"+CanaryPrefix+"%'")
 		})
 	return seen, err
 }
@@ -54,8 +48,14 @@ func (s *Store) AddCanary(ctx context.Context, agentID string) error {
 }
 
 // RemoveCanary deletes one, if it is still there.
-func (s *Store) RemoveCanary(ctx context.Context, canary Canary) error {
-	_, err := s.writeAck(ctx, s.deleteFrom("agent_dns_versions")+" WHERE id = :id AND agent_id = :agent", ackWrite{ID: canary.ID, Agent: canary.AgentID})
+func (s *Store) RemoveCanary(ctx context.Context, agentID string) error {
+	var ids []int64
+	err := s.reading(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
+		return tx.SelectContext(ctx, &ids, tx.Rebind("SELECT id FROM agent_dns_versions WHERE agent_id = ?"), agentID)
+	})
+	if err == nil && len(ids) > 0 {
+		_, err = s.writeAck(ctx, s.deleteFrom("agent_dns_versions")+" WHERE id = :id AND agent_id = :agent", ackWrite{ID: ids[0], Agent: agentID})
+	}
 	return err
 }
 
