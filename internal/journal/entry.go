@@ -1,0 +1,121 @@
+// Package journal keeps the way back from each repair: one JSON file an entry, on disk before the first write.
+package journal
+
+import (
+	"encoding/json"
+	"os"
+	"os/user"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+)
+
+var format = textfile.Format{
+	File: textfile.Journal, Tag: "bosh-dns-repair/journal-entry", Version: 1,
+	Hint: "Restore the file from a backup, or move it out of the journal's folder.",
+}
+
+// State says what became of an entry's transaction.
+type State string
+
+// An entry is written as Pending, and rewritten once the outcome is known.
+const (
+	Pending    State = "pending"
+	Applied    State = "applied"
+	NotApplied State = "not-applied"
+	// Overtaken means that every row was changed by someone else before the outcome could be learnt.
+	Overtaken State = "overtaken"
+)
+
+// Entry is one repair or undo.
+type Entry struct {
+	textfile.Header
+	ID string `json:"id"`
+	// Revision rises with each rewrite, since a disk that fills up can leave an older copy in another folder.
+	Revision int              `json:"revision"`
+	Time     time.Time        `json:"time"`
+	User     string           `json:"user"`
+	Director dnsblob.Director `json:"director"`
+	Undoes   string           `json:"undoes"` // empty for a repair
+	State    State            `json:"state"`
+	Plan     dnsblob.Plan     `json:"plan"`
+	// StepsLeft and an empty Verdict are what a later run has to finish.
+	StepsLeft []dnsblob.Step `json:"steps_left"`
+	Verdict   string         `json:"verdict"`
+}
+
+// NewEntry returns a pending entry for plan. Ids sort by time, to the second.
+func NewEntry(director dnsblob.Director, plan dnsblob.Plan) *Entry {
+	now := time.Now().UTC()
+	return &Entry{
+		Header: format.Header(), ID: now.Format("20060102-150405-") + uuid.NewString()[:6], Time: now, User: operator(),
+		Director: director, State: Pending, Plan: plan, StepsLeft: append([]dnsblob.Step{}, plan.Steps...),
+	}
+}
+
+// operator names the person behind sudo.
+func operator() string {
+	name := "uid " + strconv.Itoa(os.Getuid())
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	if person := os.Getenv("SUDO_USER"); person != "" && person != name {
+		return person + " as " + name
+	}
+	return name
+}
+
+func parseEntry(path string, text []byte) (*Entry, error) {
+	if err := format.Check(path, text); err != nil {
+		return nil, err
+	}
+	var entry Entry
+	if err := json.Unmarshal(text, &entry); err != nil {
+		return nil, format.Invalid(path, textfile.JSONProblem(text, err))
+	}
+	if entry.ID != idOf(path) {
+		return nil, format.Invalid(path, "its id is not its file's name")
+	}
+	switch entry.State {
+	case Pending, Applied, NotApplied, Overtaken:
+	default:
+		return nil, format.Invalid(path, "it has no known state")
+	}
+	// An undo's own plan is only ever measured, never applied again.
+	shape := dnsblob.Plan{Steps: entry.StepsLeft}
+	if entry.Undoes == "" {
+		shape.Blobs, shape.Records = entry.Plan.Blobs, entry.Plan.Records
+	}
+	if err := shape.CheckShape(); err != nil {
+		return nil, format.Invalid(path, err.Error())
+	}
+	entry.StepsLeft = append([]dnsblob.Step{}, entry.StepsLeft...)
+	return &entry, nil
+}
+
+// Entries are in order of time.
+type Entries []*Entry
+
+// UndoOf returns the applied undo of an entry, or nil.
+func (all Entries) UndoOf(id string) *Entry {
+	for _, entry := range all {
+		if entry.Undoes == id && entry.State == Applied {
+			return entry
+		}
+	}
+	return nil
+}
+
+// Of returns the entries of one director.
+func (all Entries) Of(director dnsblob.Director) (own Entries) {
+	for _, entry := range all {
+		if entry.Director.UUID == director.UUID {
+			own = append(own, entry)
+		}
+	}
+	return own
+}

@@ -1,0 +1,108 @@
+package journal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/director"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/durable"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+)
+
+const folderName = "bosh-dns-repair"
+
+// Journal is written to the first of its folders that takes it, and read from all of them.
+type Journal struct{ Folders []string }
+
+// Find returns the journal in stateDir, or else in the usual place. It creates nothing.
+func Find(stateDir string, root director.Root) Journal {
+	switch {
+	case stateDir != "":
+		return Journal{[]string{stateDir}}
+	case root.IsDirector():
+		// A full persistent disk may be what broke the publish.
+		return Journal{[]string{root.Path("store/" + folderName), root.Path("data/" + folderName)}}
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return Journal{[]string{filepath.Join(state, folderName)}}
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		return Journal{[]string{filepath.Join(home, ".local", "state", folderName)}}
+	}
+	return Journal{}
+}
+
+func (j Journal) String() string { return cmp.Or(strings.Join(j.Folders, " or "), "any folder") }
+
+// Save syncs the entry to disk, whole or not at all.
+func (j Journal) Save(entry *Entry) error {
+	entry.Revision++
+	cause := errors.New("there is no home folder")
+	for _, folder := range j.Folders {
+		if cause = os.MkdirAll(folder, 0o700); cause == nil {
+			cause = durable.WriteJSON(filepath.Join(folder, entry.ID+".json"), entry)
+		}
+		if cause == nil {
+			// The folder itself may be new.
+			durable.SyncFolder(filepath.Dir(folder))
+			return nil
+		}
+	}
+	return fault.New(fault.Refused, fmt.Sprintf("Cannot write the journal in %s: %v.", j, durable.Cause(cause)),
+		"Pass --state-dir with a folder that has room, such as /dev/shm/bosh-dns-repair, and copy it somewhere safe afterwards.")
+}
+
+// Damage is a file in the journal that cannot be read.
+type Damage struct {
+	ID  string
+	Err error
+}
+
+// Read returns every readable entry, and what is wrong with the rest.
+func (j Journal) Read() (all Entries, damaged []Damage) {
+	for _, folder := range j.Folders {
+		files, err := os.ReadDir(folder)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+			damaged = append(damaged, Damage{Err: fault.New(fault.Failed,
+				fmt.Sprintf("Cannot read the journal in %s: %v.", folder, durable.Cause(err)), "Run the command with sudo, or pass --state-dir.")})
+		}
+		for _, file := range files {
+			path := filepath.Join(folder, file.Name())
+			if !isEntryName(file.Name()) {
+				continue
+			}
+			if entry, err := readEntry(path); err != nil {
+				damaged = append(damaged, Damage{ID: idOf(path), Err: err})
+			} else {
+				all = append(all, entry)
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b *Entry) int {
+		return cmp.Or(a.Time.Compare(b.Time), strings.Compare(a.ID, b.ID), b.Revision-a.Revision)
+	})
+	return slices.CompactFunc(all, func(a, b *Entry) bool { return a.ID == b.ID }), damaged
+}
+
+// isEntryName leaves alone the plans and notes that an operator keeps in the same folder.
+func isEntryName(name string) bool {
+	matched, _ := filepath.Match("[0-9]???????-??????-*.json", name)
+	return matched
+}
+
+func idOf(path string) string { return strings.TrimSuffix(filepath.Base(path), ".json") }
+
+func readEntry(path string) (*Entry, error) {
+	text, err := format.File.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseEntry(path, text)
+}

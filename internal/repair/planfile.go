@@ -1,0 +1,87 @@
+package repair
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/durable"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+)
+
+var planFormat = textfile.Format{
+	File: textfile.Plan, Tag: "bosh-dns-repair/plan", Version: 1,
+	Hint: "Make a new one with `bosh-dns-repair repair --out PLAN`.",
+}
+
+// SavedPlan is the file of --out and --plan.
+type SavedPlan struct {
+	textfile.Header
+	CreatedAt time.Time        `json:"created_at"`
+	Director  dnsblob.Director `json:"director"`
+	Prune     bool             `json:"prune"`
+	Plan      dnsblob.Plan     `json:"plan"`
+	// Held is what --records and --min-version said, so that the names at risk can be worked out again.
+	Held []dnsblob.Held `json:"held"`
+}
+
+// LoadPlan reads a saved plan, and refuses one that the tool could not have made.
+func LoadPlan(path string) (*SavedPlan, error) {
+	text, err := planFormat.File.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return parsePlan(path, text)
+}
+
+func parsePlan(path string, text []byte) (*SavedPlan, error) {
+	if err := planFormat.Check(path, text); err != nil {
+		return nil, err
+	}
+	var saved SavedPlan
+	err := json.Unmarshal(text, &saved)
+	if _, misshapen := errors.AsType[dnsblob.ShapeError](err); err != nil && !misshapen {
+		return nil, planFormat.Invalid(path, textfile.JSONProblem(text, err))
+	}
+	if err == nil && (saved.Director.UUID == "" || saved.Plan.Steps == nil) {
+		return nil, planFormat.Invalid(path, `it lacks its "director" or its "plan"`)
+	}
+	if err == nil {
+		err = saved.Plan.CheckShape()
+	}
+	if err != nil {
+		return nil, fault.New(fault.Refused, fmt.Sprintf("The plan %s was edited: %v.", path, err), planFormat.Hint)
+	}
+	return &saved, nil
+}
+
+func (s *SavedPlan) requireDirector(actual dnsblob.Director) error {
+	if s.Director.UUID == actual.UUID {
+		return nil
+	}
+	return fault.New(fault.Refused,
+		fmt.Sprintf("The plan is for another director: its UUID is %s, and this one's is %s.", s.Director.UUID, actual.UUID),
+		"Apply it to the director that it was made for, or make a new one here.")
+}
+
+func (j *Job) savePlan(d draft) error {
+	// A slip of the hand must not replace records.json or director.yml.
+	if info, err := os.Stat(j.Out); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		if text, _ := planFormat.File.Read(j.Out); planFormat.Check(j.Out, text) != nil {
+			return fault.New(fault.Failed, j.Out+" exists and is not a plan, so it was left alone.", "Give --out another name, or remove the file.")
+		}
+	}
+	saved := SavedPlan{
+		Header: planFormat.Header(), CreatedAt: d.snapshot.TakenAt, Director: d.snapshot.Director,
+		Prune: j.Prune, Plan: d.plan, Held: d.snapshot.Held,
+	}
+	if err := durable.WriteJSON(j.Out, &saved); err != nil {
+		return fault.New(fault.Failed, fmt.Sprintf("Cannot write the plan %s: %v.", j.Out, durable.Cause(err)),
+			"Give --out a path in a folder that exists and has room.")
+	}
+	return nil
+}
