@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/urfave/cli/v2"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+)
+
+// commandLine is the arguments in the one order that urfave/cli reads whole: command, flags, the rest.
+type commandLine struct {
+	args    []string
+	command string
+	// These two are needed even to report a mistake in the others.
+	json, noColour bool
+}
+
+// arrange lets flags stand anywhere. Its errors never repeat a stray word, which could be a misplaced password.
+func arrange(app *cli.App, args []string) (line commandLine, err error) {
+	options, rest, err := separate(app, args, &line)
+	if len(rest) > 0 && rest[0] == "help" {
+		rest, options = rest[1:], append(options, "--help")
+	}
+	var command *cli.Command
+	if len(rest) > 0 {
+		if command = app.Command(rest[0]); command != nil {
+			line.command = command.Name
+		}
+	}
+	asks := func(names ...string) bool {
+		return slices.ContainsFunc(options, func(option string) bool { return slices.Contains(names, flagName(option)) })
+	}
+	switch {
+	case err != nil:
+	case asks("version", "v") || len(rest) == 1 && rest[0] == "version":
+		line.args = []string{app.Name, "--version"}
+	case len(rest) == 0 && asks("help", "h"):
+		line.args = []string{app.Name, "--help"}
+	case len(rest) == 0:
+		err = usage("", "No command was given. Start with `bosh-dns-repair check`.")
+	case command == nil:
+		err = usage("", "That is not a command."+didYouMean(rest[0], commandNames(app), ""))
+	case asks("help", "h"):
+		line.args = []string{app.Name, "help", command.Name}
+	default:
+		line.args = slices.Concat([]string{app.Name, command.Name}, options, []string{"--"}, rest[1:])
+		err = checkFlagsBelong(command, options)
+	}
+	return line, err
+}
+
+// separate joins each flag with its value. It reads to the end even after a mistake, to find --json.
+func separate(app *cli.App, args []string, line *commandLine) (options, rest []string, err error) {
+	known := slices.Concat(app.Flags, []cli.Flag{cli.HelpFlag, cli.VersionFlag})
+	for _, command := range app.Commands {
+		known = append(known, command.Flags...)
+	}
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		if arg == "--" {
+			return options, append(rest, args[i+1:]...), err
+		}
+		if len(arg) < 2 || arg[0] != '-' {
+			rest = append(rest, arg)
+			continue
+		}
+		name, flag := flagName(arg), findFlag(known, flagName(arg))
+		_, isSwitch := flag.(*cli.BoolFlag)
+		_, value, hasValue := strings.Cut(arg, "=")
+		switch {
+		case flag == nil && err == nil:
+			err = unknownFlag(arg, known)
+		case flag == nil:
+		case isSwitch:
+			on, _ := strconv.ParseBool(value)
+			line.json = line.json || name == "json" && (on || !hasValue)
+			line.noColour = line.noColour || name == "no-color" && (on || !hasValue)
+		case hasValue:
+		// Taking the next flag for the value would turn "--out --dry-run" into a file name, or drop a --dry-run.
+		case i+1 < len(args) && (!strings.HasPrefix(args[i+1], "-") || findFlag(known, flagName(args[i+1])) == nil):
+			i++
+			arg += "=" + args[i]
+		case err == nil:
+			err = usage("", "--"+flag.Names()[0]+" needs a value.")
+		}
+		options = append(options, arg)
+	}
+	return options, rest, err
+}
+
+func flagName(arg string) string {
+	name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+	return name
+}
+
+func findFlag(flags []cli.Flag, name string) cli.Flag {
+	for _, flag := range flags {
+		if slices.Contains(flag.Names(), name) {
+			return flag
+		}
+	}
+	return nil
+}
+
+func unknownFlag(arg string, known []cli.Flag) error {
+	var names []string
+	for _, flag := range known {
+		names = append(names, flag.Names()[0])
+	}
+	// "-pSECRET" is a habit from the mysql client.
+	shown := "--" + flagName(arg)
+	if cut := strings.IndexAny(shown, " :"); cut >= 0 {
+		shown = shown[:cut] + "..."
+	}
+	if !strings.HasPrefix(arg, "--") {
+		shown = string([]rune(arg)[:2])
+	}
+	return usage("", "There is no flag "+shown+"."+didYouMean(flagName(arg), names, "--"))
+}
+
+func checkFlagsBelong(command *cli.Command, options []string) error {
+	for _, option := range options {
+		if findFlag(command.Flags, flagName(option)) == nil {
+			return usage(command.Name, "--"+flagName(option)+" is not a flag of "+command.Name+".")
+		}
+	}
+	return nil
+}
+
+func commandNames(app *cli.App) (names []string) {
+	for _, command := range app.Commands {
+		names = append(names, command.Name)
+	}
+	return names
+}
+
+func didYouMean(word string, choices []string, prefix string) string {
+	distance := func(choice string) int { return levenshtein.ComputeDistance(word, choice) }
+	if nearest := slices.MinFunc(choices, func(a, b string) int { return distance(a) - distance(b) }); distance(nearest) <= 2 && len(word) > 2 {
+		return " Did you mean " + prefix + nearest + "?"
+	}
+	return ""
+}
+
+func usage(command, message string) error {
+	return fault.New(fault.Failed, message, "Run `"+strings.TrimSpace("bosh-dns-repair "+command)+" --help`.")
+}

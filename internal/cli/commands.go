@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+)
+
+// command is a verb, with its help.
+type command struct {
+	name, argument, summary string
+	about, examples         string
+	flags                   []cli.Flag
+	// act gets the argument, or "" if none was given.
+	act func(ctx context.Context, argument string) error
+}
+
+func (r *run) commands() []command {
+	f := &r.flags
+	return []command{{
+		name: "check", summary: "Audit the DNS pipeline", flags: f.checkFlags(), act: r.check,
+		about: "Lists what is wrong, worst first, and changes nothing on the director. Exits 10 on a warning or worse.",
+		examples: `sudo bosh-dns-repair check
+bosh-dns-repair check --json --fail-on critical
+bosh-dns-repair check --snapshot support-case.json`,
+	}, {
+		name: "repair", summary: "Preview a fix, apply it and prove the recovery", flags: f.repairFlags(), act: r.repair,
+		about: "Shows each change and asks. Then it writes the journal, applies the changes in one transaction, " +
+			"and watches until sync-dns delivers. Exits 14 if that is not seen.",
+		examples: `sudo bosh-dns-repair repair --dry-run
+sudo bosh-dns-repair repair
+sudo bosh-dns-repair repair --out plan.json
+sudo bosh-dns-repair repair -n --plan plan.json`,
+	}, {
+		name: "verify", summary: "Show that sync-dns delivers", act: r.verify,
+		flags: append(f.watchFlags("Give sync-dns work, by two small writes that are put back"), f.recordsFlag()),
+		about: "Watches until sync-dns has finished a tick and every VM holds the latest version. Exits 14 if that is not seen.",
+		examples: `sudo bosh-dns-repair verify
+bosh-dns-repair verify -n --probe --allow-lagging 2`,
+	}, {
+		name: "undo", argument: "[ID]", summary: "Reverse the last repair, or a named one", flags: f.undoFlags(), act: r.undo,
+		about: "Puts the rows back exactly as the journal has them, after the same preview and guards. It warns if that brings a fault back.",
+		examples: `sudo bosh-dns-repair undo --dry-run
+sudo bosh-dns-repair undo 20260301-091500-5f3a9c`,
+	}, {
+		name: "history", summary: "List the repairs in the journal", act: r.history,
+		about:    "Needs no database. With --json it shows every row before and after.",
+		examples: "sudo bosh-dns-repair history",
+	}, {
+		name: "trace", argument: "NAME", summary: "Say at which stage a name is lost", flags: f.traceFlags(), act: r.trace,
+		about: "Follows a name through the tables, the latest blob, the acknowledgements, a VM's records and its resolver. " +
+			"On a deployed VM it reads the files there. Exits 10 if a stage is at fault.",
+		examples: `sudo bosh-dns-repair trace q-s0.web.default.shop.bosh
+sudo bosh-dns-repair trace db.internal --resolver 169.254.0.2`,
+	}, {
+		name: "snapshot", summary: "Print the audited state, for a support case", flags: []cli.Flag{f.recordsFlag()}, act: r.snapshot,
+		about:    "Prints JSON that holds names and addresses but no secret. check --snapshot reads it anywhere.",
+		examples: "sudo bosh-dns-repair snapshot > support-case.json",
+	}}
+}
+
+// Describe returns the commands and flags, from which the man page and the completions are made.
+func Describe() *cli.App { return new(run).app("") }
+
+func (r *run) app(version string) *cli.App {
+	common := r.flags.common()
+	app := &cli.App{
+		Name: "bosh-dns-repair", HelpName: "bosh-dns-repair", Version: version, Usage: "Audit and repair a BOSH director's DNS",
+		Description: "On the director VM it needs no flags. Start with: sudo bosh-dns-repair check",
+		Flags:       common, DisableSliceFlagSeparator: true, ExitErrHandler: func(*cli.Context, error) {},
+	}
+	for _, c := range r.commands() {
+		app.Commands = append(app.Commands, &cli.Command{
+			Name: c.name, Usage: c.summary, ArgsUsage: c.argument, Description: c.about, UsageText: c.examples,
+			Flags: slices.Concat(c.flags, common), HideHelpCommand: true, Action: r.action(c),
+			OnUsageError: func(_ *cli.Context, err error, _ bool) error { return badValue(c.name, err) },
+		})
+	}
+	installHelp(app)
+	return app
+}
+
+func (r *run) action(c command) cli.ActionFunc {
+	return func(given *cli.Context) error {
+		r.ran = true
+		switch arguments := given.NArg(); {
+		case arguments > 0 && c.argument == "":
+			return usage(c.name, c.name+" takes no arguments, only flags.")
+		case arguments > 1:
+			return usage(c.name, c.name+" takes one "+strings.Trim(c.argument, "[]")+".")
+		case given.Args().First() == "" && (c.argument == "NAME" || arguments > 0):
+			return usage(c.name, c.name+" got no "+strings.Trim(c.argument, "[]")+".")
+		}
+		// An unset shell variable must not turn "--plan $PLAN" or "--out $PLAN" into a plain repair.
+		for _, flag := range given.Command.Flags {
+			name := flag.Names()[0]
+			if _, isText := flag.(*cli.StringFlag); isText && given.IsSet(name) && given.String(name) == "" && !mayBeEmpty(name) {
+				return usage(c.name, "--"+name+" is empty.")
+			}
+		}
+		r.flags.readEnvironment()
+		return c.act(given.Context, given.Args().First())
+	}
+}
+
+func mayBeEmpty(flag string) bool {
+	return slices.Contains([]string{"db-proxy", "environment", "ca-cert", "client", "client-secret"}, flag)
+}
+
+// badValue rewords package flag's `invalid value "5" for flag -timeout: parse error`.
+func badValue(command string, err error) error {
+	text := err.Error()
+	name, _, _ := strings.Cut(text[strings.LastIndex(text, " -")+1:], ":")
+	want := "true or false, or no value"
+	switch name {
+	case "-timeout", "-settle", "-publish-timeout":
+		want = "a duration with its unit, such as 30s or 2m"
+	case "-allow-lagging", "-min-version":
+		want = "a whole number"
+	default:
+		if !strings.HasPrefix(text, "invalid ") {
+			return usage(command, text+".")
+		}
+	}
+	return usage(command, fmt.Sprintf("-%s takes %s.", name, want))
+}

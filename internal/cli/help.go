@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/mitchellh/go-wordwrap"
+	"github.com/urfave/cli/v2"
+)
+
+// FlagHelp is a flag as the help, the man page and the completions show it.
+type FlagHelp struct {
+	Names []string // with their dashes
+	Value string   // empty for a switch
+	Usage string
+}
+
+// DescribeFlags returns the help for flags, leaving out those in except.
+func DescribeFlags(flags, except []cli.Flag) (described []FlagHelp) {
+	for _, flag := range flags {
+		documented, ok := flag.(cli.DocGenerationFlag)
+		if !ok || findFlag(except, flag.Names()[0]) != nil || flag == cli.HelpFlag || flag == cli.VersionFlag {
+			continue
+		}
+		help := FlagHelp{Usage: strings.ReplaceAll(documented.GetUsage(), "`", "")}
+		if quoted := strings.Split(documented.GetUsage(), "`"); len(quoted) == 3 {
+			help.Value = quoted[1]
+		}
+		if standard := documented.GetValue(); help.Value != "" && standard != "" && standard != "0" {
+			help.Usage += " (default " + strings.Replace(standard, "m0s", "m", 1) + ")"
+		}
+		help.Names = []string{"--" + flag.Names()[0]}
+		for _, short := range flag.Names()[1:] {
+			help.Names = append([]string{"-" + short}, help.Names...)
+		}
+		described = append(described, help)
+	}
+	return described
+}
+
+// installHelp replaces urfave/cli's templates, whose lines run past 80 columns.
+func installHelp(app *cli.App) {
+	cli.HelpPrinter = func(out io.Writer, _ string, subject any) {
+		var page strings.Builder
+		if command, ok := subject.(*cli.Command); ok {
+			writeCommandHelp(&page, app, command)
+		} else {
+			writeAppHelp(&page, app)
+		}
+		writeFlags(&page, "Common flags, before or after the command", DescribeFlags(app.Flags, nil))
+		_, _ = io.WriteString(out, page.String())
+	}
+}
+
+func writeAppHelp(page *strings.Builder, app *cli.App) {
+	fmt.Fprintf(page, "%s.\n%s\n\nUsage:\n  %s COMMAND [flags]\n  %[3]s COMMAND --help\n  %[3]s --version\n\nCommands:\n", app.Usage, app.Description, app.Name)
+	for _, command := range app.Commands {
+		if command.Name != "help" {
+			fmt.Fprintf(page, "  %-12s%s\n", command.Name+" "+command.ArgsUsage, command.Usage)
+		}
+	}
+}
+
+func writeCommandHelp(page *strings.Builder, app *cli.App, command *cli.Command) {
+	fmt.Fprintf(page, "%s\n\nUsage:\n  %s [flags]\n\nExamples:\n  %s\n", wordwrap.WrapString(command.Usage+". "+command.Description, 80),
+		strings.TrimSpace(app.Name+" "+command.Name+" "+command.ArgsUsage), strings.ReplaceAll(command.UsageText, "\n", "\n  "))
+	writeFlags(page, "Flags", DescribeFlags(command.Flags, app.Flags))
+}
+
+func writeFlags(page *strings.Builder, title string, flags []FlagHelp) {
+	const indent = 30
+	if len(flags) > 0 {
+		fmt.Fprintf(page, "\n%s:\n", title)
+	}
+	for _, flag := range flags {
+		usage := strings.ReplaceAll(wordwrap.WrapString(flag.Usage, 80-indent), "\n", "\n"+strings.Repeat(" ", indent))
+		fmt.Fprintf(page, "  %-*s%s\n", indent-2, strings.Join(flag.Names, ", ")+" "+flag.Value, usage)
+	}
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
+)
+
+func (r *run) repair(ctx context.Context, _ string) (err error) {
+	f, options := &r.flags, r.flags.repair
+	r.doc.Plan, r.doc.Verification = &dnsblob.Plan{}, verify.NotRun()
+	if err := f.checkRepairFlags(); err != nil {
+		return err
+	}
+	options.Verify.Probe = !f.noProbe
+	if f.plan != "" {
+		if options.Saved, err = repair.LoadPlan(f.plan); err != nil {
+			return err
+		}
+	}
+	if options.Held, err = r.loadRecords(f.records.Value()); err != nil {
+		return err
+	}
+	if f.minVersion > 0 {
+		options.Held = append(options.Held, dnsblob.Held{Holders: []string{}, Version: f.minVersion})
+	}
+	return r.runJob(ctx, options, func(job *repair.Job) (*repair.Outcome, error) { return job.Repair(ctx) })
+}
+
+func (f *flags) checkRepairFlags() error {
+	options := f.repair
+	shapesPlan := options.Out != "" || options.Prune || options.RemoveStaleRecords || options.Restart ||
+		len(f.records.Value()) > 0 || f.minVersion != 0
+	switch {
+	case f.plan != "" && shapesPlan:
+		return usage("repair", "--plan applies just what was saved, so it takes no flag that makes a plan.")
+	case options.Verify.Probe && f.noProbe:
+		return usage("repair", "--probe and --no-probe contradict each other.")
+	case options.Settle < 0 || f.minVersion < 0:
+		return usage("repair", "--settle and --min-version cannot be negative.")
+	case options.PublishTimeout <= 0:
+		return usage("repair", "--publish-timeout must be above zero.")
+	}
+	return f.checkWatchFlags("repair")
+}
+
+func (r *run) undo(ctx context.Context, id string) error {
+	r.doc.Plan, r.doc.Verification = &dnsblob.Plan{}, verify.NotRun()
+	if r.flags.repair.PublishTimeout <= 0 {
+		return usage("undo", "--publish-timeout must be above zero.")
+	}
+	return r.runJob(ctx, r.flags.repair, func(job *repair.Job) (*repair.Outcome, error) { return job.Undo(ctx, id) })
+}
+
+func (r *run) runJob(ctx context.Context, options repair.Options, work func(*repair.Job) (*repair.Outcome, error)) error {
+	s, err := r.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	outcome, err := work(&repair.Job{Session: s, Journal: r.journal(), Operator: operator{r}, Options: options})
+	r.enterOutcome(outcome)
+	return err
+}
+
+func (r *run) enterOutcome(outcome *repair.Outcome) {
+	doc := r.doc
+	r.enterAudit(outcome.Audit)
+	if outcome.Plan != nil {
+		doc.Plan, doc.Notes = outcome.Plan, appendNew(doc.Notes, outcome.Plan.Notes...)
+	}
+	doc.ExitCode, doc.Changed, doc.JournalID = outcome.Code, outcome.Changed, outcome.JournalID
+	doc.Actions, doc.Verification = outcome.Actions, outcome.Verification
+	doc.Summary, doc.Next, doc.Warnings = outcome.Summary, outcome.Next, appendNew(doc.Warnings, outcome.Warnings...)
+}
+
+// operator is the console, as a repair sees it.
+type operator struct{ *run }
+
+// Preview is shown under --json too when a question follows, on stderr: nobody should agree to an unseen plan.
+func (o operator) Preview(outcome *repair.Outcome) {
+	o.enterOutcome(outcome)
+	asks := canAsk() && !o.flags.nonInteractive && !o.flags.repair.DryRun && o.flags.repair.Out == ""
+	if !o.console.json || asks {
+		o.console.clearProgress()
+		o.console.text.Preview(o.doc)
+	}
+}
+
+func (o operator) Confirm(ctx context.Context) error {
+	if o.flags.nonInteractive {
+		return nil
+	}
+	return o.console.ask(ctx)
+}
+
+func (o operator) Progress(text string) { o.console.progress(text) }

@@ -1,0 +1,113 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
+
+// plan shows every change, however many: a repair writes what its preview showed.
+func (t *Text) plan(plan dnsblob.Plan) {
+	if len(plan.Blobs) > 0 {
+		t.blobChanges(plan)
+	}
+	if len(plan.Records) > 0 {
+		t.recordChanges(plan.Records)
+	}
+	if len(plan.Steps) > 0 {
+		t.gap()
+		t.line("Steps, which cannot be undone")
+	}
+	for i, step := range plan.Steps {
+		t.paragraph(fmt.Sprintf("  %d. ", i+1), describeStep(step)+" "+step.Why)
+		if step.Command != "" {
+			t.line("     Left to you, on the director VM:")
+			t.line("       " + step.Command)
+		}
+	}
+	if len(plan.NamesAtRisk) > 0 {
+		t.gap()
+		t.line("The publish takes away or readdresses these names, which VMs hold now")
+		for _, name := range plan.NamesAtRisk {
+			t.paragraph("  - ", name)
+		}
+	}
+	if plan.NamesUnknown {
+		t.gap()
+		t.paragraph("Warning: ", "VMs hold a version whose names were not seen. The publish takes away any that the tables lack.")
+	}
+}
+
+func describeStep(step dnsblob.Step) string {
+	switch step.Kind {
+	case dnsblob.RaiseCounter:
+		return fmt.Sprintf("Raise the version counter above %d.", step.Above)
+	case dnsblob.Publish:
+		return "Publish to every VM."
+	case dnsblob.Restart:
+	}
+	return "Restart sync-dns."
+}
+
+func (t *Text) blobChanges(plan dnsblob.Plan) {
+	t.gap()
+	t.line("Changes to " + dnsblob.BlobsTable)
+	for _, change := range plan.Blobs {
+		t.gap()
+		t.table([]string{fmt.Sprint("Row ", change.ID), "blob_id", "version", "created_at"},
+			[][]string{blobCells("before", change.Before), blobCells("after", change.After)})
+		t.paragraph("", change.Why)
+	}
+	t.gap()
+	t.paragraph(".latest is now   ", describeLatest(plan.LatestBefore))
+	t.paragraph(".latest will be  ", describeLatest(plan.LatestAfter))
+}
+
+func blobCells(when string, row *dnsblob.BlobRow) []string {
+	if row == nil {
+		return []string{when, "(no row)", "", ""}
+	}
+	number := func(value *int64) string {
+		if value == nil {
+			return "NULL"
+		}
+		return strconv.FormatInt(*value, 10)
+	}
+	date := "NULL"
+	if row.CreatedAt != nil {
+		date = row.CreatedAt.UTC().Format("2006-01-02 15:04:05.999999")
+	}
+	return []string{when, number(row.BlobID), number(row.Version), date}
+}
+
+func describeLatest(row *dnsblob.BlobRow) string {
+	if row == nil {
+		return "no row"
+	}
+	return row.String()
+}
+
+func (t *Text) recordChanges(changes dnsblob.Changes[dnsblob.RecordRow]) {
+	orNull := func(text *string) string {
+		if text == nil {
+			return "NULL"
+		}
+		return *text
+	}
+	var rows [][]string
+	for _, change := range changes {
+		action, row := "delete", change.Before
+		if row == nil {
+			action, row = "restore", change.After
+		}
+		rows = append(rows, []string{strconv.FormatInt(change.ID, 10), action, row.IP,
+			orNull(row.Deployment) + "/" + orNull(row.InstanceGroup) + " on " + orNull(row.Network)})
+	}
+	t.gap()
+	t.line("Changes to " + dnsblob.RecordsTable)
+	t.gap()
+	t.table([]string{"Row", "Change", "Address", "Instance group"}, rows)
+	t.paragraph("", words.Pick(len(changes), "", "For each: ")+changes[0].Why+" A tombstone is added, so that the director notices.")
+}
