@@ -1,0 +1,95 @@
+package standin
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+)
+
+type agent struct {
+	unresponsive bool
+	version      int64
+	file         []byte
+}
+
+type agentsByID map[string]agent
+
+var errUnresponsive = errors.New("no response")
+
+// SetUnresponsive makes an agent ignore every call, or answer again.
+func (d *Director) SetUnresponsive(agentID string, unresponsive bool) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	state := d.agents[agentID]
+	state.unresponsive = unresponsive
+	d.agents[agentID] = state
+}
+
+// Records returns an agent's records.json, and the version in it.
+func (d *Director) Records(agentID string) (text string, version int64) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return string(d.agents[agentID].file), d.agents[agentID].version
+}
+
+// syncAgent is the agent's sync_dns action. It answers "synced" to a version at or below its own, and discards it.
+func (d *Director) syncAgent(agentID string, sent blob) error {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	state := d.agents[agentID]
+	if state.unresponsive {
+		return errUnresponsive
+	}
+	if state.file != nil && state.version >= sent.Version.Int64 {
+		return nil
+	}
+	text, err := os.ReadFile(d.Path(d.ObjectPath(sent.BlobstoreID.String)))
+	if err != nil || d.digest(text) != sent.Digest.String {
+		return fmt.Errorf("getting %s from blobstore", sent.BlobstoreID.String)
+	}
+	var inside struct{ Version int64 }
+	if err := json.Unmarshal(text, &inside); err != nil || inside.Version != sent.Version.Int64 {
+		return errors.New("version from unpacked dns blob does not match version supplied by director")
+	}
+	d.agents[agentID] = agent{version: inside.Version, file: text}
+	return nil
+}
+
+// broadcast records the version that it sent, whatever the agent holds.
+func (d *Director) broadcast(agentIDs []string, sent blob, log func(level, message string)) {
+	var silent []string
+	for _, id := range agentIDs {
+		switch err := d.syncAgent(id, sent); {
+		case errors.Is(err, errUnresponsive):
+			silent = append(silent, id)
+		case err != nil:
+			log("ERROR", fmt.Sprintf(`agent_broadcaster: sync_dns[%s]: received unexpected response {"exception"=>{"message"=>"%v"}}`, id, err))
+		default:
+			d.noteFailure(d.acknowledge(id, sent.Version.Int64))
+		}
+	}
+	if len(silent) > 0 {
+		log("WARN", fmt.Sprintf("agent_broadcaster: sync_dns: no response received for %d agent(s): [%s]", len(silent), strings.Join(silent, ", ")))
+	}
+}
+
+func (d *Director) acknowledge(agentID string, version int64) error {
+	var id int64
+	find := func() error {
+		return d.DB.Get(&id, d.DB.Translate("SELECT id FROM agent_dns_versions WHERE agent_id = ?"), agentID)
+	}
+	err := find()
+	if errors.Is(err, sql.ErrNoRows) {
+		_, insertErr := d.DB.Run("INSERT INTO agent_dns_versions (agent_id, dns_version) VALUES (?, ?)", agentID, version)
+		if insertErr == nil || find() != nil { // another broadcast may have inserted it first
+			return insertErr
+		}
+	} else if err != nil {
+		return err
+	}
+	_, err = d.DB.Run("UPDATE agent_dns_versions SET dns_version = ? WHERE id = ?", version, id)
+	return err
+}

@@ -1,0 +1,60 @@
+package standin
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+)
+
+// The publish script and monit are shell scripts that hand their work to the stand-in over loopback.
+
+func (d *Director) script(request string) string {
+	return fmt.Sprintf("#!/usr/bin/env bash\nexec 3<>/dev/tcp/%s\necho \"%s\" >&3\ncat <&3\n",
+		strings.Replace(d.control.Addr().String(), ":", "/", 1), request)
+}
+
+func (d *Director) serveControl() (err error) {
+	if d.control, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		return err
+	}
+	go func() {
+		for {
+			conn, err := d.control.Accept()
+			if err != nil {
+				return
+			}
+			go func() {
+				defer conn.Close()
+				request, _ := bufio.NewReader(conn).ReadString('\n')
+				_, _ = io.WriteString(conn, d.obey(strings.TrimSpace(request)))
+			}()
+		}
+	}()
+	return nil
+}
+
+// obey leaves the script's exit status at 0 whatever happens, as old releases do.
+func (d *Director) obey(request string) string {
+	switch request {
+	case "publish":
+		if err := d.ForcePublish(); err != nil {
+			return "/var/vcap/packages/director/lib/blobstore.rb:1:in `create': " + err.Error() + " (Bosh::Blobstore::BlobstoreError)\n"
+		}
+		return "Broadcasting DNS blob\n"
+	case "monit restart":
+		d.StopSyncDNS()
+		d.StartSyncDNS()
+		return ""
+	}
+	status := "The Monit daemon 5.2.5 uptime: 1m\n\nProcess 'director'\n  status                            running\n\n"
+	if d.LocalDNSOff {
+		return status
+	}
+	status += "Process 'director_sync_dns'\n  status                            "
+	if pid := d.process.pid.Load(); pid != 0 {
+		return status + fmt.Sprintf("running\n  monitoring status                 monitored\n  pid                               %d\n", pid)
+	}
+	return status + "not monitored\n  monitoring status                 not monitored\n"
+}

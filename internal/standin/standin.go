@@ -1,0 +1,120 @@
+// Package standin is a stand-in for a BOSH director, for tests and the demo. It is not a director.
+//
+// It runs the director's own queries on a real database, so it fails for the real reasons. It shares no code with the
+// product's decisions, and is never linked into the shipped binary.
+package standin
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures"
+)
+
+// Options vary the stand-in. The zero value is a stock director with basic auth and a dav blobstore.
+type Options struct {
+	// Tick is the sleep between ticks, which is 10 s on a real director.
+	Tick         time.Duration
+	UAA          bool
+	LogLevel     string
+	IncludeIndex bool
+	LocalDNSOff  bool
+	// CloudBlobstore keeps blobs off the VM's disk, behind an s3cli.
+	CloudBlobstore bool
+}
+
+// Director is a running stand-in. Root is its /var/vcap.
+type Director struct {
+	Options
+	DB        *sqlfixtures.Database
+	Root, URL string
+	Authority *Authority
+	VMs       []sqlfixtures.VM
+
+	// FailUploads makes each publish fail after its first step.
+	FailUploads atomic.Bool
+	// HangAPI makes the API accept requests and never answer.
+	HangAPI atomic.Bool
+	// TokenUses is how many requests a UAA token is good for. Zero means any number.
+	TokenUses atomic.Int64
+	// Ticks and Crashes count what sync-dns has done.
+	Ticks, Crashes atomic.Int64
+
+	api     *http.Server
+	control net.Listener
+	process process
+
+	mutex    sync.Mutex
+	agents   agentsByID
+	tokens   usesByToken
+	requests []string
+	events   []string
+	failures []error
+	midway   func()
+}
+
+// New lays out a director VM in the folder root and starts the API. sync-dns waits for StartSyncDNS.
+func New(db *sqlfixtures.Database, root string, options Options) (d *Director, err error) {
+	options.Tick, options.LogLevel = cmp.Or(options.Tick, 50*time.Millisecond), cmp.Or(options.LogLevel, "debug")
+	d = &Director{Options: options, DB: db, Root: root, agents: agentsByID{}, tokens: usesByToken{}}
+	if d.Authority, err = NewAuthority(); err != nil {
+		return nil, err
+	}
+	identity, err := d.Authority.Issue("127.0.0.1")
+	if err != nil {
+		return nil, err
+	}
+	if err = errors.Join(d.serveAPI(identity), d.serveControl()); err == nil {
+		err = d.layOut(identity)
+	}
+	return d, err
+}
+
+// Plant fills the database, and gives each agent the blob that it has acknowledged.
+func (d *Director) Plant(scenario sqlfixtures.Scenario) (err error) {
+	var newest blob
+	d.VMs, err = d.DB.Plant(scenario, func(version int64) (string, string, error) {
+		content, _, err := d.render()
+		if err != nil {
+			return "", "", err
+		}
+		stored, err := d.upload(content, version)
+		if version > newest.Version.Int64 {
+			newest = stored
+		}
+		return stored.BlobstoreID.String, stored.Digest.String, err
+	})
+	for _, vm := range d.VMs {
+		if err == nil && newest.Version.Valid {
+			err = d.syncAgent(vm.AgentID, newest)
+		}
+	}
+	return err
+}
+
+// Close stops everything. The database and the folder are the caller's.
+func (d *Director) Close() {
+	d.StopSyncDNS()
+	d.StopAPI()
+	_ = d.control.Close()
+}
+
+// Failures returns the database errors that sync-dns and broadcasts have met, such as deadlocks.
+func (d *Director) Failures() error {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return errors.Join(d.failures...)
+}
+
+func (d *Director) noteFailure(err error) {
+	if err != nil {
+		d.mutex.Lock()
+		defer d.mutex.Unlock()
+		d.failures = append(d.failures, err)
+	}
+}
