@@ -2,8 +2,11 @@ package dnsblob
 
 import "fmt"
 
+// VersionRollback is the id of the finding under which agents discard every publish.
+const VersionRollback = "version-rollback"
+
 var versionRollback = Check{
-	ID: "version-rollback",
+	ID: VersionRollback,
 	Finds: "A next version that will not exceed one already handed out, or held by a VM. A restored database " +
 		"looks perfect by itself: only `--records` shows it.",
 	Severity: "critical",

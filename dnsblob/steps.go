@@ -59,6 +59,9 @@ func (p *Plan) addSteps(after *Snapshot, options Options) error {
 	case why != "" && versionRollback.fires(after):
 		// Agents would discard the blob, and their answers would overwrite the evidence of the rollback.
 		p.Notes = append(p.Notes, "Nothing is published until the version rollback is cured.")
+	case why != "" && after.Counters.NextVersion == nil && after.Counters.HighestAck > after.NewestVersion():
+		p.Notes = append(p.Notes, "Nothing is published: VMs are ahead of every blob, and this database user may not "+
+			"read the id sequence to rule out a version rollback.")
 	case why != "":
 		p.AddStep(Step{Kind: Publish, Above: after.NewestVersion(), Why: why})
 	}

@@ -93,7 +93,7 @@ func (j *Job) resumeSteps(d *draft) {
 			}
 		}
 	}
-	rolledBack := slices.ContainsFunc(j.outcome.Audit.Findings, func(f dnsblob.Finding) bool { return f.Check == "version-rollback" })
+	rolledBack := slices.ContainsFunc(j.outcome.Audit.Findings, func(f dnsblob.Finding) bool { return f.Check == dnsblob.VersionRollback })
 	for _, step := range left.Steps {
 		discarded := rolledBack && !left.Has(dnsblob.RaiseCounter)
 		if step.Kind != dnsblob.Publish || !discarded && !d.snapshot.Settings.LocalDNSOff() {

@@ -19,7 +19,7 @@ import (
 
 const (
 	queryTimeout = 3 * time.Second
-	onTheVM      = "On the VM, look at `monit summary` for bosh-dns, /var/vcap/sys/log/bosh-dns, /etc/resolv.conf, " +
+	onTheVM      = "look at `monit summary` for bosh-dns, /var/vcap/sys/log/bosh-dns, /etc/resolv.conf, " +
 		"and the version in /var/vcap/instance/dns/records.json."
 )
 
@@ -47,7 +47,7 @@ func (t *tracer) resolverStage(ctx context.Context) Stage {
 		return skipped(StageResolver, "No query was sent. Pass --resolver to send one.")
 	}
 	failed := func(outcome, detail string) Stage {
-		stage := lost(StageResolver, t.Resolver+" "+detail, onTheVM)
+		stage := lost(StageResolver, t.Resolver+" "+detail, "On the VM, "+onTheVM)
 		stage.Outcome = outcome
 		return stage
 	}

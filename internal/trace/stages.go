@@ -44,7 +44,7 @@ func (t *tracer) tablesStage() Stage {
 			}
 		}
 	}
-	return found(StageTables, "They give", t.expected)
+	return found(StageTables, "The records give", t.expected)
 }
 
 func (t *tracer) covers(entry dnsblob.Entry) bool {
@@ -129,7 +129,7 @@ func (t *tracer) compare(stage StageName, subject string, zone *dnsblob.Zone, ne
 }
 
 func (t *tracer) acksStage() Stage {
-	if bad := t.finding(dnsblob.Warning, dnsblob.SyncDNSDown, "version-rollback", "lagging-agents"); bad != nil {
+	if bad := t.finding(dnsblob.Warning, dnsblob.SyncDNSDown, dnsblob.VersionRollback, "lagging-agents"); bad != nil {
 		detail := bad.Summary
 		if bad.Check == "lagging-agents" {
 			detail += " Lagging: " + words.List(bad.Instances) + "."

@@ -35,7 +35,8 @@ func (n names) nearMisses(name string) []string {
 	})
 	suggestions := []string{}
 	for _, candidate := range ranked[:min(len(ranked), 10*mostSuggestions)] {
-		if len(suggestions) < mostSuggestions && len(n.addresses(candidate)) > 0 {
+		nearly := len(suggestions) == 0 || distances[candidate] <= distances[suggestions[0]]+1
+		if nearly && len(suggestions) < mostSuggestions && len(n.addresses(candidate)) > 0 {
 			suggestions = append(suggestions, candidate)
 		}
 	}

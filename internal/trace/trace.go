@@ -103,7 +103,7 @@ func Run(ctx context.Context, name string, sources Sources) Result {
 		}
 		return result
 	}
-	result.Summary, result.Next = "No stage that could be seen is at fault.", "If the name still fails: "+onTheVM
+	result.Summary, result.Next = "No stage that could be seen is at fault.", "If the name still fails on a VM, "+onTheVM
 	if t.directorIsHealthy(result.Stages) {
 		result.Summary = "The director's side is healthy."
 	}
