@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"unicode"
 
 	"golang.org/x/term"
 
@@ -53,11 +52,11 @@ func (c *console) progress(text string) {
 		return
 	}
 	text, _, _ = strings.Cut(text, " (")
-	kind := strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "")
-	if kind != c.status && !c.json {
-		fmt.Fprintln(os.Stderr, text)
+	text, _, _ = strings.Cut(text, ":")
+	if text != c.status && !c.json {
+		fmt.Fprintf(os.Stderr, "\n%s...\n", text)
 	}
-	c.status = kind
+	c.status = text
 }
 
 func (c *console) clearProgress() {

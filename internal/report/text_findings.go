@@ -18,11 +18,12 @@ func (t *Text) findings(d *Document) {
 		}
 		t.gap()
 		t.line(title)
-		t.paragraph("  ", finding.Summary+" "+finding.Impact)
+		t.paragraph("  ", finding.Summary)
 		t.bullets(groupInstances(finding.Instances))
-		// A repair is already doing what most findings advise, and the closing line gives the first one's advice.
-		if d.Plan == nil && finding.Next != d.Next || d.Plan != nil && finding.Next != "Run `bosh-dns-repair repair`." && len(d.Plan.Records)+len(d.Plan.Steps) == 0 {
-			t.paragraph("  ", finding.Next)
+		t.paragraph("  Impact: ", finding.Impact)
+		// Under a preview the plan is the advice, and the closing line gives the first finding's.
+		if planned := d.Plan != nil && (d.Plan.HasChanges() || len(d.Plan.Steps) > 0); !planned && finding.Next != d.Next {
+			t.paragraph("  Fix:    ", finding.Next)
 		}
 	}
 	if len(d.Skipped) == 0 {
@@ -41,23 +42,35 @@ func (t *Text) bullets(items []string) {
 		t.paragraph("  - ", item)
 	}
 	if more := len(items) - mostLines; more > 0 {
-		t.line(fmt.Sprintf("  - and %d more; --json lists them all", more))
+		t.line(fmt.Sprintf("  - and %d more like these; --json lists them all", more))
 	}
 }
 
-// groupInstances names a few instances, and counts many by instance group.
-func groupInstances(instances []string) (lines []string) {
+// groupInstances names a few instances. It counts many by instance group, or by deployment if the groups are many too.
+func groupInstances(instances []string) []string {
 	if len(instances) <= mostLines {
 		return instances
 	}
-	groupOf := func(instance string) string { return instance[:max(0, strings.LastIndexByte(instance, '/'))] }
-	for rest := slices.Sorted(slices.Values(instances)); len(rest) > 0; {
-		size := 1
-		for size < len(rest) && groupOf(rest[size]) == groupOf(rest[0]) {
-			size++
+	if lines := countBy(instances, strings.LastIndexByte); len(lines) <= mostLines {
+		return lines
+	}
+	return countBy(instances, strings.IndexByte)
+}
+
+// countBy groups names by what precedes a slash, largest group first.
+func countBy(instances []string, findSlash func(string, byte) int) (lines []string) {
+	groupOf := func(instance string) string { return instance[:max(0, findSlash(instance, '/'))] }
+	var groups [][]string
+	for _, instance := range slices.Sorted(slices.Values(instances)) {
+		if last := len(groups) - 1; last >= 0 && groupOf(groups[last][0]) == groupOf(instance) {
+			groups[last] = append(groups[last], instance)
+		} else {
+			groups = append(groups, []string{instance})
 		}
-		lines = append(lines, words.Pick(size, rest[0], groupOf(rest[0])+": "+words.Count(size, "instance")))
-		rest = rest[size:]
+	}
+	slices.SortStableFunc(groups, func(a, b []string) int { return len(b) - len(a) })
+	for _, group := range groups {
+		lines = append(lines, words.Pick(len(group), group[0], groupOf(group[0])+": "+words.Count(len(group), "instance")))
 	}
 	return lines
 }
