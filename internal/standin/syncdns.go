@@ -44,7 +44,7 @@ func (d *Director) StartSyncDNS() {
 			if p.threadDead.Load() {
 				continue
 			}
-			if err := d.tick(); errors.Is(err, errNilBlob) {
+			if err := d.TickOnce(); errors.Is(err, errNilBlob) {
 				d.crash(err)
 			} else {
 				d.noteFailure(err)
@@ -100,8 +100,8 @@ func (d *Director) crash(cause error) {
 	d.boot()
 }
 
-// tick lets the database decide what .latest is, and which VMs are stale.
-func (d *Director) tick() error {
+// TickOnce is one turn of the loop. It lets the database decide what .latest is, and which VMs are stale.
+func (d *Director) TickOnce() error {
 	where := ""
 	if d.DB.Release == sqlfixtures.V283 {
 		where = " WHERE d.version IS NOT NULL"
