@@ -1,0 +1,78 @@
+package journal
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/formattest"
+)
+
+// formatV1 returns a repair and its undo, with the file of the repair.
+func formatV1(t testing.TB) (entries Entries, path string) {
+	entries, damaged := Journal{[]string{"testdata/v1"}}.Read()
+	if len(entries) != 2 || len(damaged) > 0 {
+		t.Fatalf("%d entries, and damage %v", len(entries), damaged)
+	}
+	return entries, "testdata/v1/" + entries[0].ID + ".json"
+}
+
+func TestAJournalOfFormat1OpensWhole(t *testing.T) {
+	entries, _ := formatV1(t)
+	for _, entry := range entries {
+		formattest.OpensWhole(t, formattest.Sample(t, "testdata/v1/"+entry.ID+".json"), entry)
+	}
+	if entries.UndoOf(entries[0].ID) != entries[1] {
+		t.Error("the undo is not linked to its repair")
+	}
+}
+
+func TestADamagedEntryIsExplained(t *testing.T) {
+	_, path := formatV1(t)
+	formattest.RejectsDamage(t, formattest.Sample(t, path), func(text []byte) error {
+		_, err := parseEntry(path, text)
+		return err
+	})
+}
+
+func TestTheLaterRevisionWinsAcrossFoldersAndOtherFilesAreLeftAlone(t *testing.T) {
+	first, second := t.TempDir(), t.TempDir()
+	entry := NewEntry(dnsblob.Director{UUID: "u"}, dnsblob.Plan{})
+	for _, folder := range []string{first, second} {
+		if err := (Journal{[]string{folder}}).Save(entry); err != nil {
+			t.Fatal(err)
+		}
+		entry.State = Applied
+	}
+	if err := os.WriteFile(filepath.Join(first, "plan.json"), []byte("notes"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	entries, damaged := Journal{[]string{first, second}}.Read()
+	if len(entries) != 1 || entries[0].State != Applied || len(damaged) > 0 {
+		t.Errorf("read %+v, with damage %v", entries, damaged)
+	}
+}
+
+func FuzzEntry(f *testing.F) {
+	entries, path := formatV1(f)
+	f.Add(formattest.Sample(f, path))
+	f.Add([]byte(`{"kind":"bosh-dns-repair/journal-entry","format_version":1,"state":"applied","id":"` + entries[0].ID + `"}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		entry, err := parseEntry(path, text)
+		if err != nil || entry.Undoes != "" {
+			return
+		}
+		undo := entry.Plan.Inverse(&dnsblob.Snapshot{})
+		for _, change := range undo.Blobs {
+			if change.After == nil || change.Before == nil && change.After.Complete() {
+				t.Fatalf("its undo would delete a row or invent a blob: %+v", change)
+			}
+		}
+		for _, change := range undo.Records {
+			if change.After == nil || change.After.InstanceID == nil {
+				t.Fatalf("its undo would do other than restore a record: %+v", change)
+			}
+		}
+	})
+}

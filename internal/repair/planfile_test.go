@@ -1,0 +1,48 @@
+package repair
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/formattest"
+)
+
+const planV1 = "testdata/plan-v1.json"
+
+func TestAPlanOfFormat1OpensWhole(t *testing.T) {
+	saved, err := LoadPlan(planV1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	formattest.OpensWhole(t, formattest.Sample(t, planV1), saved)
+}
+
+func TestADamagedPlanIsExplained(t *testing.T) {
+	formattest.RejectsDamage(t, formattest.Sample(t, planV1), func(text []byte) error {
+		_, err := parsePlan("plan.json", text)
+		return err
+	})
+}
+
+func FuzzPlan(f *testing.F) {
+	f.Add(formattest.Sample(f, planV1))
+	f.Add([]byte(`{"kind":"bosh-dns-repair/plan","format_version":1,"director":{"uuid":"u"},"plan":{"steps":[],"changes":[` +
+		`{"table":"local_dns_blobs","id":1,"before":{"id":1},"after":null}]}}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		saved, err := parsePlan("plan.json", text)
+		if err != nil {
+			return
+		}
+		for _, change := range saved.Plan.Blobs {
+			if before, after := change.Before, change.After; before == nil || after == nil && before.Complete() ||
+				after != nil && (after.ID != change.ID || after.Complete() != before.Complete()) {
+				t.Fatalf("accepted a change that the tool never makes: %+v", change)
+			}
+		}
+		if again, err := json.Marshal(saved); err == nil {
+			if _, err := parsePlan("plan.json", again); err != nil {
+				t.Fatalf("an accepted plan does not survive being saved: %v", err)
+			}
+		}
+	})
+}
