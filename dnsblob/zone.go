@@ -125,6 +125,9 @@ type hostSet map[Host]bool
 
 // hostsMissing lists, as "name (address)", the entries of want that have lacks or gives another address.
 func hostsMissing(want, have []Entry) (missing []string) {
+	if slices.EqualFunc(want, have, sameHost) {
+		return nil // the usual case, and a large fleet's names are dear to spell out
+	}
 	present := make(hostSet, len(have))
 	for _, entry := range have {
 		present[Host{entry.Name(), entry.IP}] = true
@@ -135,6 +138,10 @@ func hostsMissing(want, have []Entry) (missing []string) {
 		}
 	}
 	return missing
+}
+
+func sameHost(a, b Entry) bool {
+	return a.UUID == b.UUID && a.IP == b.IP && a.Group == b.Group && a.Network == b.Network && a.Deployment == b.Deployment && a.Domain == b.Domain
 }
 
 type aliasSet map[Alias]bool

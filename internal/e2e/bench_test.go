@@ -99,7 +99,8 @@ func BenchmarkVerdict(b *testing.B) {
 		b.Run(fmt.Sprint(vms, "VMs"), func(b *testing.B) {
 			l := newLab(b, postgres(b), fix.V283, fix.Empty, standin.Options{Tick: time.Hour})
 			l.fill(vms)
-			must(b, l.Publish(nil))
+			l.sql("DELETE FROM local_dns_blobs WHERE id = 6042")
+			must(b, l.DB.AddRow(fix.Row{ID: 6042, Blob: true, Version: new(int64(6042)), Dated: true}, l.Upload))
 			var waits []float64
 			for sample := range samples / 2 {
 				l.StartDeadSyncDNS()

@@ -62,7 +62,7 @@ func TestAnEditedPlanCanDoNothingThatTheToolWouldNot(t *testing.T) {
 			"another row":         {`6038`, `6039`},
 			"a delete":            {after, `"after": null`},
 			"an unknown step":     {`"steps": []`, `"steps": [{"step": "shell", "command": "touch pwned"}]`},
-			"a misspelt column":   {`"version": 0,`, `"verison": 0,`},
+			"a misspelt column":   {`"version": 0,`, `"versionn": 0,`},
 			"a row it never saw":  {`"highest_row": 6042`, `"highest_row": 1`},
 			"a live VM's record":  {`"changes": [`, `"changes": [{"table": "local_dns_records", "id": 1, "after": null, "before": ` + l.recordJSON(1) + `},`},
 			"an inserted new row": {`"changes": [`, `"changes": [{"table": "local_dns_blobs", "id": 9, "before": null, "after": {"id": 9}},`},

@@ -112,12 +112,11 @@ func (s *Session) locate(options Options) (target director.Database, err error) 
 // adoptConfig keeps this VM's logs and publish script from being taken for those of the director behind --db-url.
 func (s *Session) adoptConfig(path string, target director.Database, options Options) error {
 	config, err := director.LoadConfig(path, options.VcapRoot())
-	switch {
-	case err != nil && options.ConfigPath != "":
+	if err != nil && options.ConfigPath != "" {
 		return err
-	case err != nil:
+	} else if err != nil {
 		s.Notes = append(s.Notes, "Only --db-url is used. "+err.Error())
-		return nil
+		return nil //nolint:nilerr // the operator did not ask for this file
 	}
 	if own, err := config.Database(); options.ConfigPath != "" || options.Root != "" || err == nil && own.SameAs(target) {
 		s.config = config

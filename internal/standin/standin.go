@@ -77,24 +77,28 @@ func New(db *sqlfixtures.Database, root string, options Options) (d *Director, e
 
 // Plant fills the database, and gives each agent the blob that it has acknowledged.
 func (d *Director) Plant(scenario sqlfixtures.Scenario) (err error) {
-	var newest blob
-	d.VMs, err = d.DB.Plant(scenario, func(version int64) (string, string, error) {
-		content, _, err := d.render()
-		if err != nil {
-			return "", "", err
-		}
-		stored, err := d.upload(content, version)
-		if version > newest.Version.Int64 {
-			newest = stored
-		}
-		return stored.BlobstoreID.String, stored.Digest.String, err
-	})
-	for _, vm := range d.VMs {
-		if err == nil && newest.Version.Valid {
-			err = d.syncAgent(vm.AgentID, newest)
+	if d.VMs, err = d.DB.Plant(scenario, d.Upload); err != nil {
+		return err
+	}
+	var newest []blob
+	err = d.DB.Select(&newest, selectBlobs+" WHERE d.blob_id IS NOT NULL ORDER BY d.id DESC LIMIT 1")
+	for _, sent := range newest {
+		sent.Version.Int64 = sent.ID // the scenario may have damaged the column
+		for _, vm := range d.VMs {
+			err = errors.Join(err, d.syncAgent(vm.AgentID, sent))
 		}
 	}
 	return err
+}
+
+// Upload stores the current records as that version, and tells no agent.
+func (d *Director) Upload(version int64) (blobstoreID, digest string, err error) {
+	content, _, err := d.render()
+	if err != nil {
+		return "", "", err
+	}
+	stored, err := d.upload(content, version)
+	return stored.BlobstoreID.String, stored.Digest.String, err
 }
 
 // Close stops everything. The database and the folder are the caller's.

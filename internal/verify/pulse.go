@@ -16,6 +16,8 @@ type pulse struct {
 	tick     string
 	crashes  int
 	restarts int
+	// breaks counts everything that wipes the tick.
+	breaks   int
 	troubles reasonsByAgent
 
 	vm       *director.VM
@@ -34,9 +36,18 @@ func newPulse(ctx context.Context, s *session.Session) *pulse {
 }
 
 func (p *pulse) listen(ctx context.Context) {
-	if p.vm == nil {
+	if p.readLog(); p.vm == nil {
 		return
 	}
+	if pid := p.currentPID(ctx); pid != p.pid {
+		if p.pid != 0 {
+			p.restarts++
+		}
+		p.tick, p.pid, p.breaks = "", pid, p.breaks+1
+	}
+}
+
+func (p *pulse) readLog() {
 	events, troubles := p.log.Poll()
 	for _, trouble := range troubles {
 		p.troubles[trouble.AgentID] = trouble.Why
@@ -48,17 +59,11 @@ func (p *pulse) listen(ctx context.Context) {
 				p.tick = "The log shows a new finished tick with a version number."
 			}
 		case dnsblob.LogCrash:
-			p.tick, p.crashes = "", p.crashes+1
+			p.tick, p.breaks, p.crashes = "", p.breaks+1, p.crashes+1
 		case dnsblob.LogStart, dnsblob.LogStop:
-			p.tick = ""
+			p.tick, p.breaks = "", p.breaks+1
 		case dnsblob.LogBlankTick, dnsblob.LogEmptyTick:
 		}
-	}
-	if pid := p.currentPID(ctx); pid != p.pid {
-		if p.pid != 0 {
-			p.restarts++
-		}
-		p.tick, p.pid = "", pid
 	}
 }
 

@@ -40,6 +40,8 @@ type watch struct {
 	fleet  *fleet // nil until the tables are sound
 	probe  *probe // nil without Options.Probe
 	pulse  *pulse
+
+	breaksAtLastLook int
 }
 
 // Run watches until the verdict is known, or the timeout. It uses the session's last contact with the API.
@@ -82,10 +84,22 @@ func (w *watch) run(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := pause.For(ctx, min(pollInterval, time.Until(w.deadline))); err != nil {
+		if err := w.rest(ctx); err != nil {
 			return err
 		}
 	}
+}
+
+// rest spares the database between looks, but ends as soon as the log shows the first tick.
+func (w *watch) rest(ctx context.Context) error {
+	const naps = 10
+	for nap, hadTick := 0, w.pulse.tick != ""; nap < naps && (hadTick || w.pulse.tick == ""); nap++ {
+		if err := pause.For(ctx, min(pollInterval/naps, time.Until(w.deadline))); err != nil {
+			return err
+		}
+		w.pulse.readLog()
+	}
+	return nil
 }
 
 // look gathers evidence once, and reports whether more waiting could not change the verdict.
@@ -95,17 +109,19 @@ func (w *watch) look(ctx context.Context, last bool) (known bool, err error) {
 			return w.hopeless(), err
 		}
 	}
-	now, err := w.session.Store.Sight(ctx)
-	if err != nil {
-		return false, err
-	}
-	now.OneTimeSync = w.session.OneTimeSyncRunning()
-	w.observe(ctx, now)
-	if err := w.probe.renew(ctx, now, w.pulse.tick != "", last); err != nil {
-		return false, err
+	if w.seen.Snapshot == nil || !w.delivered() {
+		now, err := w.session.Store.Sight(ctx)
+		if err != nil {
+			return false, err
+		}
+		now.OneTimeSync = w.session.OneTimeSyncRunning()
+		w.observe(ctx, now)
+		if err := w.probe.renew(ctx, now, w.pulse.tick != "", last); err != nil {
+			return false, err
+		}
 	}
 	// The full audit is dear, so it runs only when its answer could end the watch.
-	if latest := now.Latest(); !last && !w.delivered() && latest != nil && latest.Deliverable() && !w.tickIsOutOfSight() {
+	if latest := w.seen.Latest(); !last && !w.delivered() && latest != nil && latest.Deliverable() && !w.tickIsOutOfSight() {
 		return false, nil
 	}
 	if err := w.audit(ctx); err != nil {
@@ -137,14 +153,18 @@ func (w *watch) begin(ctx context.Context) error {
 func (w *watch) observe(ctx context.Context, now store.Sighting) {
 	before := w.seen
 	w.seen = now
+	// A crash that the log showed between two looks may have come after what the database now shows.
+	unbroken := w.pulse.breaks == w.breaksAtLastLook
 	caughtUp := w.fleet.update(now, w.probe.isLowered)
 	cameBack, canaryGone := w.probe.update(now)
 	switch {
+	case !unbroken:
 	case canaryGone:
 		w.pulse.tick = "sync-dns removed the canary, which only a finished tick does."
 	case (caughtUp || cameBack) && w.pulse.tick == "" && w.undisturbed(before, now):
 		w.pulse.tick = "A VM caught up while no task or publish ran."
 	}
+	w.breaksAtLastLook = w.pulse.breaks
 	w.pulse.listen(ctx)
 }
 
