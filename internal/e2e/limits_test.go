@@ -40,8 +40,8 @@ func TestATableOverItsLimitIsRefusedByName(t *testing.T) {
 		l := newLab(t, server, fix.V283, fix.Empty, standin.Options{Tick: time.Hour})
 		l.sql("INSERT INTO local_dns_records (ip) SELECT 't' FROM " + series(5000) + ", " + series(999) + "2")
 		l.sql("INSERT INTO local_dns_records (ip) SELECT 't' FROM " + series(5000))
-		l.capped().run(0, "check").says("5000000 tombstones")
+		l.jumpbox().capped().run(0, "check").says("5000000 tombstones")
 		must(t, l.DB.AddTombstone())
-		l.capped().run(1, "check").says("limit of 5,000,000 rows: local_dns_records")
+		l.jumpbox().capped().run(1, "check").says("limit of 5,000,000 rows: local_dns_records")
 	})
 }

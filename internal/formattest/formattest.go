@@ -61,7 +61,7 @@ func RejectsDamage(t *testing.T, sample []byte, parse func([]byte) error) {
 		{strings.Replace(string(sample), `"format_version": 1`, `"format_version": 2`, 1), "has format 2"},
 		{`{"version": 7, "records": []}`, "some other kind of file"},
 		{"name: a-manifest", "not JSON"},
-		{strings.Replace(string(sample), `"id": 5418`, `"id": "5418"`, 1), "id"},
+		{strings.Replace(string(sample), `"id": 5418`, `"id": "5418"`, 1), "type"},
 	} {
 		if err := parse([]byte(c[0])); err == nil || !strings.Contains(err.Error(), c[1]) || fault.Of(err).Hint == "" {
 			t.Errorf("got %v, want an error with %q and a hint", err, c[1])

@@ -3,6 +3,7 @@ package journal
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"os/user"
 	"strconv"
@@ -74,7 +75,10 @@ func parseEntry(path string, text []byte) (*Entry, error) {
 		return nil, err
 	}
 	var entry Entry
-	if err := json.Unmarshal(text, &entry); err != nil {
+	err := json.Unmarshal(text, &entry)
+	if misshapen, ok := errors.AsType[dnsblob.ShapeError](err); ok {
+		return nil, format.Invalid(path, misshapen.Error())
+	} else if err != nil {
 		return nil, format.Invalid(path, textfile.JSONProblem(text, err))
 	}
 	if entry.ID != idOf(path) {
