@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -92,13 +93,30 @@ func (v *VM) OneTimeSyncRunning() bool {
 	commandLines, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 	for _, path := range commandLines {
 		text, _ := os.ReadFile(path)
-		for arg := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == 0 || r == ' ' }) {
-			if strings.HasSuffix(arg, "trigger-one-time-sync-dns") && !v.isUnderAnotherRoot(arg) {
-				return true
-			}
+		if script := scriptOf(strings.Split(string(text), "\x00")); script != "" && !v.isUnderAnotherRoot(script) {
+			return true
 		}
 	}
 	return false
+}
+
+// scriptOf returns the publish script if these arguments run it, as opposed to showing or editing it.
+func scriptOf(args []string) string {
+	title := strings.Fields(args[0]) // Ruby may have rewritten the command line as one string
+	if len(title) == 0 {
+		return ""
+	}
+	candidates, program := title[:1], strings.TrimRight(filepath.Base(title[0]), "0123456789.")
+	// A shell given -c may only be about to run it, and will then have it as a child.
+	if slices.Contains([]string{"sh", "bash", "dash", "ruby", "bundle"}, program) && slices.Index(args, "-c") != 1 {
+		candidates = slices.Concat(title, args[1:])
+	}
+	for _, arg := range candidates {
+		if strings.HasSuffix(arg, "trigger-one-time-sync-dns") {
+			return arg
+		}
+	}
+	return ""
 }
 
 func (v *VM) isUnderAnotherRoot(path string) bool {

@@ -123,3 +123,22 @@ func TestPublishCommand(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAProcessThatRunsTheScriptCountsAsAPublish(t *testing.T) {
+	const script = "/var/vcap/jobs/director/bin/trigger-one-time-sync-dns"
+	for _, c := range []struct {
+		args []string
+		runs bool
+	}{
+		{[]string{"/bin/bash", script}, true},
+		{[]string{"ruby3.1", "bin/bosh-director-trigger-one-time-sync-dns", "-c", "director.yml"}, true},
+		{[]string{"bin/bosh-director-trigger-one-time-sync-dns -c director.yml"}, true},
+		{[]string{"less", script}, false},
+		{[]string{"sh", "-c", "bosh-dns-repair repair; " + script}, false},
+		{[]string{""}, false},
+	} {
+		if runs := scriptOf(c.args) != ""; runs != c.runs {
+			t.Errorf("%q: %t, want %t", c.args, runs, c.runs)
+		}
+	}
+}

@@ -19,7 +19,7 @@ var blobUnreadable = Check{
 func lacksContent(s *Snapshot) string {
 	// Cleanup deletes the object before the row.
 	cleaning := slices.ContainsFunc(s.LiveTasks, func(task Task) bool {
-		return strings.Contains(task.Type, "cleanup") || task.Type == "delete_artifacts"
+		return task.Type == "scheduled_dns_blobs_cleanup" || task.Type == "delete_artifacts"
 	})
 	switch s.Content.State {
 	case ContentRead, ContentCorrupt:

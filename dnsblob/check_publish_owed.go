@@ -8,8 +8,13 @@ var publishOwed = Check{
 		"sync-dns never publishes, so nothing delivers them.",
 	Severity: "warning",
 	Remedy:   "`repair` publishes on the director VM, and prints the command elsewhere.",
-	lacks:    lacksLocalDNS,
-	find:     findPublishOwed,
+	lacks: func(s *Snapshot) string {
+		if s.OneTimeSync && s.publishDebt() != "" {
+			return "trigger-one-time-sync-dns is running. If it has hung, kill it."
+		}
+		return lacksLocalDNS(s)
+	},
+	find: findPublishOwed,
 }
 
 func findPublishOwed(s *Snapshot) []Finding {

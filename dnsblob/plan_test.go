@@ -52,7 +52,7 @@ func TestJSONThatIsNoPlan(t *testing.T) {
 		`null`:                               `no "after"`,
 		`{"table":"local_dns_blobs","id":5}`: `no "after"`,
 		`{"table":"blobs","after":null}`:     "never writes",
-		`{"table":"local_dns_blobs","after":{"versionn":5}}`:   "versionn",
+		`{"table":"local_dns_blobs","after":{"versionn":5}}`:  "versionn",
 		`{"table":"local_dns_blobs","after":{"version":"5"}}`: "malformed",
 		`{"table":"local_dns_records","after":{"version":5}}`: "malformed",
 	} {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 // StepKind is something that runs after the transaction and cannot be undone.
@@ -36,7 +38,7 @@ func (step Step) Achieved(s *Snapshot) bool {
 	case Restart:
 	}
 	state, _ := s.SyncDNS.Judge()
-	return state == SyncTicking
+	return state == SyncTicking && s.SyncDNS.Quiet < longestTick
 }
 
 // AddStep adds step in its place in the order, unless the plan has one of that kind.
@@ -66,7 +68,7 @@ func (p *Plan) addSteps(after *Snapshot, options Options) error {
 		p.AddStep(Step{Kind: Publish, Above: after.NewestVersion(), Why: why})
 	}
 	restart := Step{Kind: Restart, Why: "--restart was given."}
-	if options.Restart && (p.HasChanges() || len(p.Steps) > 0 || !restart.Achieved(after)) {
+	if options.Restart && (p.HasChanges() || len(p.Steps) > 0 || !restart.Achieved(after) || laggingAgents.fires(after)) {
 		p.AddStep(restart)
 	} else if options.Restart {
 		p.Notes = append(p.Notes, "sync-dns is ticking and nothing changes, so it is not restarted.")
@@ -89,6 +91,9 @@ func (p *Plan) reasonToPublish(after *Snapshot) string {
 	return ""
 }
 
+// A VM that holds a higher version than any seen would answer "synced" to the cure, and discard it.
+const counterMargin = 1000
+
 func (p *Plan) cureRollback(after *Snapshot) error {
 	highest := after.highestKnownVersion()
 	if limit := after.Director.Schema.HighestVersion(); highest > limit {
@@ -96,6 +101,8 @@ func (p *Plan) cureRollback(after *Snapshot) error {
 	}
 	raise := Step{Kind: RaiseCounter, Above: highest, Why: fmt.Sprintf("Agents discard any version up to %d.", highest)}
 	if !raise.Achieved(after) {
+		raise.Above = highest + min(counterMargin, after.Director.Schema.HighestVersion()-highest)
+		raise.Why += " The margin is for VMs whose records were not seen."
 		p.AddStep(raise)
 	}
 	p.AddStep(Step{Kind: Publish, Above: highest, Why: "VMs must take the records that the tables hold."})
@@ -110,6 +117,16 @@ func (p *Plan) cureRollback(after *Snapshot) error {
 		}
 	}
 	p.NamesAtRisk = sortedUnique(p.NamesAtRisk)
+	unseen := 0
+	for range after.Receivers() {
+		unseen++
+	}
+	for _, held := range after.Held {
+		unseen -= len(held.Holders)
+	}
+	if unseen > 0 {
+		p.Notes = append(p.Notes, "The records of "+words.Count(unseen, "VM")+" were not given. Any newer names that they hold are lost too.")
+	}
 	p.NamesUnknown = highest > newestSeen || !slices.ContainsFunc(after.Held, func(h Held) bool { return h.Zone != nil })
 	return nil
 }

@@ -7,8 +7,12 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
-// A tick is 10 s of sleep and up to 10 s of waiting for agents. The rest is slack for start-up and large fleets.
-const longestSilence = 90 * time.Second
+const (
+	// A tick is 10 s of sleep and up to 10 s of waiting for agents.
+	longestTick = 20 * time.Second
+	// The rest is slack for start-up and large fleets.
+	longestSilence = 90 * time.Second
+)
 
 // MonitState is monit's word on the sync-dns process. It is empty when monit could not be asked.
 type MonitState string

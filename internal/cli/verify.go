@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
@@ -29,7 +30,9 @@ func (r *run) verify(ctx context.Context, _ string) (err error) {
 	}
 	result, err := verify.Run(ctx, s, options)
 	r.enterAudit(result.Audit)
-	r.doc.Verification, r.doc.Warnings = result, append(r.doc.Warnings, result.Warnings...)
+	if r.doc.Verification = result; result.ProbeLeft != "" {
+		r.doc.Changed, r.doc.Warnings = repair.Unknown, append(r.doc.Warnings, result.ProbeLeft)
+	}
 	r.doc.Summary, r.doc.Next = "sync-dns delivers.", result.Next
 	if result.Verdict != verify.Recovered {
 		r.doc.ExitCode, r.doc.Summary = fault.NotRecovered, "Recovery was not shown."

@@ -206,7 +206,7 @@ func TestAPublishLeftUndoneIsFinishedWithoutTheRecordsFile(t *testing.T) {
 		l.sql("DELETE FROM local_dns_records WHERE instance_id IS NULL") // now only the journal knows
 		l.run(10, "repair --dry-run").says("left it undone")
 		equal(t, "steps", l.run(0, "repair -n").verdict("recovered").steps(), "publish")
-		l.agentsHold(`"version":7002`, true)
+		l.agentsHold(`"version":8002`, true)
 		equal(t, "changed", l.run(0, "repair -n").Changed, "no")
 	})
 }

@@ -160,6 +160,12 @@ func (l *lab) addLateVM(group string) fix.VM {
 	return vm
 }
 
+func (l *lab) addLiveTask(kind string) {
+	l.t.Helper()
+	_, err := l.DB.AddTask(kind, "processing", "shop", 0)
+	must(l.t, err)
+}
+
 func (l *lab) latestObject() string {
 	return l.ObjectPath(l.dump(`SELECT b.blobstore_id FROM local_dns_blobs d JOIN blobs b ON b.id = d.blob_id ORDER BY d.id DESC LIMIT 1`))
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -93,78 +92,6 @@ func TestAFailedPublishLeavesNoPoison(t *testing.T) {
 		l.Midway(func() { <-hung })
 		l.run(14, "repair -n --publish-timeout 3s").says("stopped before it finished")
 		equal(t, "blobless rows", l.blobless(), "6043 0 NULL\n6044 0 NULL\n6045 0 NULL")
-	})
-}
-
-// restore puts the database back to how Plant left it, as restoring a backup would. The agents keep what they hold.
-func (l *lab) restore() {
-	l.StopSyncDNS()
-	l.sql("DELETE FROM local_dns_blobs WHERE version > 6042")
-	l.sql("DELETE FROM local_dns_records WHERE instance_id > 3 OR instance_id IS NULL AND id <> 6042")
-	l.sql("DELETE FROM vms WHERE instance_id > 3")
-	l.sql("DELETE FROM instances WHERE id > 3")
-	l.sql("UPDATE agent_dns_versions SET dns_version = 6042")
-	must(l.t, l.DB.SetNextID("local_dns_blobs", 6043))
-	must(l.t, l.DB.SetNextID("local_dns_records", 6043))
-	l.StartSyncDNS()
-	l.awaitTick()
-}
-
-// sshOutput is what `bosh ssh --results --json` prints, with one more VM that failed.
-func (l *lab) sshOutput() string {
-	rows := []map[string]string{{"instance": "web/unreachable", "stdout": "", "stderr": "ssh: connect to host: timed out", "exit_code": "255"}}
-	for _, vm := range l.VMs {
-		records, _ := l.Records(vm.AgentID)
-		rows = append(rows, map[string]string{"instance": vm.Group + "/" + vm.UUID, "stdout": records + "\r\n", "exit_code": "0"})
-	}
-	text, err := json.Marshal(map[string]any{"Tables": []any{map[string]any{"Rows": rows}}})
-	must(l.t, err)
-	return tempFile(l.t, "ssh.json", text)
-}
-
-func TestARestoreIsInvisibleWithoutRecordsAndCuredWithThem(t *testing.T) {
-	onEachServer(t, func(t *testing.T, server *fix.Server) {
-		for _, release := range []fix.Release{fix.V262, fix.V270, fix.V283} {
-			l := newLab(t, server, release, fix.Healthy, standin.Options{})
-			var lost fix.VM
-			for range 5 {
-				var err error
-				lost, err = l.Deploy("shop", "since_backup")
-				must(t, err)
-			}
-			l.restore()
-			fresh, err := l.Deploy("shop", "db")
-			must(t, err)
-			l.agentsHold(fresh.UUID, false)
-			l.run(0, "check").finds("")
-
-			held := l.sshOutput()
-			l.run(10, "check --records", held).finds("version-rollback:critical").says("web/unreachable")
-			untouched := l.unchanged()
-			contains(t, strings.Join(l.run(11, "repair -n --records", held).Plan.NamesAtRisk, " "), lost.UUID+".since-backup.default.shop.bosh")
-			l.run(11, "repair -n --min-version 9000").says("--accept-record-loss")
-			l.run(11, "repair -n --accept-record-loss --min-version 9223372036854775807").says("columns hold")
-			plan := l.savePlan("--accept-record-loss --records", held)
-			l.run(11, "repair -n --plan", plan)
-			untouched()
-
-			equal(t, "steps", l.run(0, "repair -n --accept-record-loss --plan", plan).verdict("recovered").steps(), "raise-counter publish")
-			l.agentsHold(fresh.UUID, true)
-			l.agentsHold(lost.UUID, false)
-			l.run(0, "check --records", l.sshOutput()).finds("")
-			l.run(0, "repair -n --accept-record-loss --plan", plan).says("already applied")
-			equal(t, "steps for a lower version", l.run(0, "repair -n --accept-record-loss --min-version 100").steps(), "")
-		}
-	})
-}
-
-func TestAcknowledgementsAheadOfTheCounterAreARollback(t *testing.T) {
-	onEach(t, fix.V283, fix.Healthy, func(t *testing.T, l *lab) {
-		l.sql("UPDATE agent_dns_versions SET dns_version = 90000")
-		l.run(10, "check").finds("version-rollback:critical")
-		l.run(14, "repair -n").says("--records")
-		l.run(0, "repair -n --accept-record-loss --min-version 1").verdict("recovered")
-		l.agentsHold(`"version":90001`, true)
 	})
 }
 

@@ -185,3 +185,28 @@ func TestNothingPublishedIsUnprovenAndAStoppedProcessFails(t *testing.T) {
 	l.StopSyncDNS()
 	l.run(14, "verify --timeout 1h").verdict("failed").says("not monitored")
 }
+
+func TestAMissingBlobIsNoRecoveryWhateverIsRunning(t *testing.T) {
+	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
+	must(t, os.Remove(l.Path(l.latestObject())))
+	l.addLiveTask("scheduled_orphaned_vm_cleanup")
+	l.run(14, "verify").verdict("failed")
+	l.addLiveTask("scheduled_dns_blobs_cleanup")
+	l.run(14, "verify --timeout 2s").verdict("unproven")
+}
+
+func TestTheProbeLeavesNoTransactionOpenAndOwnsUpIfItCannotBePutBack(t *testing.T) {
+	onEach(t, fix.V283, fix.Healthy, func(t *testing.T, l *lab) {
+		l.StartDeadSyncDNS()
+		proxy := newProxy(t, l)
+		watch := proxy.shell().start("--json verify -n --probe")
+		l.awaitProbe()
+		proxy.reset(func(int, string) fate { return loseServer })
+		equal(t, "changed", watch.finish(14).says("may not have been put back").Changed, "unknown")
+
+		l.sql("UPDATE agent_dns_versions SET dns_version = 6042")
+		proxy.reset(nil)
+		proxy.shell().run(14, "verify -n --probe --timeout 1s")
+		equal(t, "commits", strings.Count(strings.Join(proxy.messages(), ""), "COMMIT"), 0)
+	})
+}

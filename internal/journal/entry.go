@@ -42,8 +42,10 @@ type Entry struct {
 	User     string           `json:"user"`
 	Director dnsblob.Director `json:"director"`
 	Undoes   string           `json:"undoes"` // empty for a repair
-	State    State            `json:"state"`
-	Plan     dnsblob.Plan     `json:"plan"`
+	// Follows names the run whose failed publish left the row that this entry makes safe.
+	Follows string       `json:"follows"`
+	State   State        `json:"state"`
+	Plan    dnsblob.Plan `json:"plan"`
 	// StepsLeft and an empty Verdict are what a later run has to finish.
 	StepsLeft []dnsblob.Step `json:"steps_left"`
 	Verdict   string         `json:"verdict"`

@@ -26,10 +26,11 @@ func (j *Job) carryOut(ctx context.Context, d draft, guards store.Guards) (entry
 		return nil, err
 	}
 	j.outcome.JournalID = entry.ID
-	j.handOver()
+	j.handOver(entry)
 	err = j.runSteps(ctx, writer, entry)
 	writer.Release()
-	if j.publishFailed() {
+	// Even after a success: the new version may be another publisher's.
+	if j.ranScript {
 		j.mendFailedPublish(ctx, d.snapshot.HighestRow())
 	}
 	return entry, err
@@ -45,7 +46,7 @@ func (j *Job) commit(ctx context.Context, d draft, guards store.Guards) (*journa
 		return nil, nil, err
 	}
 	entry := journal.NewEntry(j.Session.Director(), d.plan)
-	entry.Undoes = d.undoes
+	entry.Undoes, entry.Follows = d.undoes, d.follows
 	// An earlier run may have died since this one began. After our write, its outcome could no longer be told.
 	if _, err = j.resolvePending(ctx, true); err == nil {
 		err = j.Journal.Save(entry)

@@ -8,6 +8,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
 
@@ -18,7 +19,9 @@ type draft struct {
 	seenAt   time.Time
 	// applied is set for a saved plan whose rows or steps are already in place.
 	applied bool
-	undoes  string
+	// withheld is an earlier run's rollback cure, which is resumed only if its risk is accepted again.
+	withheld        *journal.Entry
+	undoes, follows string
 }
 
 func (j *Job) look(ctx context.Context, held []dnsblob.Held) (d draft, err error) {
@@ -84,14 +87,19 @@ func (j *Job) reviewSaved(ctx context.Context, d *draft) error {
 	case len(progress.Other) > 0 || len(progress.Before) > 0 && len(progress.After) > 0:
 		return store.RowsChanged(append(progress.Other, progress.After...))
 	case len(progress.Before) == 0:
-		d.applied = plan.HasChanges() || len(plan.Steps) > 0
-		plan.Blobs, plan.Records = nil, nil
+		left := slices.DeleteFunc(slices.Clone(plan.Steps), func(step dnsblob.Step) bool { return isDone(step, d.snapshot) })
+		d.applied = len(left) == 0 && (plan.HasChanges() || len(plan.Steps) > 0)
+		plan.Blobs, plan.Records, plan.Steps = nil, nil, left
 	default:
 		if err := plan.Vet(d.snapshot, saved.Prune); err != nil {
 			return fault.New(fault.Refused, "The plan is stale or was edited: "+err.Error()+".", "Run `bosh-dns-repair repair` to plan again.")
 		}
 	}
 	d.plan, err = stepsStillNeeded(plan, d.snapshot)
+	if err == nil && !plan.HasChanges() && plan.Has(dnsblob.Publish) && len(d.plan.Steps) == 0 && d.snapshot.Busy() {
+		return fault.New(fault.Busy, "The plan's publish has not been made, and a running task may be about to make it.",
+			"Run the command again when `bosh tasks --all` lists none.")
+	}
 	return err
 }
 

@@ -30,6 +30,8 @@ func (j *Job) stopAtPreview(d draft) error {
 	switch {
 	case d.plan.HasChanges() || len(d.plan.Steps) > 0:
 		j.end(fault.Problems, summary, next)
+	case d.withheld != nil:
+		j.end(fault.Problems, summary, fault.Of(recordLoss(d.withheld.Plan)).Hint)
 	case critical >= 0:
 		j.end(fault.Problems, "This repair has nothing to do, but a critical finding remains.", j.outcome.Audit.Findings[critical].Next)
 	default:
@@ -51,6 +53,10 @@ func (j *Job) nothingToDo(d draft) {
 		return
 	}
 	j.end(fault.OK, nothingSummary(d), "")
+	if last := j.lastUnproven; last != nil {
+		j.outcome.Summary += " The last repair's verdict was " + last.Verdict + ", and this run did not verify."
+		j.outcome.Next = "Run `bosh-dns-repair verify --probe`."
+	}
 }
 
 func (j *Job) leaveToOperator(plan dnsblob.Plan) {

@@ -9,10 +9,6 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
 
-func (j *Job) publishFailed() bool {
-	return slices.ContainsFunc(j.outcome.Actions, func(a Action) bool { return a.Kind == string(dnsblob.Publish) && a.Status == Failed })
-}
-
 // mendFailedPublish makes safe the empty row that our own publish left, which would crash an affected director.
 func (j *Job) mendFailedPublish(ctx context.Context, highestBefore int64) {
 	if err := j.mendRowsAfter(ctx, highestBefore); err != nil {
@@ -41,13 +37,13 @@ func (j *Job) mendRowsAfter(ctx context.Context, highestBefore int64) error {
 	if len(plan.Blobs.Deleted()) == 0 {
 		ctx = uninterrupted
 	}
-	_, writer, err := j.commit(ctx, draft{plan: plan, snapshot: snapshot, seenAt: time.Now()}, store.Guards{
+	_, writer, err := j.commit(ctx, draft{plan: plan, snapshot: snapshot, seenAt: time.Now(), follows: j.outcome.JournalID}, store.Guards{
 		Result: func(after *dnsblob.Snapshot) error { return j.guardsFor(plan).Result(dropOlder(after)) },
 	})
 	if err != nil {
 		return err
 	}
 	writer.Release()
-	j.outcome.Actions[len(j.outcome.Actions)-1].Detail = "The empty row that the failed publish left is now safe."
+	j.outcome.Actions[len(j.outcome.Actions)-1].Detail = "A new empty row, as a failed publish leaves, is now safe."
 	return nil
 }

@@ -22,7 +22,7 @@ func (j *Job) prove(ctx context.Context, entry *journal.Entry) error {
 		return err
 	}
 	if manual != nil {
-		j.outcome.Next = manualAdvice(manual.Command)
+		j.outcome.Summary, j.outcome.Next = "The "+manual.Kind+" step is left to you, so recovery is not shown yet.", manualAdvice(manual.Command)
 	}
 	for _, proven := range append(slices.Clone(j.unfinished), entry) {
 		if proven == nil {
@@ -32,9 +32,6 @@ func (j *Job) prove(ctx context.Context, entry *journal.Entry) error {
 			proven.Verdict = string(j.outcome.Verification.Verdict)
 			j.update(proven)
 		}
-	}
-	if entry != nil {
-		j.postEvent(ctx, "repair", entry)
 	}
 	return nil
 }
@@ -55,7 +52,10 @@ func (j *Job) watch(ctx context.Context, manual *Action) error {
 	j.Operator.Progress("Verifying")
 	j.Session.CallAPI(ctx)
 	result, err := verify.Run(ctx, j.Session, options)
-	j.outcome.Verification, j.outcome.Warnings = result, append(j.outcome.Warnings, result.Warnings...)
+	if j.outcome.Verification = result; result.ProbeLeft != "" {
+		j.warn(result.ProbeLeft)
+		j.mayHaveChanged()
+	}
 	switch {
 	case fault.Is(err, fault.Failed):
 		return fault.New(fault.NotRecovered, "Recovery could not be watched. "+err.Error(), fault.Of(err).Hint)
@@ -71,7 +71,7 @@ func (j *Job) watch(ctx context.Context, manual *Action) error {
 
 // postEvent makes the change show in `bosh events`. Its failure changes no exit code.
 func (j *Job) postEvent(ctx context.Context, action string, entry *journal.Entry) {
-	if !j.Session.LoggedIn() || j.outcome.Changed != Yes {
+	if entry == nil || !j.Session.LoggedIn() || j.outcome.Changed != Yes || ctx.Err() != nil {
 		return
 	}
 	event := director.Event{Action: action, ObjectType: "dns", ObjectName: entry.ID}

@@ -4,6 +4,7 @@ package repair
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -74,6 +75,9 @@ type Job struct {
 	outcome Outcome
 	// unfinished are earlier runs' entries whose steps or proof this run takes over.
 	unfinished journal.Entries
+	// lastUnproven is this director's last repair, if its verdict was short of a recovery.
+	lastUnproven *journal.Entry
+	ranScript    bool
 }
 
 // stale marks a refusal that a fresh plan could get past.
@@ -118,6 +122,8 @@ func (j *Job) attempt(ctx context.Context) error {
 	switch {
 	case j.DryRun || j.Out != "":
 		return j.stopAtPreview(draft)
+	case !plan.HasChanges() && len(plan.Steps) == 0 && draft.withheld != nil:
+		return recordLoss(draft.withheld.Plan)
 	case !plan.HasChanges() && len(plan.Steps) == 0 && !j.owesProof():
 		j.nothingToDo(draft)
 		return nil
@@ -127,7 +133,7 @@ func (j *Job) attempt(ctx context.Context) error {
 	if err := requireIdleForRecords(plan, draft.snapshot); err != nil {
 		return err
 	}
-	if !plan.HasChanges() && len(plan.Steps) > 0 && plan.Steps[0].Command != "" {
+	if !plan.HasChanges() && len(plan.Steps) > 0 && !slices.ContainsFunc(plan.Steps, func(step dnsblob.Step) bool { return step.Command == "" }) {
 		j.leaveToOperator(plan)
 		return nil
 	}
@@ -135,10 +141,11 @@ func (j *Job) attempt(ctx context.Context) error {
 		return err
 	}
 	entry, err := j.carryOut(ctx, draft, j.guardsFor(plan))
-	if err != nil {
-		return err
+	if err == nil {
+		err = j.prove(ctx, entry)
 	}
-	return j.prove(ctx, entry)
+	j.postEvent(ctx, "repair", entry)
+	return err
 }
 
 // exitAfterChange keeps the codes that promise "nothing changed" from being used after a change.
@@ -148,6 +155,12 @@ func (j *Job) exitAfterChange(err error) error {
 	}
 	cause := fault.Of(err)
 	return fault.New(fault.NotRecovered, cause.Message, cause.Hint)
+}
+
+func (j *Job) mayHaveChanged() {
+	if j.outcome.Changed == No {
+		j.outcome.Changed = Unknown
+	}
 }
 
 func (j *Job) warn(text string) { j.outcome.Warnings = append(j.outcome.Warnings, text) }

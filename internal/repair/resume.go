@@ -7,6 +7,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
 // An older entry's steps were agreed to for a director that has moved on since.
@@ -16,105 +17,79 @@ const resumeWindow = 24 * time.Hour
 func (j *Job) findUnfinished(ctx context.Context) error {
 	entries, err := j.settledEntries(ctx)
 	for _, entry := range entries {
-		owesProof := entry.Verdict == "" && entry.Undoes == ""
-		if entry.State == journal.Applied && (len(entry.StepsLeft) > 0 || owesProof) &&
-			time.Since(entry.Time) < resumeWindow && entries.UndoOf(entry.ID) == nil {
+		if entry.State != journal.Applied || time.Since(entry.Time) > resumeWindow || entries.UndoOf(entry.ID) != nil {
+			continue
+		}
+		if len(entry.StepsLeft) > 0 || lacksProof(entry) {
 			j.unfinished = append(j.unfinished, entry)
+		}
+		if entry.Verdict == string(verify.Failed) || entry.Verdict == string(verify.Unproven) {
+			j.lastUnproven = entry
+		} else if entry.Verdict != "" {
+			j.lastUnproven = nil
 		}
 	}
 	return err
 }
 
-// settledEntries returns this director's entries, with the pending ones decided. A preview records no decision.
-func (j *Job) settledEntries(ctx context.Context) (journal.Entries, error) {
-	all, damaged := j.Journal.Read()
-	for _, damage := range damaged {
-		j.warn(damage.Err.Error())
-	}
-	own := all.Of(j.Session.Director())
-	if !slices.ContainsFunc(own, func(entry *journal.Entry) bool { return entry.State == journal.Pending }) {
-		return own, nil
-	}
-	if j.DryRun || j.Out != "" {
-		return j.resolvePending(ctx, false)
-	}
-	writer, err := j.Session.Store.Lock(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer writer.Release()
-	return j.resolvePending(ctx, true)
+func lacksProof(entry *journal.Entry) bool {
+	return entry.Verdict == "" && entry.Undoes == "" && entry.Follows == ""
 }
 
-// resolvePending decides pending entries by their rows. To record that, the caller must hold the lock.
-func (j *Job) resolvePending(ctx context.Context, record bool) (journal.Entries, error) {
-	all, _ := j.Journal.Read() // settledEntries has reported any damage
-	own := all.Of(j.Session.Director())
-	for _, entry := range own {
-		if entry.State != journal.Pending {
-			continue
-		}
-		progress, err := j.Session.Store.Measure(ctx, entry.Plan)
-		if err != nil {
-			return nil, err
-		}
-		if entry.State = stateOf(progress); entry.State != journal.Applied {
-			entry.StepsLeft = []dnsblob.Step{}
-		}
-		if record {
-			j.update(entry)
-		}
+// isDone judges a step from an earlier plan. Any publish since counts: what a deploy has changed after it is not ours to send.
+func isDone(step dnsblob.Step, now *dnsblob.Snapshot) bool {
+	if step.Kind == dnsblob.Publish {
+		return now.NewestVersion() > step.Above
 	}
-	return own, nil
+	return step.Achieved(now)
 }
 
-// stateOf relies on the transaction being all or nothing: one row as it was before means that none was changed.
-func stateOf(progress dnsblob.Progress) journal.State {
-	switch {
-	case len(progress.Before) > 0:
-		return journal.NotApplied
-	case len(progress.After) > 0 || len(progress.Other) == 0:
-		return journal.Applied
+// stepsLeft leaves out a restart that can be neither made nor seen from here. The proof will tell.
+func (j *Job) stepsLeft(entry *journal.Entry, now *dnsblob.Snapshot) (left dnsblob.Plan) {
+	for _, step := range entry.StepsLeft {
+		unseen := step.Kind == dnsblob.Restart && step.Command != ""
+		if !isDone(step, now) && !unseen && (j.Saved == nil || j.Saved.Plan.Has(step.Kind)) {
+			step.Why = "An earlier run (" + entry.ID + ") left it undone."
+			left.AddStep(step)
+		}
 	}
-	return journal.Overtaken
+	return left
 }
 
 // resumeSteps adds the steps that earlier runs left undone and that are still needed.
 func (j *Job) resumeSteps(d *draft) {
-	if j.Saved != nil && !d.applied {
-		return // a saved plan does just what it says
-	}
-	var left dnsblob.Plan
+	rolledBack := slices.ContainsFunc(j.outcome.Audit.Findings, func(f dnsblob.Finding) bool { return f.Check == dnsblob.VersionRollback })
 	for _, entry := range j.unfinished {
-		for _, step := range entry.StepsLeft {
-			if !step.Achieved(d.snapshot) && (j.Saved == nil || j.Saved.Plan.Has(step.Kind)) {
-				step.Why = "An earlier run (" + entry.ID + ") left it undone."
-				left.AddStep(step)
+		left := j.stepsLeft(entry, d.snapshot)
+		// Once the counter is raised, any deploy takes the names away. Until then the operator can still think again.
+		if left.Has(dnsblob.RaiseCounter) && !d.plan.Has(dnsblob.RaiseCounter) && entry.Plan.RisksNames() {
+			if !j.AcceptRecordLoss {
+				d.withheld = entry
+				d.plan.Notes = append(d.plan.Notes, "An earlier run ("+entry.ID+") began to cure a rollback. Only --accept-record-loss resumes that.")
+				continue
+			}
+			d.plan.NamesAtRisk, d.plan.NamesUnknown = entry.Plan.NamesAtRisk, entry.Plan.NamesUnknown
+		}
+		useless := rolledBack && !left.Has(dnsblob.RaiseCounter) || d.snapshot.Settings.LocalDNSOff()
+		for _, step := range left.Steps {
+			if step.Kind != dnsblob.Publish || !useless {
+				d.plan.AddStep(step)
 			}
 		}
 	}
-	rolledBack := slices.ContainsFunc(j.outcome.Audit.Findings, func(f dnsblob.Finding) bool { return f.Check == dnsblob.VersionRollback })
-	for _, step := range left.Steps {
-		discarded := rolledBack && !left.Has(dnsblob.RaiseCounter)
-		if step.Kind != dnsblob.Publish || !discarded && !d.snapshot.Settings.LocalDNSOff() {
-			d.plan.AddStep(step)
-		}
-	}
-	if !d.plan.HasChanges() && len(d.plan.Steps) == 0 && j.owesProof() {
-		d.plan.Notes = append(d.plan.Notes, "An earlier repair was not verified, so this run verifies it.")
+	if !d.plan.HasChanges() && len(d.plan.Steps) == 0 && d.withheld == nil && j.owesProof() {
+		d.plan.Notes = append(d.plan.Notes, "An earlier repair was not verified, so a repair now verifies it.")
 	}
 }
 
-func (j *Job) owesProof() bool {
-	return !j.NoVerify && j.Saved == nil &&
-		slices.ContainsFunc(j.unfinished, func(entry *journal.Entry) bool { return entry.Verdict == "" && entry.Undoes == "" })
-}
+func (j *Job) owesProof() bool { return !j.NoVerify && slices.ContainsFunc(j.unfinished, lacksProof) }
 
 // handOver clears the steps that the new entry now carries, so that they are not resumed twice.
-func (j *Job) handOver() {
+func (j *Job) handOver(heir *journal.Entry) {
 	for _, entry := range j.unfinished {
-		if len(entry.StepsLeft) > 0 && j.Saved == nil {
-			entry.StepsLeft = []dnsblob.Step{}
+		left := slices.DeleteFunc(slices.Clone(entry.StepsLeft), func(step dnsblob.Step) bool { return heir.Plan.Has(step.Kind) })
+		if keepsCure := slices.ContainsFunc(left, func(step dnsblob.Step) bool { return step.Kind == dnsblob.RaiseCounter }); !keepsCure && len(left) < len(entry.StepsLeft) {
+			entry.StepsLeft = left
 			j.update(entry)
 		}
 	}

@@ -60,9 +60,7 @@ func (j *Job) runStep(ctx context.Context, writer *store.Writer, step dnsblob.St
 		return j.publish(ctx, step)
 	case dnsblob.RaiseCounter:
 		if err := writer.RaiseCounter(ctx, step.Above); err != nil {
-			if j.outcome.Changed == No {
-				j.outcome.Changed = Unknown // a counter does not roll back
-			}
+			j.mayHaveChanged() // a counter does not roll back
 			return "", err
 		}
 		j.outcome.Changed = Yes
@@ -92,13 +90,16 @@ func (j *Job) publish(ctx context.Context, step dnsblob.Step) (detail string, er
 		return "", fault.Interruption()
 	}
 	j.Operator.Progress("Publishing with the director's own script")
-	j.outcome.Changed = Yes
+	j.outcome.Changed, j.ranScript = Yes, true
 	complaint := j.Session.VM.Publish(ctx, j.PublishTimeout)
 	after, err := j.Session.Store.Blobs(context.WithoutCancel(ctx))
 	switch {
 	case err != nil:
 		return "", err
 	case after.NewestVersion() > max(step.Above, before.NewestVersion()) && after.Covers(before.Counters):
+		if complaint != "" {
+			j.warn("A new version is published, but the publish script reported: " + complaint + ".")
+		}
 		return fmt.Sprintf("Version %d is published.", after.NewestVersion()), nil
 	case ctx.Err() != nil:
 		return "", fault.Interruption()

@@ -44,16 +44,29 @@ func (j *Job) undo(ctx context.Context, id string) error {
 	case err != nil:
 		return err
 	case entries.UndoOf(entry.ID) != nil || len(progress.Before)+len(progress.Other) == 0:
-		j.outcome.Plan = &dnsblob.Plan{}
-		j.end(fault.OK, "Repair "+entry.ID+" is already undone. Nothing was changed.", "")
-		return nil
+		return j.finishUndo(ctx, d, entry, entries.UndoOf(entry.ID))
 	case len(progress.After)+len(progress.Other) > 0:
 		return cannotUndo(words.Numbered("row", append(progress.Other, progress.After...)) + " changed after that repair")
 	}
 	if err := restorable(d.plan, d.snapshot); err != nil {
 		return err
 	}
+	if err := idsAreSpent(d.plan, d.snapshot); err != nil {
+		return err
+	}
 	return j.reverse(ctx, d, entry)
+}
+
+// finishUndo runs the publish that an earlier undo, which may be nil, still owes.
+func (j *Job) finishUndo(ctx context.Context, d draft, repair, earlier *journal.Entry) error {
+	if d.plan = (dnsblob.Plan{}); earlier != nil {
+		d.plan = j.stepsLeft(earlier, d.snapshot)
+	}
+	if len(d.plan.Steps) > 0 {
+		return j.reverse(ctx, d, repair)
+	}
+	j.end(fault.OK, "Repair "+repair.ID+" is already undone. Nothing was changed.", "")
+	return nil
 }
 
 func (j *Job) reverse(ctx context.Context, d draft, repair *journal.Entry) error {
@@ -72,10 +85,9 @@ func (j *Job) reverse(ctx context.Context, d draft, repair *journal.Entry) error
 		return err
 	}
 	entry, err := j.carryOut(ctx, d, store.Guards{Records: func(now *dnsblob.Snapshot) error { return restorable(d.plan, now) }})
-	if err != nil {
+	if j.postEvent(ctx, "undo", entry); err != nil {
 		return err
 	}
-	j.postEvent(ctx, "undo", entry)
 	j.end(fault.OK, "Repair "+repair.ID+" is undone.", "Run `bosh-dns-repair check`.")
 	if manual := j.manualStep(); manual != nil {
 		j.outcome.Next = manualAdvice(manual.Command)
@@ -86,7 +98,7 @@ func (j *Job) reverse(ctx context.Context, d draft, repair *journal.Entry) error
 func (j *Job) chooseEntry(entries journal.Entries, id string) (*journal.Entry, error) {
 	var chosen *journal.Entry
 	for _, entry := range entries {
-		if entry.ID == id || id == "" && entry.Undoes == "" && entry.State == journal.Applied && entry.Plan.HasChanges() {
+		if entry.ID == id || id == "" && entry.Undoes == "" && entry.Follows == "" && entry.State == journal.Applied && entry.Plan.HasChanges() {
 			chosen = entry
 		}
 	}
@@ -113,45 +125,4 @@ func (j *Job) chooseEntry(entries journal.Entries, id string) (*journal.Entry, e
 		return refuse("Repair " + id + " changed no row, so there is nothing to undo.")
 	}
 	return chosen, nil
-}
-
-func cannotUndo(why string) error {
-	return fault.New(fault.Refused, "The repair cannot be undone: "+why+".", "Run `bosh-dns-repair check` to see how things stand now.")
-}
-
-// restorable refuses to bring back a record for an instance that has moved on.
-func restorable(plan dnsblob.Plan, now *dnsblob.Snapshot) error {
-	for _, change := range plan.Records {
-		id := *change.After.InstanceID
-		at := slices.IndexFunc(now.Instances, func(instance dnsblob.Instance) bool { return instance.ID == id })
-		switch {
-		case at < 0:
-			return cannotUndo(fmt.Sprintf("the instance of record %d is gone", change.ID))
-		case len(now.Instances[at].VMs) > 0:
-			return cannotUndo(now.Instances[at].Name() + " has a VM")
-		case slices.ContainsFunc(now.Records, func(record dnsblob.Record) bool { return record.InstanceID == id }):
-			return cannotUndo(now.Instances[at].Name() + " has a record again")
-		}
-	}
-	return requireIdleForRecords(plan, now)
-}
-
-func (j *Job) warnOfReturningFaults(d *draft) {
-	after := d.plan.Preview(d.snapshot)
-	after.Records, after.Content = slices.Clone(after.Records), dnsblob.Content{}
-	for _, change := range d.plan.Records {
-		record := dnsblob.Record{ID: change.ID, InstanceID: *change.After.InstanceID, IP: change.After.IP}
-		if change.After.Network != nil {
-			record.Network = *change.After.Network
-		}
-		after.Records = append(after.Records, record)
-	}
-	for _, finding := range dnsblob.Audit(after).Findings {
-		known := slices.ContainsFunc(j.outcome.Audit.Findings, func(old dnsblob.Finding) bool {
-			return old.Check == finding.Check && old.Summary == finding.Summary
-		})
-		if !known && finding.Severity.AtLeast(dnsblob.Warning) {
-			j.warn(fmt.Sprintf("This brings back a fault: %s (%s). %s %s", finding.Check, finding.Severity, finding.Summary, finding.Impact))
-		}
-	}
 }

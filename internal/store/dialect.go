@@ -5,6 +5,8 @@ type dialect struct {
 	now     string // UTC, whatever the session's zone
 	columns string // table, column, nullable
 	limits  string // run at the start of each transaction
+	// sessionLimits is run before a statement that has no transaction around it.
+	sessionLimits string
 
 	index      string // instances.index, a reserved word
 	byKey      string // makes MySQL lock by primary key even where a scan looks cheaper
@@ -19,9 +21,10 @@ var postgres = dialect{
 	now: "(now() AT TIME ZONE 'UTC')",
 	columns: `SELECT c.relname, a.attname, NOT a.attnotnull FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid
 		WHERE a.attnum > 0 AND NOT a.attisdropped AND pg_table_is_visible(c.oid) AND c.relname IN (%s)`,
-	limits:     "SET LOCAL lock_timeout = '2s'; SET LOCAL statement_timeout = '30s'",
-	index:      `i."index"`,
-	timePrefix: "TIMESTAMP ",
+	limits:        "SET LOCAL lock_timeout = '2s'; SET LOCAL statement_timeout = '30s'",
+	sessionLimits: "SET lock_timeout = '2s'; SET statement_timeout = '30s'",
+	index:         `i."index"`,
+	timePrefix:    "TIMESTAMP ",
 	// The key is "boshdnsr" as a number. Advisory locks are per database.
 	lock: `SET lock_timeout = '2s'; SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;
 		SELECT 1 FROM pg_advisory_lock(7093014830330573682)`,
@@ -36,9 +39,10 @@ var mysql = dialect{
 	// Each server runs only the comments meant for it. MySQL 8 would otherwise serve a cached auto_increment.
 	limits: "SET SESSION innodb_lock_wait_timeout = 2, lock_wait_timeout = 2 /*!50708 , max_execution_time = 30000 */" +
 		" /*!80003 , information_schema_stats_expiry = 0 */ /*M!100101 , max_statement_time = 30 */",
-	index:     "i.`index`",
-	byKey:     " FORCE INDEX (PRIMARY)",
-	lock:      "SELECT GET_LOCK(LEFT(CONCAT('bosh-dns-repair:', DATABASE()), 64), 2)",
-	impatient: "SET SESSION wait_timeout = 10",
-	patient:   "SET SESSION wait_timeout = 3600",
+	sessionLimits: "SET SESSION autocommit = 1, innodb_lock_wait_timeout = 2, lock_wait_timeout = 2",
+	index:         "i.`index`",
+	byKey:         " FORCE INDEX (PRIMARY)",
+	lock:          "SELECT GET_LOCK(LEFT(CONCAT('bosh-dns-repair:', DATABASE()), 64), 2)",
+	impatient:     "SET SESSION wait_timeout = 10",
+	patient:       "SET SESSION wait_timeout = 3600",
 }

@@ -45,6 +45,14 @@ type beginner interface {
 	BeginTxx(context.Context, *sql.TxOptions) (*sqlx.Tx, error)
 }
 
+// connection takes one out of the pool. That may hold a dead one, which a ping replaces and Connx does not.
+func (s *Store) connection(ctx context.Context) (*sqlx.Conn, error) {
+	if err := s.link.PingContext(ctx); err != nil {
+		return nil, err
+	}
+	return s.link.Connx(ctx)
+}
+
 // reading sees every table at one moment, and cannot write.
 func (s *Store) reading(ctx context.Context, work transaction) error {
 	return s.link.Within(ctx, operationTimeout, "read", func(ctx context.Context) error {

@@ -38,7 +38,7 @@ func (s *Store) Sight(ctx context.Context) (seen Sighting, err error) {
 	return seen, err
 }
 
-// Each write of the probe is a transaction of one row, found by primary key. Holding two rows, or an index entry and
+// Each write of the probe is of one row, found by primary key. Holding two rows, or an index entry and
 // a row, could deadlock with sync-dns's own DELETE.
 
 // AddCanary acknowledges version 0 for a made-up agent.
@@ -70,15 +70,28 @@ type ackWrite struct {
 	Agent        string
 }
 
+// writeAck sends one statement that commits by itself, so that a client which freezes holds no lock.
 func (s *Store) writeAck(ctx context.Context, statement string, values ackWrite) (matched bool, err error) {
-	err = s.writing(ctx, s.link, func(ctx context.Context, tx *sqlx.Tx) error {
-		result, err := tx.NamedExecContext(ctx, statement, values)
+	statement, args, err := s.link.BindNamed(statement, values)
+	if err != nil {
+		return false, err
+	}
+	err = s.link.Within(ctx, operationTimeout, "write to", func(ctx context.Context) error {
+		conn, err := s.connection(ctx)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		if _, err := conn.ExecContext(ctx, s.dialect.sessionLimits); err != nil {
+			return err
+		}
+		result, err := conn.ExecContext(ctx, statement, args...)
 		if err != nil {
 			return err
 		}
 		rows, err := result.RowsAffected()
 		matched = rows == 1
 		return err
-	}, (*sqlx.Tx).Commit)
+	})
 	return matched, err
 }

@@ -25,11 +25,7 @@ func (s *Store) Lock(ctx context.Context) (*Writer, error) {
 	w := &Writer{store: s}
 	var granted sql.NullInt64
 	err := s.link.Within(ctx, operationTimeout, "lock", func(ctx context.Context) (err error) {
-		// The pool may hold a dead connection, which a ping replaces and Connx does not.
-		if err = s.link.PingContext(ctx); err != nil {
-			return err
-		}
-		if w.conn, err = s.link.Connx(ctx); err != nil {
+		if w.conn, err = s.connection(ctx); err != nil {
 			return err
 		}
 		return w.conn.GetContext(ctx, &granted, s.dialect.lock)

@@ -38,6 +38,8 @@ func (w *watch) probeEvidence() Evidence {
 	switch p := w.probe; {
 	case p == nil:
 		return Evidence{Rule: RuleProbe, Status: NotUsed, Detail: "No probe was made."}
+	case p.returned > 0 && !p.resent:
+		return Evidence{Rule: RuleProbe, Status: Held, Detail: "An acknowledgement that was lowered by one came back, with a newer publish."}
 	case p.returned > 0:
 		return Evidence{Rule: RuleProbe, Status: Held, Detail: "An acknowledgement that was lowered by one came back."}
 	case len(p.lowered) == 0:

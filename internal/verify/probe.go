@@ -1,8 +1,8 @@
 package verify
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -26,7 +26,10 @@ type probe struct {
 	canary   string // the agent id of the row that is, or may be, in the table
 	planted  bool
 	lowered  []dnsblob.VM // as they stood before, until they come back
+	doubtful []dnsblob.VM // lowering them got no answer
 	returned int
+	// resent is set once an agent is back at the very version that it had, which no newer publish explains.
+	resent bool
 }
 
 // renew plants what is missing. After a crash, or a broadcast that proved nothing, it plants again.
@@ -80,7 +83,10 @@ func (p *probe) lower(ctx context.Context, now store.Sighting) error {
 		moved, err := p.store.MoveAck(ctx, vm, vm.Acked, vm.Acked-1)
 		if err != nil {
 			// The write may have landed. Left in the list, one that did not would pass for an agent that came back.
-			return errors.Join(err, p.raise(context.WithoutCancel(ctx), vm))
+			if p.raise(context.WithoutCancel(ctx), vm) != nil {
+				p.doubtful = append(p.doubtful, vm)
+			}
+			return err
 		}
 		if moved {
 			p.lowered = append(p.lowered, vm)
@@ -100,6 +106,7 @@ func (p *probe) update(now store.Sighting) (cameBack, canaryGone bool) {
 		case at < 0:
 		case vm.Holds(p.lowered[at].Acked):
 			p.returned, cameBack = p.returned+1, true
+			p.resent = p.resent || vm.Acked == p.lowered[at].Acked
 		default:
 			still = append(still, p.lowered[at])
 		}
@@ -110,6 +117,13 @@ func (p *probe) update(now store.Sighting) (cameBack, canaryGone bool) {
 		p.canary, p.planted = "", false
 	}
 	return cameBack, canaryGone
+}
+
+// startOver forgets the answers that came before a crash.
+func (p *probe) startOver() {
+	if p != nil {
+		p.returned, p.resent = 0, false
+	}
 }
 
 func (p *probe) indexOf(agentID string) int {
@@ -134,13 +148,13 @@ func (p *probe) restore(ctx context.Context) (err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	for _, vm := range p.lowered {
-		err = errors.Join(err, p.raise(ctx, vm))
+	for _, vm := range slices.Concat(p.lowered, p.doubtful) {
+		err = cmp.Or(err, p.raise(ctx, vm))
 	}
 	if p.canary == "" {
 		return err
 	}
-	return errors.Join(err, twice(func() error { return p.store.RemoveCanary(ctx, p.canary) }))
+	return cmp.Or(err, twice(func() error { return p.store.RemoveCanary(ctx, p.canary) }))
 }
 
 func (p *probe) raise(ctx context.Context, vm dnsblob.VM) error {

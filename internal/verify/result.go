@@ -70,8 +70,9 @@ type Result struct {
 	Next     string      `json:"next"`
 
 	// Audit is the last one that the watch made.
-	Audit    dnsblob.Report `json:"-"`
-	Warnings []string       `json:"-"`
+	Audit dnsblob.Report `json:"-"`
+	// ProbeLeft is a warning, set when the probe could not be put back.
+	ProbeLeft string `json:"-"`
 }
 
 // NotRun is the result when nothing was watched.

@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -29,17 +30,18 @@ func (w *watch) audit(ctx context.Context) error {
 	}
 	t := &w.tables
 	t.snapshot, t.report = snapshot, dnsblob.Audit(snapshot)
-	latest := snapshot.Latest()
-	if latest != nil && latest.Empty() && latest.ID != t.emptyRow {
-		t.emptyRow, t.emptySince = latest.ID, time.Now()
+	latest, finding := snapshot.Latest(), w.lastingFinding()
+	if n := len(snapshot.Blobs); n > 0 && snapshot.Blobs[n-1].Empty() && snapshot.Blobs[n-1].ID != t.emptyRow {
+		t.emptyRow, t.emptySince = snapshot.Blobs[n-1].ID, time.Now()
 	}
+	mayBePublishing := time.Since(t.emptySince) < unseenPublishGrace
 	switch {
-	case w.Undone != "", latest == nil, snapshot.Settings.LocalDNSOff():
+	case w.Undone != "", latest == nil, snapshot.Settings.LocalDNSOff(), isStoppedInMonit(snapshot.SyncDNS):
 		t.final = true
 	case latest.Empty():
-		t.final = !snapshot.Busy() && time.Since(t.emptySince) > unseenPublishGrace
+		t.final = !snapshot.Busy() && !mayBePublishing
 	default:
-		t.final = !latest.Deliverable() || w.lastingFinding() != nil || isStoppedInMonit(snapshot.SyncDNS)
+		t.final = !latest.Deliverable() || finding != nil && !mayBePublishing
 	}
 	return nil
 }
@@ -72,7 +74,18 @@ func (w *watch) processFinding() *dnsblob.Finding {
 	return nil
 }
 
+func vmsAreAhead(snapshot *dnsblob.Snapshot) bool {
+	newest := snapshot.NewestVersion()
+	for _, vm := range snapshot.Receivers() {
+		if vm.Acked > newest {
+			return true
+		}
+	}
+	return slices.ContainsFunc(snapshot.Held, func(held dnsblob.Held) bool { return held.Version > newest })
+}
+
 func (w *watch) tablesEvidence() Evidence {
+	const afterTheTask = "Run `bosh-dns-repair repair` again when the task has ended."
 	snapshot := w.tables.snapshot
 	latest, finding := snapshot.Latest(), w.lastingFinding()
 	if finding == nil {
@@ -87,9 +100,11 @@ func (w *watch) tablesEvidence() Evidence {
 		return Evidence{RuleTables, Broken, finding.Check + ": " + finding.Summary, finding.Next}
 	case latest == nil:
 		return Evidence{RuleTables, Unseen, "Nothing has been published, so sync-dns has nothing to deliver.", "Verify again after the first deploy."}
-	case w.fleet != nil && !snapshot.Covers(w.fleet.counters):
-		return Evidence{RuleTables, Unseen, "A change to the records is not published yet, and a task is still running.",
-			"Run `bosh-dns-repair repair` again when the task has ended."}
+	// A running task keeps the audit from calling these faults, but they are no recovery either.
+	case snapshot.Content.State == dnsblob.ContentMissing:
+		return Evidence{RuleTables, Unseen, "The latest blob is missing, and a running cleanup may be deleting it.", afterTheTask}
+	case w.fleet != nil && !snapshot.Covers(w.fleet.counters), vmsAreAhead(snapshot):
+		return Evidence{RuleTables, Unseen, "The current records are not published yet, and a task is still running.", afterTheTask}
 	}
 	return Evidence{Rule: RuleTables, Status: Held,
 		Detail: fmt.Sprintf(".latest is %s, which is complete. No critical finding remains, and no publish is owed.", latest.BlobRow)}

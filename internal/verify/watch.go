@@ -59,10 +59,13 @@ func Run(ctx context.Context, s *session.Session, options Options) (*Result, err
 		result.Verdict, result.Next = conclude(result.Evidence)
 	}
 	if restoreErr := w.probe.restore(context.WithoutCancel(ctx)); restoreErr != nil {
-		result.Warnings = append(result.Warnings, "The probe could not be put back; a working sync-dns does so at its next tick. "+restoreErr.Error())
+		result.ProbeLeft = "The probe may not have been put back; a working sync-dns does that at its next tick. " + restoreErr.Error()
 	}
 	if err == nil && w.fleet != nil {
 		result.Lagging = w.explainStragglers(ctx)
+	}
+	if result.ProbeLeft != "" && (fault.Is(err, fault.Failed) || fault.Is(err, fault.Busy)) {
+		err = fault.New(fault.NotRecovered, err.Error(), fault.Of(err).Hint) // 1 and 12 promise that nothing changed
 	}
 	return result, err
 }
@@ -143,7 +146,7 @@ func (w *watch) begin(ctx context.Context) error {
 		}
 		w.api = api
 	}
-	if snapshot := w.tables.snapshot; !w.hopeless() && snapshot.Latest().Deliverable() {
+	if snapshot := w.tables.snapshot; !w.hopeless() && snapshot.Latest().Deliverable() && w.lastingFinding() == nil {
 		w.fleet = newFleet(snapshot)
 	}
 	return nil
@@ -159,6 +162,7 @@ func (w *watch) observe(ctx context.Context, now store.Sighting) {
 	cameBack, canaryGone := w.probe.update(now)
 	switch {
 	case !unbroken:
+		w.probe.startOver()
 	case canaryGone:
 		w.pulse.tick = "sync-dns removed the canary, which only a finished tick does."
 	case (caughtUp || cameBack) && w.pulse.tick == "" && w.undisturbed(before, now):
