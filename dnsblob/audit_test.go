@@ -80,7 +80,7 @@ func TestHarmlessStatesRaiseNothing(t *testing.T) {
 		"a record with no domain":    func(s *Snapshot) { s.Records[0].Domain = "" },
 		"a domain in capitals":       func(s *Snapshot) { s.Settings.Domain = "BOSH" },
 		"a deploy to a new domain":   all(deploying, func(s *Snapshot) { s.Settings.Domain = "corp" }),
-		"a file that is up to date":  holding(30, zoneOf(30)),
+		"a file that is up to date":  holding(30, zoneOf(30, entry("a", "127.1.0.1"), entry("b", "127.1.0.2"))),
 		"sync-dns is starting":       process(SyncDNS{Monit: MonitRunning, Last: LogStart}),
 		"a new director":             all(only(), undeployed, func(s *Snapshot) { s.Counters = Counters{NextVersion: new(int64(1))} }),
 		"clean-up of an empty fleet": all(only(), undeployed, func(s *Snapshot) { s.Counters.Tombstones = 3 }),

@@ -7,8 +7,8 @@ const VersionRollback = "version-rollback"
 
 var versionRollback = Check{
 	ID: VersionRollback,
-	Finds: "A next version that will not exceed one already handed out, or held by a VM. A restored database " +
-		"looks perfect by itself: only `--records` shows it.",
+	Finds: "A next version that will not exceed one already handed out, or held by a VM; or a VM that holds the latest version " +
+		"with other names in it. A restored database looks perfect by itself: only `--records` shows it.",
 	Severity: "critical",
 	Remedy:   "`repair --records FILE` raises the counter and publishes.",
 	lacks: func(s *Snapshot) string {
@@ -23,7 +23,7 @@ var versionRollback = Check{
 func findRollback(s *Snapshot) []Finding {
 	next, highest := *s.Counters.NextVersion, s.highestKnownVersion()
 	if next > highest {
-		return nil
+		return findReissuedVersion(s)
 	}
 	var holders []string
 	for _, held := range s.Held {
@@ -41,6 +41,28 @@ func findRollback(s *Snapshot) []Finding {
 		Instances: holders,
 		Summary:   fmt.Sprintf("The next DNS version will be %d, but version %d is already in use.", next, highest),
 		Impact:    "Agents answer \"synced\" to a version at or below their own and discard it, so no change arrives.",
+		Next:      "Run `bosh-dns-repair repair --records FILE` with the VMs' records.json.",
+	}}
+}
+
+// findReissuedVersion catches a restored database that has since counted up to just the version that VMs hold.
+func findReissuedVersion(s *Snapshot) []Finding {
+	var holders []string
+	blob := s.Content.Zone
+	for _, held := range s.Held {
+		if blob != nil && held.Zone != nil && held.Version == blob.Version && blob.Version == s.NewestVersion() &&
+			len(hostsMissing(blob.Entries, held.Zone.Entries))+len(hostsMissing(held.Zone.Entries, blob.Entries)) > 0 {
+			holders = append(holders, held.Holders...)
+		}
+	}
+	if len(holders) == 0 {
+		return nil
+	}
+	return []Finding{{
+		Severity:  Critical,
+		Instances: holders,
+		Summary:   fmt.Sprintf("VMs hold a version %d whose names are not those of the director's version %[1]d.", blob.Version),
+		Impact:    "The version was issued twice, as after a database restore, and these VMs discarded the second.",
 		Next:      "Run `bosh-dns-repair repair --records FILE` with the VMs' records.json.",
 	}}
 }

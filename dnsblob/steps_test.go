@@ -81,7 +81,8 @@ func TestNamesAtRisk(t *testing.T) {
 		{"only a number", holding(50, nil), nil, true},
 		{"a number above the files", all(holding(50, zoneOf(50, a)), holding(51, nil)), nil, true},
 		{"a number that the files cover", all(holding(50, zoneOf(50, a)), holding(50, nil)), nil, false},
-		{"no rollback", holding(30, zoneOf(30, c)), nil, false},
+		{"no rollback", holding(20, zoneOf(20, c)), nil, false},
+		{"a version issued twice", holding(30, zoneOf(30, c)), []string{"c.web-1.default.shop.bosh (127.1.0.3)"}, false},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			plan := mustPlan(t, sound(tc.edit), Options{})

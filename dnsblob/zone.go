@@ -1,7 +1,6 @@
 package dnsblob
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -50,6 +49,8 @@ type Alias struct {
 	Name    string `json:"name" db:"name"`
 	GroupID string `json:"group_id,omitempty" db:"group_id"`
 	Target  string `json:"target,omitempty"`
+	// Placeholder is "uuid" when the "_" in Name stands for an instance of the group.
+	Placeholder string `json:"placeholder,omitempty" db:"placeholder"`
 }
 
 // ContentState says what came of reading the newest blob.
@@ -119,56 +120,4 @@ func (s *Snapshot) rootDomain() string {
 		return s.Content.Zone.Entries[0].Domain
 	}
 	return "bosh"
-}
-
-type hostSet map[Host]bool
-
-// hostsMissing lists, as "name (address)", the entries of want that have lacks or gives another address.
-func hostsMissing(want, have []Entry) (missing []string) {
-	if slices.EqualFunc(want, have, sameHost) {
-		return nil // the usual case, and a large fleet's names are dear to spell out
-	}
-	present := make(hostSet, len(have))
-	for _, entry := range have {
-		present[Host{entry.Name(), entry.IP}] = true
-	}
-	for _, entry := range want {
-		if !present[Host{entry.Name(), entry.IP}] {
-			missing = append(missing, entry.Name()+" ("+entry.IP+")")
-		}
-	}
-	return missing
-}
-
-func sameHost(a, b Entry) bool {
-	return a.UUID == b.UUID && a.IP == b.IP && a.Group == b.Group && a.Network == b.Network && a.Deployment == b.Deployment && a.Domain == b.Domain
-}
-
-type aliasSet map[Alias]bool
-
-type textSet map[string]bool
-
-// aliasesMissing lists the link aliases of want that have lacks. It passes over those whose group has no member
-// among members, because a deleted deployment's aliases stay in the blob until the next publish.
-func aliasesMissing(want, have []Alias, members []Entry) (missing []string) {
-	present, populated := aliasSet{}, textSet{}
-	for _, alias := range have {
-		present[alias] = true
-	}
-	for _, entry := range members {
-		for _, id := range entry.GroupIDs {
-			populated[id] = true
-		}
-	}
-	for _, alias := range want {
-		if populated[alias.GroupID] && !present[alias] {
-			missing = append(missing, alias.Name+" (alias)")
-		}
-	}
-	return missing
-}
-
-func sortedUnique(items []string) []string {
-	slices.Sort(items)
-	return slices.Compact(items)
 }

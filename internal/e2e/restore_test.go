@@ -131,3 +131,16 @@ func TestUndoAfterARestoreDoesNotBreakTheNextDeploy(t *testing.T) {
 		must(t, err)
 	})
 }
+
+func TestAVersionIssuedTwiceIsFoundAndCured(t *testing.T) {
+	onEach(t, fix.V283, fix.Healthy, func(t *testing.T, l *lab) {
+		must(t, l.ForcePublish())
+		l.restore()
+		fresh, err := l.Deploy("shop", "db")
+		must(t, err)
+		held := l.sshOutput()
+		l.run(10, "check --records", held).finds("version-rollback:critical").says("issued twice")
+		equal(t, "steps", l.run(0, "repair -n --records", held).verdict("recovered").steps(), "publish")
+		l.agentsHold(fresh.UUID, true)
+	})
+}

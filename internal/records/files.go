@@ -53,7 +53,7 @@ func Load(paths []string) (Collection, error) {
 		if err := all.add(path, text); err != nil {
 			return all, fault.New(fault.Failed, fmt.Sprintf("%s is not a usable records file: %v.", path, err),
 				"Pass a VM's records.json, or the output of "+
-					"`bosh ssh -c 'sudo cat /var/vcap/instance/dns/records.json' --results --json`.")
+					"`bosh -d NAME ssh -c 'sudo cat /var/vcap/instance/dns/records.json' --results --json`.")
 		}
 	}
 	return all, nil
@@ -70,9 +70,7 @@ func (c *Collection) add(path string, text []byte) error {
 			if row.Instance == "" {
 				continue
 			}
-			// A login banner may come first.
-			start := max(0, strings.IndexByte(row.Stdout, '{'))
-			err := c.addHolder(row.Instance, []byte(row.Stdout[start:]))
+			err := c.addHolder(row.Instance, withoutBanners(row.Stdout))
 			if err == nil {
 				read++
 				continue
@@ -84,10 +82,26 @@ func (c *Collection) add(path string, text []byte) error {
 			c.Failed = append(c.Failed, Failure{Instance: row.Instance, Reason: reason})
 		}
 	}
-	if read == 0 {
-		return errors.New("bosh ssh brought records from no VM")
+	if read > 0 {
+		return nil
 	}
-	return nil
+	var said []string
+	_ = json.Unmarshal(output.Lines, &said) // null when bosh had nothing to say
+	why := lastComplaint(strings.Join(said, "\n"))
+	if n := len(c.Failed); n > 0 {
+		why = c.Failed[n-1].Instance + ": " + c.Failed[n-1].Reason
+	}
+	return errors.New(strings.TrimSuffix("bosh ssh brought records from no VM; "+why, "; "))
+}
+
+// withoutBanners drops what a login prints around the file.
+func withoutBanners(stdout string) []byte {
+	stdout = stdout[max(0, strings.IndexByte(stdout, '{')):]
+	var first json.RawMessage
+	if json.NewDecoder(strings.NewReader(stdout)).Decode(&first) != nil {
+		return []byte(stdout)
+	}
+	return first
 }
 
 func lastComplaint(output string) (complaint string) {
@@ -130,6 +144,9 @@ func LoadAliases(paths []string) (aliases []dnsblob.Alias, err error) {
 		if err := json.Unmarshal(text, &table); err != nil {
 			return nil, fault.New(fault.Failed, fmt.Sprintf("%s is not a usable aliases file: %s.", path, textfile.JSONProblem(text, err)),
 				"Pass a job's dns/aliases.json, which maps each alias to a list of names.")
+		}
+		for _, earlier := range aliases {
+			delete(table, earlier.Name) // in bosh-dns the first definition wins
 		}
 		aliases = append(aliases, table.list()...)
 	}

@@ -44,8 +44,9 @@ type aliasTable map[string][]aliasTarget
 
 // aliasTarget is a name (v268, and a job's aliases.json) or an object that names a link's group (since v269).
 type aliasTarget struct {
-	name    string
-	GroupID cell `json:"group_id"`
+	name        string
+	GroupID     cell `json:"group_id"`
+	Placeholder cell `json:"placeholder_type"`
 }
 
 func (t *aliasTarget) UnmarshalJSON(raw []byte) error {
@@ -60,7 +61,7 @@ func (t aliasTable) list() []dnsblob.Alias {
 	aliases := []dnsblob.Alias{}
 	for _, name := range slices.Sorted(maps.Keys(t)) {
 		for _, target := range t[name] {
-			aliases = append(aliases, dnsblob.Alias{Name: name, GroupID: target.GroupID.text, Target: target.name})
+			aliases = append(aliases, dnsblob.Alias{Name: name, GroupID: target.GroupID.text, Target: target.name, Placeholder: target.Placeholder.text})
 		}
 	}
 	return aliases

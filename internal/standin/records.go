@@ -21,8 +21,9 @@ type recordsFile struct {
 type targetsByAlias map[string][]aliasTarget
 
 type aliasTarget struct {
-	RootDomain string `json:"root_domain"`
-	GroupID    string `json:"group_id"`
+	RootDomain  string  `json:"root_domain"`
+	GroupID     string  `json:"group_id"`
+	Placeholder *string `json:"placeholder_type"`
 }
 
 // marks are the highest ids that a blob was made from.
@@ -64,10 +65,13 @@ func (d *Director) render() (file recordsFile, at marks, err error) {
 }
 
 func (d *Director) addAliases(into targetsByAlias) error {
-	var rows []struct{ Domain, Target string }
-	err := d.DB.Select(&rows, "SELECT domain, group_id AS target FROM local_dns_aliases WHERE deployment_id IS NOT NULL")
+	var rows []struct {
+		Domain, Target string
+		Placeholder    *string
+	}
+	err := d.DB.Select(&rows, "SELECT domain, group_id AS target, placeholder_type AS placeholder FROM local_dns_aliases WHERE deployment_id IS NOT NULL")
 	for _, row := range rows {
-		into[row.Domain] = append(into[row.Domain], aliasTarget{RootDomain: sqlfixtures.Domain, GroupID: row.Target})
+		into[row.Domain] = append(into[row.Domain], aliasTarget{RootDomain: sqlfixtures.Domain, GroupID: row.Target, Placeholder: row.Placeholder})
 	}
 	return err
 }

@@ -44,7 +44,7 @@ var sinceV262 = strings.Fields(`director_attributes.name director_attributes.val
 	local_dns_records.deployment local_dns_records.az local_dns_records.agent_id local_dns_records.domain`)
 
 var sinceV269 = strings.Fields(`local_dns_blobs.records_version local_dns_blobs.aliases_version
-	local_dns_aliases.domain local_dns_aliases.group_id`)
+	local_dns_aliases.domain local_dns_aliases.group_id local_dns_aliases.placeholder_type`)
 
 func (s *Store) identify(ctx context.Context, tx *sqlx.Tx) (err error) {
 	s.columns = columns{}

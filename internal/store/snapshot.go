@@ -65,11 +65,11 @@ func (s *Store) checkSizes(ctx context.Context, tx *sqlx.Tx, _ *dnsblob.Snapshot
 		return err
 	}
 	for _, table := range suspects {
-		var rows int
-		if err := tx.GetContext(ctx, &rows, fmt.Sprintf("SELECT COUNT(*) FROM (SELECT 1 FROM %s LIMIT %d) t", table, mostRows+1)); err != nil {
+		var excess []int
+		if err := tx.SelectContext(ctx, &excess, fmt.Sprintf("SELECT 1 FROM %s LIMIT 1 OFFSET %d", table, mostRows)); err != nil {
 			return err
 		}
-		if rows > mostRows {
+		if len(excess) > 0 {
 			return s.refuse("has a table over the limit of 5,000,000 rows: "+table,
 				"Find out why the director's cleanup does not shrink it, then run the command again.")
 		}
@@ -179,8 +179,8 @@ func (s *Store) readAliases(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Snap
 	if s.Director.Schema == dnsblob.SchemaV262 {
 		return nil
 	}
-	return tx.SelectContext(ctx, &into.Aliases, `SELECT COALESCE(domain, '') AS name, COALESCE(group_id, '') AS group_id
-		FROM local_dns_aliases WHERE deployment_id IS NOT NULL ORDER BY id`)
+	return tx.SelectContext(ctx, &into.Aliases, `SELECT COALESCE(domain, '') AS name, COALESCE(group_id, '') AS group_id,
+		COALESCE(placeholder_type, '') AS placeholder FROM local_dns_aliases WHERE deployment_id IS NOT NULL ORDER BY id`)
 }
 
 // readLiveTasks leaves out the task of a dead worker, which stays "processing" for ever.

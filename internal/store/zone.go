@@ -20,11 +20,16 @@ type entriesByRecord map[int64]*dnsblob.Entry
 // Zone returns the names that a publish would make from the snapshot, with the numbers that short names use.
 func (s *Store) Zone(ctx context.Context, snapshot *dnsblob.Snapshot) (*dnsblob.Zone, error) {
 	zone := &dnsblob.Zone{Entries: snapshot.TableEntries(), Aliases: snapshot.Aliases}
+	// Without director.yml, only the blob shows whether include_index is on.
+	indexed := snapshot.Content.Zone != nil && len(snapshot.Content.Zone.Indexed) > 0
+	if setting := snapshot.Settings.IncludeIndex; setting != nil {
+		indexed = *setting
+	}
 	entries := make(entriesByRecord, len(zone.Entries))
 	for i, record := range snapshot.Records {
 		entry := &zone.Entries[i]
 		entries[record.ID] = entry
-		if indexed := snapshot.Settings.IncludeIndex; indexed == nil || *indexed {
+		if indexed {
 			zone.Indexed = append(zone.Indexed, dnsblob.Host{Name: entry.NameFor(entry.Index), IP: entry.IP})
 		}
 	}
