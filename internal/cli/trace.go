@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -24,7 +26,7 @@ func (r *run) trace(ctx context.Context, name string) error {
 		if err := r.traceDatabase(ctx, &sources); err != nil {
 			return err
 		}
-	} else if len(sources.Held) == 0 && sources.Resolver == "" {
+	} else if len(sources.Held) == 0 && sources.Resolver == "" && sources.OwnRecordsProblem == "" {
 		return fault.New(fault.Failed, "There is no director here, and no "+r.flags.where.VcapRoot().Path(ownRecords)+".",
 			"Run this with sudo on the director or on a deployed VM, or pass --db-url, --records or --resolver.")
 	}
@@ -33,30 +35,52 @@ func (r *run) trace(ctx context.Context, name string) error {
 		return fault.Interruption()
 	}
 	r.doc.Trace, r.doc.Summary, r.doc.Next = &result, result.Summary, result.Next
+	r.doc.Warnings = append(r.doc.Warnings, result.Warnings...)
 	if result.LostAt != "" {
 		r.doc.ExitCode = fault.Problems
 	}
 	return nil
 }
 
-// traceFiles uses a deployed VM's own files, unless the operator gave records from elsewhere.
+// traceFiles adds a deployed VM's own aliases, and its own records unless the operator gave others.
 func (r *run) traceFiles() (sources trace.Sources, err error) {
 	f, root := &r.flags, r.flags.where.VcapRoot()
-	recordFiles, aliasFiles := f.records.Value(), f.aliases.Value()
-	if _, err := os.Stat(root.Path(ownRecords)); !os.IsNotExist(err) && len(recordFiles) == 0 && !root.IsDirector() {
-		ownAliases, _ := filepath.Glob(root.Path("jobs/*/dns/aliases.json"))
-		recordFiles, aliasFiles = []string{root.Path(ownRecords)}, append(aliasFiles, ownAliases...)
-	}
 	if f.resolver != "" {
 		if sources.Resolver, err = trace.ParseResolver(f.resolver); err != nil {
 			return sources, err
 		}
 	}
-	if sources.Held, err = r.loadRecords(recordFiles); err != nil {
+	if sources.Held, err = r.loadRecords(f.records.Value()); err != nil {
 		return sources, err
+	}
+	aliasFiles := f.aliases.Value()
+	sign := "instance"
+	if f.where.NamesDatabase() {
+		sign = ownRecords // a jumpbox can be a BOSH VM that was never meant to have records
+	}
+	if _, err := os.Stat(root.Path(sign)); err == nil && !root.IsDirector() {
+		ownAliases, _ := filepath.Glob(root.Path("jobs/*/dns/aliases.json"))
+		if aliasFiles = append(aliasFiles, ownAliases...); len(sources.Held) == 0 {
+			if err := readOwnRecords(root.Path(ownRecords), &sources); err != nil {
+				return sources, err
+			}
+		}
 	}
 	sources.Aliases, err = records.LoadAliases(aliasFiles)
 	return sources, err
+}
+
+// readOwnRecords takes an absent or damaged file for the fault itself. Only a lack of permission is a failure to look.
+func readOwnRecords(path string, sources *trace.Sources) error {
+	own, err := records.Load([]string{path})
+	if sources.Held = own.Held; err == nil {
+		return nil
+	}
+	if _, readErr := os.ReadFile(path); errors.Is(readErr, fs.ErrPermission) {
+		return err
+	}
+	sources.OwnRecordsProblem = err.Error()
+	return nil
 }
 
 func (r *run) traceDatabase(ctx context.Context, sources *trace.Sources) error {

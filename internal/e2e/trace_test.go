@@ -34,7 +34,7 @@ func TestTraceUnderstandsEveryKindOfName(t *testing.T) {
 		must(t, err)
 		group, err := l.DB.GroupID("shop", "API_server", "instance-group")
 		must(t, err)
-		l.sql("INSERT INTO local_dns_aliases (deployment_id, domain, group_id) VALUES (1, 'api.internal', ?), (1, '_.api.internal', ?)", fmt.Sprint(group), fmt.Sprint(group))
+		l.sql("INSERT INTO local_dns_aliases (deployment_id, domain, group_id, placeholder_type) VALUES (1, 'api.internal', ?, NULL), (1, '_.api.internal', ?, 'uuid')", fmt.Sprint(group), fmt.Sprint(group))
 		must(t, l.Publish(nil))
 		aliases := tempFile(t, "aliases.json", `{"master.cfcr.internal": ["*.api-server.default.shop.bosh"], "_.cell.internal": ["_.web.default.shop.bosh"],
 			"old.internal": ["*.api-servers.default.shop.bosh"], "loop.internal": ["pool.internal"], "pool.internal": ["loop.internal"]}`)
@@ -62,12 +62,15 @@ func TestTraceUnderstandsEveryKindOfName(t *testing.T) {
 func TestTraceNamesTheFirstStageAtFault(t *testing.T) {
 	onEach(t, fix.V283, fix.Healthy, func(t *testing.T, l *lab) {
 		l.run(10, "trace 0.web.default.shop.bosh").lostAt("tables").says("include_index", "q-i0.web.default.shop.bosh")
+		l.jumpbox(l.login()...).run(10, "trace 0.web.default.shop.bosh").lostAt("tables").says("include_index")
+		equal(t, "the tables, with no blob to go by", l.jumpbox().run(0, "trace 0.web.default.shop.bosh").Trace.Stages[0].Status, "skipped")
 		old, vm := l.recordsFile(l.VMs[0]), l.addLateVM("db")
 		name := vm.UUID + ".db.default.shop.bosh"
 		l.run(10, "trace", name).lostAt("tables").says("has no record", "bosh -d shop deploy")
 		must(t, l.DB.AddRecord(vm))
 		l.run(10, "trace", name).lostAt("blob").says("bosh-dns-repair repair")
 		l.jumpbox().run(10, "trace", name).lostAt("blob")
+		l.jumpbox().run(0, "trace", webGroup)
 
 		l.SetUnresponsive(l.VMs[0].AgentID, true)
 		must(t, l.Publish(nil))
@@ -78,6 +81,8 @@ func TestTraceNamesTheFirstStageAtFault(t *testing.T) {
 
 		l.run(10, "trace", name, "--records", old).lostAt("records").says("older than the latest blob")
 		l.run(0, "trace", name).lostAt("")
+		member := l.addLateVM("web")
+		l.run(10, "trace", webGroup).lostAt("tables").says(member.Name() + " is running, but has no record")
 		l.sql("DELETE FROM vms WHERE agent_id = ?", vm.AgentID)
 		l.run(10, "trace", name).lostAt("tables").says("--remove-stale-records")
 	})
@@ -104,6 +109,8 @@ func TestTraceOnADeployedVMUsesItsFilesAndItsResolver(t *testing.T) {
 	vm := newShell(t)
 	vm.flags = []string{"--vcap-root", deployed.Root}
 	vm.run(1, "trace web.internal").says("no director here")
+	must(t, deployed.Write("instance/id", ""))
+	vm.run(10, "trace web.internal").lostAt("records").says("director has not delivered")
 	must(t, deployed.Write("instance/dns/records.json", records))
 	must(t, deployed.Write("jobs/web/dns/aliases.json", `{"web.internal": ["*.web.default.shop.bosh"]}`))
 	if out := vm.run(0, "trace web.internal"); strings.Contains(out.Summary, "healthy") {

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,12 +8,9 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 )
 
-// Aliases may point at aliases, and so at themselves.
-const deepestAlias = 8
+var queryFilter = regexp.MustCompile(`([aismny])(\d+)`)
 
-var queryFilter = regexp.MustCompile(`([a-z])(\d+)`)
-
-// names answers as bosh-dns would from one zone, taking every instance to be healthy.
+// names answers as bosh-dns would from one zone, leaving health aside.
 type names struct {
 	zone *dnsblob.Zone
 	// local are the aliases of jobs on the VM, which are never in the blob.
@@ -26,55 +22,88 @@ func canonical(name string) string {
 }
 
 // addresses returns the sorted addresses of name.
-func (n names) addresses(name string) []string {
-	found := n.resolve(canonical(name), 0)
+func (n names) addresses(name string) (found []string) {
+	queries, _ := n.expand(canonical(name))
+	for _, query := range queries {
+		if isAddress(query) {
+			found = append(found, query)
+		}
+		for _, entry := range n.zone.Entries {
+			if matches(query, entry) {
+				found = append(found, entry.IP)
+			}
+		}
+	}
+	found = append(found, n.byIndex(canonical(name))...)
 	slices.Sort(found)
 	return slices.Compact(found)
 }
 
-func (n names) resolve(name string, depth int) (found []string) {
-	if targets := n.targets(name); len(targets) > 0 && depth < deepestAlias {
-		for _, target := range targets {
-			if isAddress(target) {
-				found = append(found, target)
-			} else if target != name {
-				found = append(found, n.resolve(target, depth+1)...)
-			}
-		}
-		return found
-	}
+// byIndex gives the names that the agent writes to /etc/hosts and that bosh-dns does not serve.
+func (n names) byIndex(name string) (found []string) {
 	for _, host := range n.zone.Indexed {
 		if strings.EqualFold(host.Name, name) {
 			found = append(found, host.IP)
 		}
 	}
-	for _, entry := range n.zone.Entries {
-		if matches(name, entry) {
-			found = append(found, entry.IP)
-		}
-	}
 	return found
 }
 
-// targets returns the names that an alias stands for. An alias that starts with "_." takes any first label.
-func (n names) targets(name string) (targets []string) {
+type pathSet map[string]bool
+
+// expand follows aliases to the names that records can match, and reports whether they lead back to themselves.
+func (n names) expand(name string) (queries []string, loops bool) {
+	onPath := pathSet{} // false once a name has been left again
+	var follow func(name string)
+	follow = func(name string) {
+		if open, seen := onPath[name]; seen {
+			loops = loops || open
+			return
+		}
+		targets := n.targets(name)
+		if onPath[name] = true; len(targets) == 0 {
+			queries = append(queries, name)
+		}
+		for _, target := range targets {
+			follow(target)
+		}
+		onPath[name] = false
+	}
+	follow(name)
+	return queries, loops
+}
+
+// targets returns the names that an alias stands for. The first definition wins: an exact one before one that starts
+// with "_.", and a job's before the blob's.
+func (n names) targets(name string) []string {
+	for _, exact := range []bool{true, false} {
+		for _, aliases := range [][]dnsblob.Alias{n.local, n.zone.Aliases} {
+			if targets := n.targetsAmong(aliases, name, exact); len(targets) > 0 {
+				return targets
+			}
+		}
+	}
+	return nil
+}
+
+func (n names) targetsAmong(aliases []dnsblob.Alias, name string, exact bool) (targets []string) {
 	first, rest, _ := strings.Cut(name, ".")
-	for _, alias := range slices.Concat(n.zone.Aliases, n.local) {
-		label, from := "q-s0", canonical(alias.Name)
+	for _, alias := range aliases {
+		from, target, group := canonical(alias.Name), canonical(alias.Target), ".q-g"+alias.GroupID+"."+n.domain()
 		switch {
-		case from == name, from == "*."+rest && first == "q-s0":
-		case from == "_."+rest:
-			label = first
+		case alias.Placeholder == "uuid":
+			// bosh-dns makes an exact alias of it for each instance of the group.
+			if exact && from == "_."+rest && !strings.HasPrefix(first, "q-") && first != "*" {
+				targets = append(targets, first+group)
+			}
+		case exact && from != name, !exact && from != "_."+rest:
+		case alias.GroupID != "":
+			targets = append(targets, "q-s0"+group)
+		case !exact && strings.HasPrefix(target, "_."):
+			targets = append(targets, first+target[1:])
 		default:
-			continue
+			targets = append(targets, target)
 		}
-		target := canonical(alias.Target)
-		if alias.GroupID != "" {
-			target = label + ".q-g" + alias.GroupID + "." + n.domain()
-		} else if tail, takesLabel := strings.CutPrefix(target, "_."); takesLabel {
-			target = label + "." + tail
-		}
-		targets = append(targets, target)
 	}
 	return targets
 }
@@ -97,16 +126,20 @@ func matches(name string, entry dnsblob.Entry) bool {
 	switch labels := strings.Split(inDomain, "."); len(labels) {
 	case 2:
 		group, short := strings.CutPrefix(labels[1], "q-g")
-		return short && slices.Contains(entry.GroupIDs, group) && selects(labels[0], entry)
+		return (!short || slices.Contains(entry.GroupIDs, group)) && selects(labels[0], entry)
 	case 4:
 		return glob(labels[1], entry.Group) && glob(labels[2], entry.Network) && glob(labels[3], entry.Deployment) && selects(labels[0], entry)
 	}
 	return false
 }
 
+// glob allows a "*" only at the start or the end.
 func glob(pattern, label string) bool {
-	matched, _ := path.Match(pattern, label)
-	return matched
+	if suffix, found := strings.CutPrefix(pattern, "*"); found {
+		return strings.HasSuffix(label, suffix)
+	}
+	prefix, found := strings.CutSuffix(pattern, "*")
+	return pattern == label || found && strings.HasPrefix(label, prefix)
 }
 
 // selects reads a first label: an instance's UUID, "*", or a query such as q-a1a2s0. Filters with the same letter are

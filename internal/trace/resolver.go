@@ -46,6 +46,9 @@ func (t *tracer) resolverStage(ctx context.Context) Stage {
 	if t.Resolver == "" {
 		return skipped(StageResolver, "No query was sent. Pass --resolver to send one.")
 	}
+	if len(t.truth.byIndex(t.name)) > 0 {
+		return skipped(StageResolver, "A name that starts with an index is served from /etc/hosts, not by bosh-dns.")
+	}
 	failed := func(outcome, detail string) Stage {
 		stage := lost(StageResolver, t.Resolver+" "+detail, "On the VM, "+onTheVM)
 		stage.Outcome = outcome

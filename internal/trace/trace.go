@@ -57,6 +57,7 @@ type Result struct {
 	Suggestions []string  `json:"suggestions"`
 	Summary     string    `json:"summary"`
 	Next        string    `json:"next"`
+	Warnings    []string  `json:"-"`
 }
 
 // Sources are what there is to look at. Snapshot and Tables are nil away from the director's database.
@@ -66,6 +67,8 @@ type Sources struct {
 	Held     []dnsblob.Held
 	Aliases  []dnsblob.Alias
 	Resolver string
+	// OwnRecordsProblem is set on a deployed VM whose records.json is absent or damaged.
+	OwnRecordsProblem string
 }
 
 type tracer struct {
@@ -75,6 +78,8 @@ type tracer struct {
 	// truth is the earliest zone at hand, and expected is what it gives for the name.
 	truth    names
 	expected []string
+	// queries are the name with its aliases followed.
+	queries []string
 }
 
 // CheckName rejects what no resolver could be asked.
@@ -90,14 +95,21 @@ func Run(ctx context.Context, name string, sources Sources) Result {
 	t := &tracer{Sources: sources, name: canonical(name)}
 	t.truth = names{t.earliestZone(), sources.Aliases}
 	t.expected = t.truth.addresses(name)
+	t.queries, _ = t.truth.expand(t.name)
 	result := Result{Name: t.name, AliasOf: append([]string{}, t.truth.targets(t.name)...), Suggestions: []string{}}
 	result.Stages = slices.Concat(t.directorStages(), t.recordsStages(), []Stage{t.resolverStage(ctx)})
 	if len(t.expected) == 0 {
 		result.Suggestions = t.truth.nearMisses(t.name)
 	}
+	if len(t.truth.targetsAmong(sources.Aliases, t.name, true)) > 0 && len(t.truth.targetsAmong(t.truth.zone.Aliases, t.name, true)) > 0 {
+		result.Warnings = []string{"A job's alias hides the link alias of the same name."}
+	}
 	if at := slices.IndexFunc(result.Stages, func(stage Stage) bool { return stage.Status == Fault }); at >= 0 {
 		result.LostAt, result.Next = result.Stages[at].Stage, result.Stages[at].next
 		result.Summary = "The first stage at fault is: " + string(result.LostAt) + "."
+		if findings := t.audit.Findings; len(findings) > 0 && findings[0].Severity == dnsblob.Critical && findings[0].Next != result.Next {
+			result.Next += " There is also a critical finding, " + findings[0].Check + ". " + findings[0].Next
+		}
 		if result.LostAt == StageResolver && t.directorIsHealthy(result.Stages) {
 			result.Summary += " The director's side is healthy."
 		}
