@@ -26,6 +26,6 @@ run:
   args:
     - -euc
     - |
-      tar -xzf release/bosh-dns-repair_*_linux_*.tar.gz bosh-dns-repair
+      tar -xzf release/bosh-dns-repair_*_linux_amd64.tar.gz bosh-dns-repair
       ./bosh-dns-repair snapshot --db-proxy "${DB_PROXY:-}" > report/snapshot.json
       ./bosh-dns-repair check --snapshot report/snapshot.json --fail-on "$FAIL_ON"

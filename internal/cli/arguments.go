@@ -36,7 +36,7 @@ func arrange(app *cli.App, args []string) (line commandLine, err error) {
 	}
 	switch {
 	case err != nil:
-	case asks("version", "v") || len(rest) == 1 && rest[0] == "version":
+	case len(rest) == 0 && asks("version", "v") || len(rest) == 1 && rest[0] == "version":
 		line.args = []string{app.Name, "--version"}
 	case len(rest) == 0 && asks("help", "h"):
 		line.args = []string{app.Name, "--help"}
@@ -125,7 +125,8 @@ func unknownFlag(arg string, known []cli.Flag) error {
 func checkFlagsBelong(command *cli.Command, options []string) error {
 	for _, option := range options {
 		if findFlag(command.Flags, flagName(option)) == nil {
-			return usage(command.Name, "--"+flagName(option)+" is not a flag of "+command.Name+".")
+			written, _, _ := strings.Cut(option, "=")
+			return usage(command.Name, written+" is not a flag of "+command.Name+".")
 		}
 	}
 	return nil

@@ -9,7 +9,6 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -69,20 +68,6 @@ func (r *run) enterSnapshot(snapshot *dnsblob.Snapshot) {
 	}
 }
 
-func (r *run) openSnapshot() (*dnsblob.Snapshot, error) {
-	snapshot, err := report.LoadSnapshot(r.flags.snapshot)
-	if err != nil {
-		return nil, err
-	}
-	held, err := r.loadRecords(r.flags.records.Value())
-	if err != nil {
-		return nil, err
-	}
-	snapshot.Held, r.doc.Director = append(snapshot.Held, held...), &snapshot.Director
-	r.doc.Notes = append(r.doc.Notes, "This is a snapshot taken at "+snapshot.TakenAt.UTC().Format(time.DateTime)+" UTC.")
-	return snapshot, nil
-}
-
 func checkIDs(flag string, values []string) (ids []string, err error) {
 	var known []string
 	for _, check := range dnsblob.Checks() {
@@ -127,14 +112,4 @@ func (r *run) judge(threshold dnsblob.Severity) {
 	if len(counted) > 0 && counted[0].Severity.AtLeast(threshold) {
 		doc.ExitCode = fault.Problems
 	}
-}
-
-func (r *run) snapshot(ctx context.Context, _ string) error {
-	snapshot, err := r.takeSnapshot(ctx)
-	if err == nil {
-		r.enterSnapshot(snapshot)
-		r.doc.Embed(snapshot)
-		r.doc.Summary, r.doc.Next = "This is a snapshot.", "Run `bosh-dns-repair check --snapshot FILE`."
-	}
-	return err
 }

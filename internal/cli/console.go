@@ -24,7 +24,8 @@ type console struct {
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-func newConsole(json, noColour bool) *console {
+func newConsole(line commandLine) *console {
+	json, noColour := line.json || line.command == "snapshot", line.noColour
 	page := func(file *os.File) report.Page {
 		return report.Page{Out: file, Colour: isTerminal(file) && !noColour && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 	}

@@ -19,6 +19,7 @@ func (r *run) connect(ctx context.Context) (*session.Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.tidiesUp.Store(true)
 	r.doc.Director, r.doc.Notes = new(s.Director()), append(r.doc.Notes, s.Notes...)
 	return s, nil
 }

@@ -3,11 +3,8 @@ package cli
 
 import (
 	"cmp"
-	"context"
-	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
+	"sync/atomic"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
@@ -20,27 +17,21 @@ type run struct {
 	doc     *report.Document
 	// ran is false when only help or the version was asked for.
 	ran bool
+	// tidiesUp is set once the run has to, and will, end by itself after a signal.
+	tidiesUp atomic.Bool
 }
 
 // Main runs the command line and returns its exit code.
 func Main(version string, args []string) int {
-	// A dropped SSH session sends SIGHUP, and should tidy up like Ctrl-C. Under nohup it stays ignored.
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) {
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	defer stop()
-	// A reader that goes away, such as `head`, must not kill a repair between its steps.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-
 	r := &run{doc: report.NewDocument()}
 	app := r.app(cmp.Or(version, moduleVersion()))
 	line, err := arrange(app, args)
-	r.doc.Command, r.console = line.command, newConsole(line.json || line.command == "snapshot", line.noColour)
+	r.doc.Command, r.console = line.command, newConsole(line)
+	ctx := r.catchSignals(line)
 	if err == nil {
 		err = app.RunContext(ctx, line.args)
 	}
+	r.tidiesUp.Store(true)
 	if err == nil && !r.ran {
 		return int(fault.OK)
 	}

@@ -40,21 +40,19 @@ func (f *flags) checkRepairFlags() error {
 		return usage("repair", "--probe and --no-probe contradict each other.")
 	case options.Settle < 0 || f.minVersion < 0:
 		return usage("repair", "--settle and --min-version cannot be negative.")
-	case options.PublishTimeout <= 0:
-		return usage("repair", "--publish-timeout must be above zero.")
 	}
 	return f.checkWatchFlags("repair")
 }
 
 func (r *run) undo(ctx context.Context, id string) error {
 	r.doc.Plan, r.doc.Verification = &dnsblob.Plan{}, verify.NotRun()
-	if r.flags.repair.PublishTimeout <= 0 {
-		return usage("undo", "--publish-timeout must be above zero.")
-	}
 	return r.runJob(ctx, r.flags.repair, func(job *repair.Job) (*repair.Outcome, error) { return job.Undo(ctx, id) })
 }
 
 func (r *run) runJob(ctx context.Context, options repair.Options, work func(*repair.Job) (*repair.Outcome, error)) error {
+	if options.PublishTimeout <= 0 {
+		return usage(r.doc.Command, "--publish-timeout must be above zero.")
+	}
 	s, err := r.connect(ctx)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/standin"
@@ -17,6 +18,7 @@ func TestBadUsageNamesItsCauseAndChangesNothing(t *testing.T) {
 		"":                               "No command",
 		"repiar":                         "Did you mean repair?",
 		"repair -n --dryrun":             "There is no flag --dryrun. Did you mean --dry-run?",
+		"repair -n -v":                   "-v is not a flag of repair",
 		"repair -n dry-run":              "takes no arguments",
 		"repair -n --dry-run false":      "takes no arguments",
 		"repair -n --dry-run=perhaps":    "--dry-run takes true or false",
@@ -104,4 +106,16 @@ func TestTextFromTheDatabaseStaysText(t *testing.T) {
 			t.Errorf("a control character was printed: %q", text)
 		}
 	})
+}
+
+func TestASignalEndsARunThatIsStuckOnItsInput(t *testing.T) {
+	t.Parallel()
+	pipe := t.TempDir() + "/records"
+	must(t, syscall.Mkfifo(pipe, 0o600))
+	stuck := newShell(t).start("--json trace web.internal --records", pipe)
+	writer, err := os.OpenFile(pipe, os.O_WRONLY, 0)
+	must(t, err)
+	defer writer.Close()
+	must(t, stuck.Process.Signal(syscall.SIGTERM))
+	stuck.finish(130)
 }

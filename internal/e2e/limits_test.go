@@ -35,13 +35,16 @@ func TestAFileOverItsLimitIsRefusedByName(t *testing.T) {
 	equal(t, "the state, from the tail of an 8 GiB log", out.SyncDNS, "ticking")
 }
 
+// This runs before the parallel tests, whose load could push a scan of the table past the statement deadline.
 func TestATableOverItsLimitIsRefusedByName(t *testing.T) {
-	onEachServer(t, func(t *testing.T, server *fix.Server) {
-		l := newLab(t, server, fix.V283, fix.Empty, standin.Options{Tick: time.Hour})
-		l.sql("INSERT INTO local_dns_records (ip) SELECT 't' FROM " + series(5000) + ", " + series(999) + "2")
-		l.sql("INSERT INTO local_dns_records (ip) SELECT 't' FROM " + series(5000))
-		l.jumpbox().capped().run(0, "check").says("5000000 tombstones")
-		must(t, l.DB.AddTombstone())
-		l.jumpbox().capped().run(1, "check").says("limit of 5,000,000 rows: local_dns_records")
-	})
+	for _, server := range servers {
+		t.Run(server.Name, func(t *testing.T) {
+			t.Parallel()
+			l := newLab(t, server, fix.V283, fix.Empty, standin.Options{Tick: time.Hour})
+			l.sql("INSERT INTO local_dns_records (id, ip) VALUES (9000000, 'a high id is not a large table')")
+			l.jumpbox().capped().run(0, "check")
+			l.sql("INSERT INTO local_dns_records (ip) SELECT 't' FROM " + series(5000) + ", " + series(1000) + "2")
+			l.jumpbox().capped().run(1, "check").says("limit of 5,000,000 rows: local_dns_records")
+		})
+	}
 }

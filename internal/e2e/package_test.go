@@ -65,7 +65,7 @@ func TestPackagedArchivesAreReproducibleAndRunTheMainJob(t *testing.T) {
 	must(t, os.Mkdir(job+"/report", 0o755))
 	l := newLab(t, postgres(t), fix.V270, fix.Founding, standin.Options{})
 	worker := l.with("BOSH_DB_URL="+l.DB.URL(), "FAIL_ON=warning", "BOSH_ENVIRONMENT=", "DB_PROXY=")
-	worker.home, worker.wrapper = job, append([]string{"sh"}, task.Run.Args...)
+	worker.home, worker.wrapper = job, append([]string{"sh"}, task.Run.Args[0], strings.Replace(task.Run.Args[1], "amd64", runtime.GOARCH, 1))
 	contains(t, worker.text(10, ""), "critical null-version")
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -43,13 +44,14 @@ func chooser() string {
 	done
 	choices="$choices %s --help"
 }
-`, strings.Join(ids, " "), strings.Join(takeValues, "|"), strings.Join(commands, " "), strings.Join(cases, "\n"), common)
+`, strings.Join(ids, " "), strings.Join(slices.Compact(slices.Sorted(slices.Values(takeValues))), "|"), strings.Join(commands, " "), strings.Join(cases, "\n"), common)
 }
 
 func bashCompletion() string {
 	return chooser() + `
 _bosh_dns_repair() {
 	local choices previous=${COMP_WORDS[COMP_CWORD-1]}
+	[ "$previous" != = ] || previous=${COMP_WORDS[COMP_CWORD-2]}
 	_bosh_dns_repair_choose "${COMP_WORDS[@]:1:COMP_CWORD-1}"
 	COMPREPLY=($(compgen -W "$choices" -- "${COMP_WORDS[COMP_CWORD]}"))
 }
@@ -60,6 +62,7 @@ complete -o default -F _bosh_dns_repair bosh-dns-repair
 func zshCompletion() string {
 	return "#compdef bosh-dns-repair\n\n" + chooser() + `
 local choices previous=${words[CURRENT-1]}
+compset -P '--*=' && previous=${IPREFIX%=}
 _bosh_dns_repair_choose "${(@)words[2,CURRENT-1]}"
 if [[ -n $choices ]]; then
 	compadd -- ${=choices}

@@ -19,6 +19,7 @@ func TestBashCompletes(t *testing.T) {
 		"--json repair --pru":   "--prune",
 		"check --pru":           "",
 		"check --ignore null-v": "null-version",
+		"check --fail-on = c":   "critical",
 		"verify --db-u":         "--db-url",
 		"repair --out che":      "",
 	} {

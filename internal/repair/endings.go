@@ -53,6 +53,9 @@ func (j *Job) nothingToDo(d draft) {
 		return
 	}
 	j.end(fault.OK, nothingSummary(d), "")
+	if findings := j.outcome.Audit.Findings; len(findings) > 0 && findings[0].Severity == dnsblob.Warning {
+		j.outcome.Next = findings[0].Next
+	}
 	if last := j.lastUnproven; last != nil {
 		j.outcome.Summary += " The last repair's verdict was " + last.Verdict + ", and this run did not verify."
 		j.outcome.Next = "Run `bosh-dns-repair verify --probe`."

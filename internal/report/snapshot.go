@@ -3,8 +3,10 @@ package report
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
 )
 
@@ -29,6 +31,10 @@ func LoadSnapshot(path string) (*dnsblob.Snapshot, error) {
 
 func parseSnapshot(path string, text []byte) (*dnsblob.Snapshot, error) {
 	if err := snapshotFormat.Check(path, text); err != nil {
+		var failed struct{ Error fault.Error }
+		if json.Unmarshal(text, &failed) == nil && failed.Error.Message != "" {
+			return nil, snapshotFormat.Invalid(path, "the command that made it failed: "+strings.TrimSuffix(failed.Error.Message, "."))
+		}
 		return nil, err
 	}
 	var file struct {

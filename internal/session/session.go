@@ -88,6 +88,10 @@ func (s *Session) locate(options Options) (target director.Database, err error) 
 	_, statErr := os.Stat(path)
 	absent := options.ConfigPath == "" && errors.Is(statErr, fs.ErrNotExist)
 	if options.DBURL == "" {
+		if absent && options.API.Environment != "" {
+			return target, fault.New(fault.Failed, "There is no director config at "+path+", and the API alone cannot show the DNS tables.",
+				"Also pass --db-url, with --db-proxy if need be, or run this with sudo on the director VM.")
+		}
 		if absent {
 			return target, fault.New(fault.Failed, "There is no director config at "+path+".",
 				"Run this with sudo on the director VM, or pass --db-url or --director-config.")

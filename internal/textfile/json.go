@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 )
@@ -24,6 +25,9 @@ func JSONProblem(text []byte, err error) string {
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
 		return fmt.Sprintf("%q has a value of the wrong type", mismatch.Field)
+	}
+	if _, ok := errors.AsType[*time.ParseError](err); ok {
+		return "a time in it is not written as 2026-03-01T09:15:00Z"
 	}
 	return "its JSON has another shape"
 }
