@@ -56,15 +56,27 @@ func BenchmarkCheck(b *testing.B) {
 			b.ReportMetric(report(b, "check-ms", ours)/report(b, "psql-ms", theirs), "ratio")
 			b.ReportMetric(float64(len(script)), "statements")
 
-			// A child's own rusage would include the memory of this process, from before its exec.
-			measured := l.jumpbox()
-			measured.wrapper = []string{"/usr/bin/time", "-f", "%M", "-o", file}
-			measured.text(0, "check")
-			kibibytes, err := strconv.ParseFloat(strings.TrimSpace(readFile(b, file)), 64)
-			must(b, err)
-			b.ReportMetric(kibibytes*1024/1e6, "peak-MB")
+			b.ReportMetric(peakMegabytes(b, l.jumpbox()), "peak-MB")
+			l.storeLatestBlob()
+			l.StartDeadSyncDNS() // a fresh log, so that the process is no finding
+			b.ReportMetric(peakMegabytes(b, l.shell), "with-blob-MB")
 		})
 	}
+}
+
+// peakMegabytes asks GNU time, since a child's own rusage includes this process's memory from before its exec.
+func peakMegabytes(b *testing.B, from shell) float64 {
+	file := tempFile(b, "peak", "")
+	from.wrapper = []string{"/usr/bin/time", "-f", "%M", "-o", file}
+	from.text(0, "check")
+	kibibytes, err := strconv.ParseFloat(strings.TrimSpace(readFile(b, file)), 64)
+	must(b, err)
+	return kibibytes * 1024 / 1e6
+}
+
+func (l *lab) storeLatestBlob() {
+	l.sql("DELETE FROM local_dns_blobs WHERE id = 6042")
+	must(l.t, l.DB.AddRow(fix.Row{ID: 6042, Blob: true, Version: new(int64(6042)), Dated: true}, l.Upload))
 }
 
 // BenchmarkLocks times a repair of 1,000 rows from its SELECT FOR UPDATE to the reply to its COMMIT.
@@ -99,8 +111,7 @@ func BenchmarkVerdict(b *testing.B) {
 		b.Run(fmt.Sprint(vms, "VMs"), func(b *testing.B) {
 			l := newLab(b, postgres(b), fix.V283, fix.Empty, standin.Options{Tick: time.Hour})
 			l.fill(vms)
-			l.sql("DELETE FROM local_dns_blobs WHERE id = 6042")
-			must(b, l.DB.AddRow(fix.Row{ID: 6042, Blob: true, Version: new(int64(6042)), Dated: true}, l.Upload))
+			l.storeLatestBlob()
 			var waits []float64
 			for sample := range samples / 2 {
 				l.StartDeadSyncDNS()

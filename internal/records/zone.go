@@ -2,23 +2,25 @@
 package records
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
 )
 
 type file struct {
-	Version *int64      `json:"version"`
-	Records [][2]string `json:"records"`
-	Keys    []string    `json:"record_keys"`
-	Infos   [][]cell    `json:"record_infos"`
-	Aliases aliasTable  `json:"aliases"`
+	Version *int64            `json:"version"`
+	Records [][2]string       `json:"records"`
+	Keys    []string          `json:"record_keys"`
+	Infos   []json.RawMessage `json:"record_infos"` // decoded one at a time, to spare memory
+	Aliases aliasTable        `json:"aliases"`
 }
 
 // cell is a string, a number, null or a list of strings.
@@ -30,6 +32,10 @@ type cell struct {
 func (c *cell) UnmarshalJSON(raw []byte) error {
 	switch raw[0] {
 	case '"':
+		if !bytes.ContainsRune(raw, '\\') && utf8.Valid(raw) {
+			c.text = string(raw[1 : len(raw)-1]) // a decoder for each plain string costs several times the string
+			return nil
+		}
 		return json.Unmarshal(raw, &c.text)
 	case '[':
 		return json.Unmarshal(raw, &c.list)
@@ -77,8 +83,13 @@ func Parse(text []byte) (*dnsblob.Zone, error) {
 	if parsed.Version == nil || *parsed.Version < 0 || parsed.Infos == nil && parsed.Records == nil {
 		return nil, errors.New(`it has no "version" and "record_infos"`)
 	}
-	zone := &dnsblob.Zone{Version: *parsed.Version, Entries: []dnsblob.Entry{}, Aliases: parsed.Aliases.list(), Indexed: []dnsblob.Host{}}
-	for i, row := range parsed.Infos {
+	zone := &dnsblob.Zone{Version: *parsed.Version, Entries: make([]dnsblob.Entry, 0, len(parsed.Infos)), Aliases: parsed.Aliases.list(), Indexed: []dnsblob.Host{}}
+	row := make([]cell, len(parsed.Keys))
+	for i, raw := range parsed.Infos {
+		clear(row)
+		if json.Unmarshal(raw, &row) != nil {
+			return nil, fmt.Errorf(`record %d in "record_infos" has a value of the wrong type`, i+1)
+		}
 		if len(row) != len(parsed.Keys) {
 			return nil, fmt.Errorf("record %d has %d values for %d keys", i+1, len(row), len(parsed.Keys))
 		}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,14 +90,21 @@ func (s *Store) insertBlobs(batch blobChanges) string {
 // unchanged matches each row only while it is as the plan saw it. The rows are locked and compared already; this
 // keeps each write safe on its own.
 func (s *Store) unchanged(batch blobChanges) string {
-	guards := make([]string, len(batch))
-	for i, change := range batch {
+	alike := idsByState{}
+	for _, change := range batch {
 		row := change.Before
-		guards[i] = fmt.Sprintf("id = %d AND %s AND %s AND %s", row.ID,
-			equals("blob_id", number(row.BlobID)), equals("version", number(row.Version)), equals("created_at", s.date(row.CreatedAt)))
+		state := equals("blob_id", number(row.BlobID)) + " AND " + equals("version", number(row.Version)) + " AND " + equals("created_at", s.date(row.CreatedAt))
+		alike[state] = append(alike[state], row.ID)
+	}
+	var guards []string
+	for _, state := range slices.Sorted(maps.Keys(alike)) {
+		guards = append(guards, idIn("id", alike[state])+" AND "+state)
 	}
 	return idIn("id", batch.IDs()) + " AND (" + strings.Join(guards, " OR ") + ")"
 }
+
+// idsByState lets rows that look the same share one guard, which the server plans far faster.
+type idsByState map[string][]int64
 
 const null = "NULL"
 
