@@ -210,3 +210,12 @@ func TestTheProbeLeavesNoTransactionOpenAndOwnsUpIfItCannotBePutBack(t *testing.
 		equal(t, "commits", strings.Count(strings.Join(proxy.messages(), ""), "COMMIT"), 0)
 	})
 }
+
+func TestATickInTheLogDoesNotCoverForAProbeThatCannotBeWritten(t *testing.T) {
+	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
+	reader, err := l.DB.NewUser("read-only-password", fix.Access{})
+	must(t, err)
+	url := l.DB.URLFor(reader, l.DB.Server.Address())
+	l.run(1, "verify -n --probe --db-url", url).says("permission denied")
+	l.run(0, "verify --db-url", url).verdict("recovered")
+}

@@ -42,6 +42,8 @@ func (w *watch) probeEvidence() Evidence {
 		return Evidence{Rule: RuleProbe, Status: Held, Detail: "An acknowledgement that was lowered by one came back, with a newer publish."}
 	case p.returned > 0:
 		return Evidence{Rule: RuleProbe, Status: Held, Detail: "An acknowledgement that was lowered by one came back."}
+	case len(p.lowered) == 0 && !p.made:
+		return Evidence{RuleProbe, Unseen, "The watch ended before the probe could be made.", "Verify again with a longer --timeout."}
 	case len(p.lowered) == 0:
 		return Evidence{Rule: RuleProbe, Status: NotUsed, Detail: "No agent stood at the latest version, so none was lowered."}
 	case w.pulse.tick != "":

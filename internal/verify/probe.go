@@ -27,6 +27,7 @@ type probe struct {
 	planted  bool
 	lowered  []dnsblob.VM // as they stood before, until they come back
 	doubtful []dnsblob.VM // lowering them got no answer
+	made     bool         // lowering has been tried to the end, even if no agent stood at the latest version
 	returned int
 	// resent is set once an agent is back at the very version that it had, which no newer publish explains.
 	resent bool
@@ -92,6 +93,7 @@ func (p *probe) lower(ctx context.Context, now store.Sighting) error {
 			p.lowered = append(p.lowered, vm)
 		}
 	}
+	p.made = true
 	return nil
 }
 
@@ -122,7 +124,7 @@ func (p *probe) update(now store.Sighting) (cameBack, canaryGone bool) {
 // startOver forgets the answers that came before a crash.
 func (p *probe) startOver() {
 	if p != nil {
-		p.returned, p.resent = 0, false
+		p.returned, p.resent, p.made = 0, false, false
 	}
 }
 
@@ -132,7 +134,7 @@ func (p *probe) indexOf(agentID string) int {
 
 func (p *probe) isLowered(agentID string) bool { return p != nil && p.indexOf(agentID) >= 0 }
 
-func (p *probe) answered() bool { return p == nil || p.returned > 0 || len(p.lowered) == 0 }
+func (p *probe) answered() bool { return p == nil || p.returned > 0 || p.made && len(p.lowered) == 0 }
 
 // hasRival reports another run's probe, whose putting back would look like a VM catching up.
 func (p *probe) hasRival(seen store.Sighting) bool {
@@ -148,13 +150,26 @@ func (p *probe) restore(ctx context.Context) (err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	for _, vm := range slices.Concat(p.lowered, p.doubtful) {
+	for _, vm := range slices.Concat(p.lowered, p.stillDoubtful(ctx)) {
 		err = cmp.Or(err, p.raise(ctx, vm))
 	}
 	if p.canary == "" {
 		return err
 	}
 	return cmp.Or(err, twice(func() error { return p.store.RemoveCanary(ctx, p.canary) }))
+}
+
+// stillDoubtful drops the agents that a look shows were never lowered, as when the user may not write.
+func (p *probe) stillDoubtful(ctx context.Context) []dnsblob.VM {
+	if len(p.doubtful) == 0 {
+		return nil
+	}
+	if now, err := p.store.Sight(ctx); err == nil {
+		for _, vm := range now.Receivers() {
+			p.doubtful = slices.DeleteFunc(p.doubtful, func(was dnsblob.VM) bool { return was.AgentID == vm.AgentID && vm.Holds(was.Acked) })
+		}
+	}
+	return p.doubtful
 }
 
 func (p *probe) raise(ctx context.Context, vm dnsblob.VM) error {
