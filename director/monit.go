@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/pause"
 )
 
 const (
@@ -122,10 +123,8 @@ func (v *VM) Restart(ctx context.Context) error {
 		if now, err := v.Process(ctx); err == nil && now.State == dnsblob.MonitRunning && now.PID != before.PID {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, 250*time.Millisecond) != nil {
 			return errors.New("monit has not shown a new " + syncService + " process")
-		case <-time.After(250 * time.Millisecond):
 		}
 	}
 }

@@ -40,12 +40,17 @@ func (s *Snapshot) publishDebt() string {
 	case !covered:
 		return fmt.Sprintf("Records or aliases have changed since version %d was published.", *newest.Version)
 	}
-	ahead := s.highestHeld()
-	for _, vm := range s.Receivers() {
-		ahead = max(ahead, vm.Acked)
-	}
-	if ahead > s.NewestVersion() && !versionRollback.fires(s) {
+	if ahead := s.HighestOnVMs(); ahead > s.NewestVersion() && !versionRollback.fires(s) {
 		return fmt.Sprintf("VMs hold version %d, which is newer than any blob in the table.", ahead)
 	}
 	return ""
+}
+
+// HighestOnVMs returns the highest version that a VM has acknowledged or is known to hold.
+func (s *Snapshot) HighestOnVMs() int64 {
+	highest := s.highestHeld()
+	for _, vm := range s.Receivers() {
+		highest = max(highest, vm.Acked)
+	}
+	return highest
 }

@@ -49,6 +49,9 @@ func NewPlan(s *Snapshot, options Options) (Plan, error) {
 // HasChanges reports whether the plan writes any row.
 func (p Plan) HasChanges() bool { return len(p.Blobs)+len(p.Records) > 0 }
 
+// HasWork reports whether the plan writes a row or has a step.
+func (p Plan) HasWork() bool { return p.HasChanges() || len(p.Steps) > 0 }
+
 // RisksNames reports whether publishing may take away names that VMs hold.
 func (p Plan) RisksNames() bool { return len(p.NamesAtRisk) > 0 || p.NamesUnknown }
 

@@ -68,7 +68,7 @@ func (p *Plan) addSteps(after *Snapshot, options Options) error {
 		p.AddStep(Step{Kind: Publish, Above: after.NewestVersion(), Why: why})
 	}
 	restart := Step{Kind: Restart, Why: "--restart was given."}
-	if options.Restart && (p.HasChanges() || len(p.Steps) > 0 || !restart.Achieved(after) || laggingAgents.fires(after)) {
+	if options.Restart && (p.HasWork() || !restart.Achieved(after) || laggingAgents.fires(after)) {
 		p.AddStep(restart)
 	} else if options.Restart {
 		p.Notes = append(p.Notes, "sync-dns is ticking and nothing changes, so it is not restarted.")

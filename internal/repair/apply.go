@@ -18,7 +18,7 @@ const secondLookTimeout = 10 * time.Second
 
 // carryOut runs a confirmed plan. It returns the journal's entry, or nil if only the proof was owed.
 func (j *Job) carryOut(ctx context.Context, d draft, guards store.Guards) (entry *journal.Entry, err error) {
-	if !d.plan.HasChanges() && len(d.plan.Steps) == 0 {
+	if !d.plan.HasWork() {
 		return entry, nil
 	}
 	entry, writer, err := j.commit(ctx, d, guards)

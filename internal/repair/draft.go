@@ -88,7 +88,7 @@ func (j *Job) reviewSaved(ctx context.Context, d *draft) error {
 		return store.RowsChanged(append(progress.Other, progress.After...))
 	case len(progress.Before) == 0:
 		left := slices.DeleteFunc(slices.Clone(plan.Steps), func(step dnsblob.Step) bool { return isDone(step, d.snapshot) })
-		d.applied = len(left) == 0 && (plan.HasChanges() || len(plan.Steps) > 0)
+		d.applied = len(left) == 0 && plan.HasWork()
 		plan.Blobs, plan.Records, plan.Steps = nil, nil, left
 	default:
 		if err := plan.Vet(d.snapshot, saved.Prune); err != nil {

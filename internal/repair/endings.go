@@ -24,14 +24,14 @@ func (j *Job) stopAtPreview(d draft) error {
 		next = fmt.Sprintf("Run `bosh-dns-repair repair --plan %s`.", shellquote.Join(j.Out))
 	}
 	if d.plan.RisksNames() && !j.AcceptRecordLoss {
-		next = fault.Of(recordLoss(d.plan)).Hint
+		next = reconcileFirst
 	}
 	critical := slices.IndexFunc(j.outcome.Audit.Findings, func(f dnsblob.Finding) bool { return f.Severity == dnsblob.Critical })
 	switch {
-	case d.plan.HasChanges() || len(d.plan.Steps) > 0:
+	case d.plan.HasWork():
 		j.end(fault.Problems, summary, next)
 	case d.withheld != nil:
-		j.end(fault.Problems, summary, fault.Of(recordLoss(d.withheld.Plan)).Hint)
+		j.end(fault.Problems, summary, reconcileFirst)
 	case critical >= 0:
 		j.end(fault.Problems, "This repair has nothing to do, but a critical finding remains.", j.outcome.Audit.Findings[critical].Next)
 	default:
@@ -64,7 +64,7 @@ func (j *Job) nothingToDo(d draft) {
 
 func (j *Job) leaveToOperator(plan dnsblob.Plan) {
 	for _, step := range plan.Steps {
-		j.record(Action{Kind: string(step.Kind), Status: Left, Detail: step.Why, Command: step.Command})
+		j.leave(step)
 	}
 	j.end(fault.NotRecovered, "The repair cannot be made from here. Nothing was changed.", manualAdvice(plan.Steps[0].Command))
 }
@@ -73,11 +73,12 @@ func manualAdvice(command string) string {
 	return "On the director VM, run `" + command + "`. Then run `bosh-dns-repair verify --probe`."
 }
 
+const reconcileFirst = "First bring the tables up to date with `bosh cloud-check` and `bosh deploy`, or add --accept-record-loss."
+
 func recordLoss(plan dnsblob.Plan) error {
 	message := "Publishing the restored tables would take away every name made since the backup, and those names are not known."
 	if n := len(plan.NamesAtRisk); n > 0 {
 		message = "Publishing the restored tables would take away or readdress " + words.Count(n, "name") + " that VMs hold."
 	}
-	return fault.New(fault.Refused, message,
-		"First bring the tables up to date with `bosh cloud-check` and `bosh deploy`, or add --accept-record-loss.")
+	return fault.New(fault.Refused, message, reconcileFirst)
 }

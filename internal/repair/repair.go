@@ -122,9 +122,9 @@ func (j *Job) attempt(ctx context.Context) error {
 	switch {
 	case j.DryRun || j.Out != "":
 		return j.stopAtPreview(draft)
-	case !plan.HasChanges() && len(plan.Steps) == 0 && draft.withheld != nil:
+	case !plan.HasWork() && draft.withheld != nil:
 		return recordLoss(draft.withheld.Plan)
-	case !plan.HasChanges() && len(plan.Steps) == 0 && !j.owesProof():
+	case !plan.HasWork() && !j.owesProof():
 		j.nothingToDo(draft)
 		return nil
 	case plan.RisksNames() && !j.AcceptRecordLoss:

@@ -77,7 +77,7 @@ func (j *Job) resumeSteps(d *draft) {
 			}
 		}
 	}
-	if !d.plan.HasChanges() && len(d.plan.Steps) == 0 && d.withheld == nil && j.owesProof() {
+	if !d.plan.HasWork() && d.withheld == nil && j.owesProof() {
 		d.plan.Notes = append(d.plan.Notes, "An earlier repair was not verified, so a repair now verifies it.")
 	}
 }

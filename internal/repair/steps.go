@@ -32,6 +32,10 @@ type Action struct {
 
 func (j *Job) record(action Action) { j.outcome.Actions = append(j.outcome.Actions, action) }
 
+func (j *Job) leave(step dnsblob.Step) {
+	j.record(Action{Kind: string(step.Kind), Status: Left, Detail: step.Why, Command: step.Command})
+}
+
 // runSteps stops at the first failure: a publish after a counter that did not rise would only be discarded.
 func (j *Job) runSteps(ctx context.Context, writer *store.Writer, entry *journal.Entry) error {
 	for _, step := range slices.Clone(entry.StepsLeft) {
@@ -39,7 +43,7 @@ func (j *Job) runSteps(ctx context.Context, writer *store.Writer, entry *journal
 			return fault.Interruption()
 		}
 		if step.Command != "" {
-			j.record(Action{Kind: string(step.Kind), Status: Left, Detail: step.Why, Command: step.Command})
+			j.leave(step)
 			continue
 		}
 		detail, err := j.runStep(ctx, writer, step)

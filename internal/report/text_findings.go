@@ -22,7 +22,7 @@ func (t *Text) findings(d *Document) {
 		t.bullets(groupInstances(finding.Instances))
 		t.paragraph("  Impact: ", finding.Impact)
 		// Under a preview the plan is the advice, and the closing line gives the first finding's.
-		if planned := d.Plan != nil && (d.Plan.HasChanges() || len(d.Plan.Steps) > 0); !planned && finding.Next != d.Next {
+		if planned := d.Plan != nil && d.Plan.HasWork(); !planned && finding.Next != d.Next {
 			t.paragraph("  Fix:    ", finding.Next)
 		}
 	}

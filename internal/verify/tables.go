@@ -3,7 +3,6 @@ package verify
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -74,16 +73,6 @@ func (w *watch) processFinding() *dnsblob.Finding {
 	return nil
 }
 
-func vmsAreAhead(snapshot *dnsblob.Snapshot) bool {
-	newest := snapshot.NewestVersion()
-	for _, vm := range snapshot.Receivers() {
-		if vm.Acked > newest {
-			return true
-		}
-	}
-	return slices.ContainsFunc(snapshot.Held, func(held dnsblob.Held) bool { return held.Version > newest })
-}
-
 func (w *watch) tablesEvidence() Evidence {
 	const afterTheTask = "Run `bosh-dns-repair repair` again when the task has ended."
 	snapshot := w.tables.snapshot
@@ -103,7 +92,7 @@ func (w *watch) tablesEvidence() Evidence {
 	// A running task keeps the audit from calling these faults, but they are no recovery either.
 	case snapshot.Content.State == dnsblob.ContentMissing:
 		return Evidence{RuleTables, Unseen, "The latest blob is missing, and a running cleanup may be deleting it.", afterTheTask}
-	case w.fleet != nil && !snapshot.Covers(w.fleet.counters), vmsAreAhead(snapshot):
+	case w.fleet != nil && !snapshot.Covers(w.fleet.counters), snapshot.HighestOnVMs() > snapshot.NewestVersion():
 		return Evidence{RuleTables, Unseen, "The current records are not published yet, and a task is still running.", afterTheTask}
 	}
 	return Evidence{Rule: RuleTables, Status: Held,
