@@ -36,10 +36,6 @@ func text(name, usage string, into *string, aliases ...string) cli.Flag {
 	return &cli.StringFlag{Name: name, Usage: usage, Destination: into, Aliases: aliases}
 }
 
-func file(name, usage string, into *string) cli.Flag {
-	return &cli.StringFlag{Name: name, Usage: usage, Destination: into, TakesFile: true}
-}
-
 func list(name, usage string, into *cli.StringSlice) cli.Flag {
 	return &cli.StringSliceFlag{Name: name, Usage: usage, Destination: into, KeepSpace: true}
 }
@@ -55,16 +51,16 @@ func wait(name, usage string, standard time.Duration, into *time.Duration) cli.F
 func (f *flags) common() []cli.Flag {
 	api := &f.where.API
 	return []cli.Flag{
-		file("vcap-root", "Use `DIR` in place of /var/vcap", &f.root),
-		file("director-config", "Read director.yml from `FILE`", &f.where.ConfigPath),
+		text("vcap-root", "Use `DIR` in place of /var/vcap", &f.root),
+		text("director-config", "Read director.yml from `FILE`", &f.where.ConfigPath),
 		text("db-url", "Use the postgres:// or mysql:// `URL`, not director.yml's database ($BOSH_DB_URL)", &f.where.DBURL),
 		text("db-proxy", "Reach the database through a socks5:// or ssh+socks5:// `URL`", &f.where.DBProxy),
 		text("environment", "The director's API, as a `URL`, host or alias ($BOSH_ENVIRONMENT)", &api.Environment, "e"),
-		file("ca-cert", "The API's CA, as a `FILE` or PEM text ($BOSH_CA_CERT)", &api.CACert),
+		text("ca-cert", "The API's CA, as a `FILE` or PEM text ($BOSH_CA_CERT)", &api.CACert),
 		text("client", "The API user or UAA client `NAME` ($BOSH_CLIENT)", &api.Client),
 		text("client-secret", "Its password or `SECRET` ($BOSH_CLIENT_SECRET)", &api.ClientSecret),
 		toggle("borrow-login", "Use the health monitor's API login on the director VM", &api.BorrowLogin),
-		file("state-dir", "Keep the journal in `DIR`", &f.stateDir),
+		text("state-dir", "Keep the journal in `DIR`", &f.stateDir),
 		toggle("json", "Print one JSON document", nil),
 		toggle("non-interactive", "Write without asking ($BOSH_NON_INTERACTIVE)", &f.nonInteractive, "n"),
 		toggle("no-color", "Print no colour ($NO_COLOR)", nil),
@@ -80,9 +76,9 @@ func (f *flags) checkFlags() []cli.Flag {
 		&cli.StringFlag{Name: "fail-on", Usage: "Exit 10 from this `SEVERITY` up: warning or critical", Value: "warning", Destination: &f.failOn},
 		list("require", "Exit 1 if the check `ID` is skipped (repeatable)", &f.require),
 		list("ignore", "Do not count the findings of the check `ID` (repeatable)", &f.ignore),
-		file("snapshot", "Audit the snapshot in `FILE`, with no database", &f.snapshot),
+		text("snapshot", "Audit the snapshot in `FILE`, with no database", &f.snapshot),
 		f.recordsFlag(),
-		file("prometheus", "Also write metrics to `FILE`, for the node exporter", &f.prometheus),
+		text("prometheus", "Also write metrics to `FILE`, for the node exporter", &f.prometheus),
 	}
 }
 
@@ -106,8 +102,8 @@ func (f *flags) undoFlags() []cli.Flag {
 func (f *flags) repairFlags() []cli.Flag {
 	options := &f.repair
 	return slices.Concat(f.undoFlags(), []cli.Flag{
-		file("out", "Save the plan in `PLAN`, and stop", &options.Out),
-		file("plan", "Apply just the plan saved in `PLAN`", &f.plan),
+		text("out", "Save the plan in `PLAN`, and stop", &options.Out),
+		text("plan", "Apply just the plan saved in `PLAN`", &f.plan),
 		toggle("prune", "Delete the rows that have no blob and are dead", &options.Prune),
 		wait("settle", "Watch a row for this `DURATION` before deleting it", 30*time.Second, &options.Settle),
 		toggle("remove-stale-records", "Delete the records that have outlived their VM", &options.RemoveStaleRecords),
@@ -139,7 +135,7 @@ func (f *flags) readEnvironment() {
 	api.CACert = cmp.Or(api.CACert, os.Getenv("BOSH_CA_CERT"))
 	api.Client = cmp.Or(api.Client, os.Getenv("BOSH_CLIENT"))
 	api.ClientSecret = cmp.Or(api.ClientSecret, os.Getenv("BOSH_CLIENT_SECRET"))
-	api.BoshConfig = cmp.Or(os.Getenv("BOSH_CONFIG"), "~/.bosh/config")
+	api.BoshConfig = os.Getenv("BOSH_CONFIG")
 	unasked, _ := strconv.ParseBool(os.Getenv("BOSH_NON_INTERACTIVE"))
 	f.nonInteractive = f.nonInteractive || unasked
 }

@@ -17,7 +17,7 @@ func TestPruneDeletesOnlyDeadRows(t *testing.T) {
 		_, err := l.DB.AddTask("update_deployment", "processing", "shop", time.Hour) // its worker died
 		must(t, err)
 		must(t, l.InTask("update_deployment", "shop", func() error {
-			return l.Publish(func(int64) error {
+			return l.Publish(func() error {
 				defer l.unchanged()()
 				l.run(12, "repair -n --prune --settle 100ms").says("could break a publish by task 2")
 				return nil
@@ -53,7 +53,7 @@ func TestPruneSeesAOneTimeSyncAndNeverTouchesItsRow(t *testing.T) {
 func TestARowInMidUploadIsMadeSafeAndItsPublishStillSucceeds(t *testing.T) {
 	onEach(t, fix.V270, fix.Healthy, func(t *testing.T, l *lab) {
 		must(t, l.InTask("update_deployment", "shop", func() error {
-			return l.Publish(func(int64) error {
+			return l.Publish(func() error {
 				l.run(0, "repair -n").verdict("recovered")
 				equal(t, "the row under way", l.blobless(), "6043 0 NULL")
 				return nil
@@ -69,7 +69,7 @@ func TestARowCompletedJustBeforeTheWriteIsLeftAlone(t *testing.T) {
 		proxy := newProxy(t, l)
 		var repair *running
 		var release func()
-		must(t, l.Publish(func(int64) error {
+		must(t, l.Publish(func() error {
 			reached, resume := proxy.hold("FOR UPDATE")
 			repair, release = proxy.shell().start("--json repair -n"), resume
 			<-reached
@@ -182,7 +182,7 @@ func (l *lab) racePublish(t *testing.T, random *rand.Rand, inTask bool, publishe
 	onPurpose := errors.New("the upload failed")
 	upload, fails := time.Duration(random.IntN(60))*time.Millisecond, random.IntN(4) == 0
 	publish := func() error {
-		return l.Publish(func(int64) error {
+		return l.Publish(func() error {
 			if time.Sleep(upload); fails {
 				return onPurpose
 			}

@@ -64,11 +64,9 @@ func newLab(t testing.TB, server *fix.Server, release fix.Release, scenario fix.
 	l := &lab{Director: director, shell: newShell(t)}
 	l.flags = []string{"--vcap-root", director.Root}
 	l.secrets = append(l.secrets, db.Owner.Password)
-	if !options.LocalDNSOff {
-		l.StartSyncDNS()
-		if options.Tick < time.Minute {
-			l.awaitTick()
-		}
+	l.StartSyncDNS()
+	if options.Tick < time.Minute {
+		l.awaitTick()
 	}
 	return l
 }

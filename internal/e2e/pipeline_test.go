@@ -165,8 +165,7 @@ func TestFaultsThatOnlyADeployOrTheManifestCanMend(t *testing.T) {
 func TestHealthyDeploysRaiseNoWarning(t *testing.T) {
 	onEach(t, fix.V270, fix.Healthy, func(t *testing.T, l *lab) {
 		l.StopSyncDNS() // on this release a publish under way can crash it, which is a true finding
-		_, err := l.DB.AddTask("update_deployment", "processing", "shop", 0)
-		must(t, err)
+		l.addLiveTask("update_deployment")
 		keepDoing(t, func() error {
 			vm, err := l.DB.AddVM("shop", "web", 0)
 			if err == nil {
@@ -175,7 +174,7 @@ func TestHealthyDeploysRaiseNoWarning(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			return l.Publish(func(int64) error { time.Sleep(100 * time.Millisecond); return nil })
+			return l.Publish(func() error { time.Sleep(100 * time.Millisecond); return nil })
 		})
 		for range 15 {
 			l.jumpbox(l.login()...).run(0, "check").finds("")

@@ -113,8 +113,7 @@ func TestEachKindOfTickEvidenceFromAJumpbox(t *testing.T) {
 		away.run(0, "verify -n --probe").says("caught up while no task or publish ran")
 		equal(t, "canaries left", l.canaries(), 0)
 
-		_, err := l.DB.AddTask("update_deployment", "processing", "shop", 0)
-		must(t, err)
+		l.addLiveTask("update_deployment")
 		away.start("--json verify -n --probe --timeout 2s").finish(14).evidence("tick", "unproven").says("no agent id")
 	})
 }
@@ -138,7 +137,7 @@ func TestVerifyWaitsOutAPublishUnderWay(t *testing.T) {
 	l := onPostgres(t, fix.V270, fix.Healthy, standin.Options{})
 	var watch *running
 	must(t, l.InTask("update_deployment", "shop", func() error {
-		return l.Publish(func(int64) error {
+		return l.Publish(func() error {
 			watch = l.start("--json verify")
 			time.Sleep(3 * time.Second) // past the audit's own second look
 			return nil

@@ -70,12 +70,12 @@ func (p *Page) paragraph(lead, text string) {
 // paint colours a word by what it means.
 func (p *Page) paint(word string) string {
 	colour := ""
-	switch strings.ToLower(strings.TrimSuffix(word, ":")) {
-	case "critical", "failed", "fault", "error":
+	switch word {
+	case "critical", "failed", "fault":
 		colour = "31"
 	case "warning", "unproven", "left", "pending":
 		colour = "33"
-	case "recovered", "passed", "ok", "done", "succeeded":
+	case "recovered", "passed", "ok", "done":
 		colour = "32"
 	}
 	if !p.Colour || colour == "" {

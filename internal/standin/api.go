@@ -78,9 +78,9 @@ func (d *Director) info(w http.ResponseWriter, r *http.Request) {
 		login = fmt.Sprintf(`{"type":"uaa","options":{"url":"%s/uaa"}}`, d.URL)
 	}
 	if major := d.DB.Release.Major(); major >= 271 {
-		features = fmt.Sprintf(`"local_dns":{"status":%t,"extras":{"domain_name":"bosh"}}`, !d.LocalDNSOff)
+		features = `"local_dns":{"status":true,"extras":{"domain_name":"bosh"}}`
 	} else if major >= 268 {
-		features = fmt.Sprintf(`"local_dns":{"status":%t}`, !d.LocalDNSOff)
+		features = `"local_dns":{"status":true}`
 	}
 	fmt.Fprintf(w, `{"name":"stand-in","uuid":%q,"version":"%s (00000000)","user":%s,"user_authentication":%s,"features":{%s}}`,
 		d.DB.UUID, d.DB.Release, user, login, features)

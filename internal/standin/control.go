@@ -49,9 +49,6 @@ func (d *Director) obey(request string) string {
 		return ""
 	}
 	status := "The Monit daemon 5.2.5 uptime: 1m\n\nProcess 'director'\n  status                            running\n\n"
-	if d.LocalDNSOff {
-		return status
-	}
 	status += "Process 'director_sync_dns'\n  status                            "
 	if pid := d.process.pid.Load(); pid != 0 {
 		return status + fmt.Sprintf("running\n  monitoring status                 monitored\n  pid                               %d\n", pid)

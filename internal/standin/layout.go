@@ -69,10 +69,10 @@ func (d *Director) config() string {
 	}
 	return fmt.Sprintf(`{"name":"stand-in","version":%q,"port":25556,"logging":{"level":%q},`+
 		`"db":{"adapter":%q,"host":"127.0.0.1","port":%d,"user":%q,"password":%q,"database":%q,"connection_options":{"max_connections":32}},`+
-		`"local_dns":{"enabled":%t,"include_index":%t},"blobstore":%s,`+
+		`"local_dns":{"enabled":true,"include_index":%t},"blobstore":%s,`+
 		`"user_management":{"provider":"local","local":{"users":[{"name":%q,"password":%q}]}}}`+"\n",
 		d.DB.Release, d.LogLevel, adapter, d.DB.Server.Port, d.DB.Owner.User, d.DB.Owner.Password, d.DB.Name,
-		!d.LocalDNSOff, d.IncludeIndex, blobstore, AdminUser, AdminPassword)
+		d.IncludeIndex, blobstore, AdminUser, AdminPassword)
 }
 
 // s3cli takes "-c CONFIG get ID FILE" and "-c CONFIG exists ID", and wants the right key.

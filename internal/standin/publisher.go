@@ -24,13 +24,13 @@ func (d *Director) Midway(hook func()) {
 
 // ForcePublish is trigger-one-time-sync-dns: a tombstone, then a publish.
 func (d *Director) ForcePublish() error {
-	if err := d.DB.AddTombstone(); err != nil || d.LocalDNSOff {
+	if err := d.DB.AddTombstone(); err != nil {
 		return err
 	}
 	d.mutex.Lock()
 	hook := d.midway
 	d.mutex.Unlock()
-	return d.Publish(func(int64) error {
+	return d.Publish(func() error {
 		if hook != nil {
 			hook()
 		}
@@ -38,9 +38,9 @@ func (d *Director) ForcePublish() error {
 	})
 }
 
-// Publish makes the director's four separate commits, then broadcasts. midway runs after the first, with the new row's
-// id, and an error from it fails the upload. It may be nil.
-func (d *Director) Publish(midway func(row int64) error) error {
+// Publish makes the director's four separate commits, then broadcasts. midway runs after the first, and an error
+// from it fails the upload. It may be nil.
+func (d *Director) Publish(midway func() error) error {
 	content, at, err := d.render()
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (d *Director) Publish(midway func(row int64) error) error {
 	version, numbered := at.records, d.DB.Release.Major() >= 269
 	if numbered {
 		if version, err = d.DB.Insert("INSERT INTO local_dns_blobs (records_version) VALUES (0)"); err == nil && midway != nil {
-			err = midway(version)
+			err = midway()
 		}
 		if err != nil {
 			return err

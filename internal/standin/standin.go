@@ -23,7 +23,6 @@ type Options struct {
 	UAA          bool
 	LogLevel     string
 	IncludeIndex bool
-	LocalDNSOff  bool
 	// CloudBlobstore keeps blobs off the VM's disk, behind an s3cli.
 	CloudBlobstore bool
 }

@@ -53,7 +53,7 @@ func (w *Writer) RaiseCounter(ctx context.Context, above int64) error {
 	if s.Director.Engine == dnsblob.MySQL {
 		raise, finish = s.raiseMySQLCounter, (*sqlx.Tx).Rollback
 	}
-	return s.writing(ctx, w.conn, func(ctx context.Context, tx *sqlx.Tx) error {
+	return w.writing(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
 		now, err := s.readIn(ctx, tx, s.readNextVersion)
 		switch {
 		case err != nil:

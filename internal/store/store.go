@@ -61,9 +61,9 @@ func (s *Store) reading(ctx context.Context, work transaction) error {
 }
 
 // writing runs at READ COMMITTED, which takes no gap locks and lets a second look see what others have committed.
-func (s *Store) writing(ctx context.Context, on beginner, work transaction, finish func(*sqlx.Tx) error) error {
-	return s.link.Within(ctx, operationTimeout, "write to", func(ctx context.Context) error {
-		return s.transact(ctx, on, sql.TxOptions{Isolation: sql.LevelReadCommitted}, work, finish)
+func (w *Writer) writing(ctx context.Context, work transaction, finish func(*sqlx.Tx) error) error {
+	return w.store.link.Within(ctx, operationTimeout, "write to", func(ctx context.Context) error {
+		return w.store.transact(ctx, w.conn, sql.TxOptions{Isolation: sql.LevelReadCommitted}, work, finish)
 	})
 }
 

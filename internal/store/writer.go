@@ -68,7 +68,7 @@ func RowsChanged(ids []int64) error {
 // Apply makes all of the plan's changes or none. An error with fault.CommitUnknown means that it may be either.
 func (w *Writer) Apply(ctx context.Context, plan dnsblob.Plan, guards Guards) error {
 	s, committing := w.store, false
-	err := s.writing(ctx, w.conn, func(ctx context.Context, tx *sqlx.Tx) error {
+	err := w.writing(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
 		if _, err := tx.ExecContext(ctx, s.dialect.impatient); err != nil {
 			return err
 		}

@@ -44,9 +44,10 @@ func (w *watch) compareVMs(ctx context.Context, seen Evidence) (Evidence, error)
 	listed, listErr := w.session.API.AgentIDs(ctx)
 	if listErr != nil {
 		seen.Detail += " Its VMs could not be listed: " + listErr.Error() + "."
+		return seen, nil //nolint:nilerr // it is reported in the evidence
 	}
 	after, err := w.session.Store.Sight(ctx)
-	if err != nil || listErr != nil {
+	if err != nil {
 		return seen, err
 	}
 	// Looking on both sides of the call allows for VMs made or deleted meanwhile.

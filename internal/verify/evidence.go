@@ -14,11 +14,7 @@ func (w *watch) evidence() []Evidence {
 	if w.fleet == nil {
 		return []Evidence{w.tablesEvidence(), w.api, {RuleTick, Unseen, "sync-dns was not watched.", "Run `bosh-dns-repair verify --probe`."}}
 	}
-	agents := w.agentsEvidence()
-	if w.pulse.tick == "" && agents.Status == Broken {
-		agents.next = restartAdvice
-	}
-	return []Evidence{w.tablesEvidence(), w.api, agents, w.probeEvidence(), w.tickEvidence(), w.processEvidence(), w.blobEvidence()}
+	return []Evidence{w.tablesEvidence(), w.api, w.agentsEvidence(), w.probeEvidence(), w.tickEvidence(), w.processEvidence(), w.blobEvidence()}
 }
 
 func (w *watch) agentsEvidence() Evidence {
@@ -26,6 +22,8 @@ func (w *watch) agentsEvidence() Evidence {
 	seen := Evidence{Rule: RuleAgents, Status: Held, Detail: fmt.Sprintf("%d of %s acknowledged version %d.",
 		w.fleet.present-lagging, words.Count(w.fleet.present, "VM"), w.fleet.version)}
 	switch {
+	case lagging > w.AllowLagging && w.pulse.tick == "":
+		seen.Status, seen.next = Broken, restartAdvice
 	case lagging > w.AllowLagging:
 		seen.Status, seen.next = Broken, "Mend the lagging VMs, with `bosh cloud-check` if their agents do not answer, then verify again."
 	case lagging > 0:
@@ -38,9 +36,9 @@ func (w *watch) probeEvidence() Evidence {
 	switch p := w.probe; {
 	case p == nil:
 		return Evidence{Rule: RuleProbe, Status: NotUsed, Detail: "No probe was made."}
-	case p.returned > 0 && !p.resent:
+	case p.returned && !p.resent:
 		return Evidence{Rule: RuleProbe, Status: Held, Detail: "An acknowledgement that was lowered by one came back, with a newer publish."}
-	case p.returned > 0:
+	case p.returned:
 		return Evidence{Rule: RuleProbe, Status: Held, Detail: "An acknowledgement that was lowered by one came back."}
 	case len(p.lowered) == 0 && !p.made:
 		return Evidence{RuleProbe, Unseen, "The watch ended before the probe could be made.", "Verify again with a longer --timeout."}

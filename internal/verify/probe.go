@@ -28,7 +28,7 @@ type probe struct {
 	lowered  []dnsblob.VM // as they stood before, until they come back
 	doubtful []dnsblob.VM // lowering them got no answer
 	made     bool         // lowering has been tried to the end, even if no agent stood at the latest version
-	returned int
+	returned bool
 	// resent is set once an agent is back at the very version that it had, which no newer publish explains.
 	resent bool
 }
@@ -43,7 +43,7 @@ func (p *probe) renew(ctx context.Context, now store.Sighting, ticked, last bool
 			return err
 		}
 	}
-	if len(p.lowered) == 0 && (p.returned == 0 || !ticked && now.CanaryBlind) {
+	if len(p.lowered) == 0 && (!p.returned || !ticked && now.CanaryBlind) {
 		return p.lower(ctx, now)
 	}
 	return nil
@@ -107,7 +107,7 @@ func (p *probe) update(now store.Sighting) (cameBack, canaryGone bool) {
 		switch at := p.indexOf(vm.AgentID); {
 		case at < 0:
 		case vm.Holds(p.lowered[at].Acked):
-			p.returned, cameBack = p.returned+1, true
+			p.returned, cameBack = true, true
 			p.resent = p.resent || vm.Acked == p.lowered[at].Acked
 		default:
 			still = append(still, p.lowered[at])
@@ -124,7 +124,7 @@ func (p *probe) update(now store.Sighting) (cameBack, canaryGone bool) {
 // startOver forgets the answers that came before a crash.
 func (p *probe) startOver() {
 	if p != nil {
-		p.returned, p.resent, p.made = 0, false, false
+		p.returned, p.resent, p.made = false, false, false
 	}
 }
 
@@ -134,7 +134,7 @@ func (p *probe) indexOf(agentID string) int {
 
 func (p *probe) isLowered(agentID string) bool { return p != nil && p.indexOf(agentID) >= 0 }
 
-func (p *probe) answered() bool { return p == nil || p.returned > 0 || p.made && len(p.lowered) == 0 }
+func (p *probe) answered() bool { return p == nil || p.returned || p.made && len(p.lowered) == 0 }
 
 // hasRival reports another run's probe, whose putting back would look like a VM catching up.
 func (p *probe) hasRival(seen store.Sighting) bool {
