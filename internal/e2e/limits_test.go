@@ -27,6 +27,12 @@ func TestAFileOverItsLimitIsRefusedByName(t *testing.T) {
 	for flag, kind := range map[string]string{"repair --plan": "The plan", "check --snapshot": "The snapshot", "check --records": "The records file"} {
 		l.capped().run(1, flag, sized(512)).says(kind, "limit of 512 MiB")
 	}
+	for flag, kind := range map[string]string{"check --ca-cert": "The certificate", "trace web.internal --aliases": "The aliases file"} {
+		l.capped().run(1, flag, sized(16)).says(kind, "limit of 16 MiB")
+	}
+	journal := t.TempDir()
+	must(t, os.Rename(sized(512), journal+"/20260301-091500-5f3a9c.json"))
+	l.capped().run(1, "history --state-dir", journal).says("The journal entry", "limit of 512 MiB")
 
 	must(t, os.Truncate(l.Path(l.latestObject()), 512<<20+1))
 	must(t, os.Truncate(l.Path(standin.LogFile), 8<<30))

@@ -126,5 +126,7 @@ func TestTheCronLinesGuardAnAffectedDirector(t *testing.T) {
 		}
 	}
 	contains(t, readFile(t, l.Path("sys/log/director/bosh-dns-repair.log")), "Verdict: recovered")
-	equal(t, "the latest version", readMetrics(t, l.Path("data/node_exporter/bosh_dns_repair.prom"))["exit_code{}"], 0)
+	samples := readMetrics(t, l.Path("data/node_exporter/bosh_dns_repair.prom"))
+	equal(t, "the latest version", samples["latest_version{}"], 6042)
+	equal(t, "the exit code", samples["exit_code{}"], 0)
 }
