@@ -18,6 +18,8 @@ const (
 	Restart      StepKind = "restart"
 )
 
+var stepKinds = []StepKind{RaiseCounter, Publish, Restart}
+
 // Step is one such action.
 type Step struct {
 	Kind StepKind `json:"step"`
@@ -46,9 +48,8 @@ func (p *Plan) AddStep(step Step) {
 	if p.Has(step.Kind) {
 		return
 	}
-	order := []StepKind{RaiseCounter, Publish, Restart}
 	p.Steps = append(p.Steps, step)
-	slices.SortFunc(p.Steps, func(a, b Step) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
+	slices.SortFunc(p.Steps, func(a, b Step) int { return slices.Index(stepKinds, a.Kind) - slices.Index(stepKinds, b.Kind) })
 }
 
 func (p *Plan) addSteps(after *Snapshot, options Options) error {

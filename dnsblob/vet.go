@@ -9,7 +9,7 @@ import (
 // CheckShape rejects a plan that no state of any director could have produced. A file is data, and may be edited.
 func (p Plan) CheckShape() error {
 	for _, step := range p.Steps {
-		if step.Kind != RaiseCounter && step.Kind != Publish && step.Kind != Restart {
+		if !slices.Contains(stepKinds, step.Kind) {
 			return fmt.Errorf("it has an unknown step %q", step.Kind)
 		}
 	}

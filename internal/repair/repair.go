@@ -87,15 +87,20 @@ func (s stale) Unwrap() error { return s.error }
 
 // Repair previews, asks, applies and verifies.
 func (j *Job) Repair(ctx context.Context) (*Outcome, error) {
+	return j.run(func() error { return j.repair(ctx) })
+}
+
+// run puts the same guards around a repair and an undo.
+func (j *Job) run(work func() error) (*Outcome, error) {
 	j.outcome = Outcome{Changed: No, Verification: verify.NotRun()}
-	err := j.repair(ctx)
+	err := j.Session.RequireOneDirector()
+	if err == nil {
+		err = work()
+	}
 	return &j.outcome, j.exitAfterChange(err)
 }
 
 func (j *Job) repair(ctx context.Context) error {
-	if err := j.Session.RequireOneDirector(); err != nil {
-		return err
-	}
 	if err := j.findUnfinished(ctx); err != nil {
 		return err
 	}

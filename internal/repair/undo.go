@@ -9,7 +9,6 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -17,15 +16,10 @@ const seeHistory = "Run `bosh-dns-repair history` to list the repairs, with the 
 
 // Undo puts back the rows of the repair called id, or of the last one if id is empty.
 func (j *Job) Undo(ctx context.Context, id string) (*Outcome, error) {
-	j.outcome = Outcome{Changed: No, Verification: verify.NotRun()}
-	err := j.undo(ctx, id)
-	return &j.outcome, j.exitAfterChange(err)
+	return j.run(func() error { return j.undo(ctx, id) })
 }
 
 func (j *Job) undo(ctx context.Context, id string) error {
-	if err := j.Session.RequireOneDirector(); err != nil {
-		return err
-	}
 	entries, err := j.settledEntries(ctx)
 	if err != nil {
 		return err

@@ -24,7 +24,7 @@ func (s *Store) Snapshot(ctx context.Context) (*dnsblob.Snapshot, error) {
 		s.readLiveTasks, s.readBacklog, s.readNextVersion)
 }
 
-// Blobs reads only local_dns_blobs and the live tasks.
+// Blobs reads only the counters, local_dns_blobs and the live tasks.
 func (s *Store) Blobs(ctx context.Context) (*dnsblob.Snapshot, error) {
 	return s.read(ctx, s.readCounters, s.readBlobs, s.readLiveTasks)
 }

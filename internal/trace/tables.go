@@ -25,8 +25,11 @@ func (t *tracer) tablesStage() Stage {
 		return t.explainAbsence()
 	}
 	for _, finding := range t.audit.Findings {
+		if finding.Check != "stale-record" {
+			continue
+		}
 		for i, record := range t.Snapshot.Records {
-			if finding.Check == "stale-record" && slices.Contains(finding.Rows, record.ID) && t.covers(t.Tables.Entries[i]) {
+			if slices.Contains(finding.Rows, record.ID) && t.covers(t.Tables.Entries[i]) {
 				return lost(StageTables, fmt.Sprintf("It gives %s, by record %d, which has outlived its VM.", record.IP, record.ID), finding.Next)
 			}
 		}
