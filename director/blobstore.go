@@ -93,11 +93,10 @@ func (v *VM) BlobFromCLI(ctx context.Context, id string) ([]byte, error) {
 	if err == nil {
 		return textfile.Blob.ReadExact(download)
 	}
-	// davcli exits 3 for any error that says "not found", a failed name look-up included. Its errors quote the id
-	// and the endpoint, which may have those digits too.
-	plausible := cli.provider != "davcli" || regexp.MustCompile(`(^|[\s>])404\b`).MatchString(get.output.String())
-	if probe, _ := cli.run(ctx, "exists", id); plausible && probe.ProcessState.ExitCode() == 3 {
-		return nil, ErrBlobMissing
+	if cli.saysMissing(get.output.String()) {
+		if probe, _ := cli.run(ctx, "exists", id); probe.ProcessState.ExitCode() == 3 {
+			return nil, ErrBlobMissing
+		}
 	}
 	return nil, v.failure(ctx, get, err)
 }
@@ -132,6 +131,23 @@ func (v *VM) blobstoreCLI() (blobstoreCLI, error) {
 	var err error
 	cli.config, err = json.Marshal(options)
 	return cli, err
+}
+
+// saysMissing reports whether a failed get blames the object. Exit 3 from exists is not enough: it also follows a
+// missing bucket or a wrong endpoint, and from davcli a failed name look-up.
+func (c blobstoreCLI) saysMissing(output string) bool {
+	switch c.provider {
+	case "davcli":
+		// Its errors quote the id and the endpoint, which may have those digits too.
+		return regexp.MustCompile(`(^|[\s>])404\b`).MatchString(output)
+	case "s3cli":
+		return strings.Contains(output, "NoSuchKey")
+	case "gcscli":
+		return strings.Contains(output, "object doesn't exist")
+	case "azurestoragecli":
+		return strings.Contains(output, "BlobNotFound")
+	}
+	return false
 }
 
 // run hands over the config through a pipe, so that its credentials reach no file and no argument.

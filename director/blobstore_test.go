@@ -84,12 +84,17 @@ func TestBlobstoreCLITellsMissingFromFailureToLook(t *testing.T) {
 		{"davcli", "Get https://blobs.test:4040/x: host not found", "3", "host not found"},
 		{"davcli", "Wrong response code: 401", "1", "Wrong response code: 401"},
 		{"s3cli", "NoSuchKey", "3", "missing"},
+		{"s3cli", "StatusCode: 404, api error NoSuchBucket", "3", "NoSuchBucket"},
+		{"s3cli", "StatusCode: 404, api error NotFound", "3", "NotFound"},
+		{"s3cli", "NoSuchKey", "0", "NoSuchKey"},
 		{"s3cli", "AccessDenied for two  words", "1", "AccessDenied for <redacted>"},
 		{"s3cli", "connection reset", "0", "connection reset"},
 		{"gcscli", "storage: object doesn't exist", "3", "missing"},
 		{"gcscli", "invalid_grant", "1", "invalid_grant"},
 		{"azurestoragecli", "BlobNotFound", "3", "missing"},
+		{"azurestoragecli", "RESPONSE 404 ERROR CODE: ContainerNotFound", "3", "ContainerNotFound"},
 		{"azurestoragecli", "AuthenticationFailed", "1", "AuthenticationFailed"},
+		{"futurecli", "404 Not Found", "3", "404 Not Found"},
 	} {
 		vm := withCLI(t, test.provider, "secret: 'two  words'", `[ "$3" = exists ] && exit `+test.existsExits+`; echo "`+test.getSays+`"; exit 1`)
 		got := outcome(vm.BlobFromCLI(t.Context(), "4041c404-404a"))
