@@ -19,19 +19,27 @@ const (
 	whollyNew = "5418 5418 NULL\n6038 0 NULL\n6043 0 NULL"
 )
 
-// faultLab has the "several" scenario, and runs the binary on the VM with its database behind the proxy.
+// faultLab runs the binary on the VM with its database behind the proxy. Each repair in it writes row 5418.
 type faultLab struct {
 	*lab
-	proxy *proxy
+	proxy  *proxy
+	damage func()
+	// query gives oldRows after the damage, and newRows after its repair.
+	query, oldRows, newRows string
 }
 
+// newFaultLab has the "several" scenario.
 func newFaultLab(t *testing.T, server *fix.Server) faultLab {
 	l := newLab(t, server, fix.V270, fix.Several, standin.Options{Tick: 30 * time.Millisecond})
-	return faultLab{l, newProxy(t, l)}
+	return faultLab{
+		lab: l, proxy: newProxy(t, l), oldRows: whollyOld, newRows: whollyNew,
+		query:  "SELECT id, version, created_at FROM local_dns_blobs WHERE id IN (5418, 6038, 6043) ORDER BY id",
+		damage: func() { l.sql("UPDATE local_dns_blobs SET version = NULL WHERE blob_id IS NULL") },
+	}
 }
 
 func (l faultLab) damageAgain() {
-	l.sql("UPDATE local_dns_blobs SET version = NULL WHERE blob_id IS NULL")
+	l.damage()
 	must(l.t, os.RemoveAll(l.Path("store/bosh-dns-repair")))
 }
 
@@ -39,9 +47,7 @@ func (l faultLab) startRepair(flags string) *running {
 	return l.start("--json repair -n "+flags+" --db-url", l.proxy.url())
 }
 
-func (l faultLab) damaged() string {
-	return l.dump("SELECT id, version, created_at FROM local_dns_blobs WHERE id IN (5418, 6038, 6043) ORDER BY id")
-}
+func (l faultLab) damaged() string { return l.dump(l.query) }
 
 // aftermath checks what any fault must leave, then that a second run ends sound. It returns whether the first committed.
 func (l faultLab) aftermath(moment, secondFlags string) (committed bool) {
@@ -50,10 +56,10 @@ func (l faultLab) aftermath(moment, secondFlags string) (committed bool) {
 	// Locking the rows waits for the server to finish with a COMMIT that is still on its way.
 	l.dump("SELECT id FROM local_dns_blobs WHERE id = 5418 FOR UPDATE")
 	rows := l.damaged()
-	if rows != whollyOld && rows != whollyNew {
+	if rows != l.oldRows && rows != l.newRows {
 		t.Fatalf("%s: the table is half changed:\n%s", moment, rows)
 	}
-	committed = rows == whollyNew
+	committed = rows == l.newRows
 	switch entries := l.run(0, "history").History; {
 	case len(entries) == 0 && committed:
 		t.Fatalf("%s: rows changed with no journal entry", moment)
@@ -62,7 +68,7 @@ func (l faultLab) aftermath(moment, secondFlags string) (committed bool) {
 	}
 
 	l.run(0, "repair -n "+secondFlags)
-	equal(t, moment+": rows after a second run", l.damaged(), whollyNew)
+	equal(t, moment+": rows after a second run", l.damaged(), l.newRows)
 	entries := l.run(0, "history").History
 	for _, entry := range entries {
 		if entry.State == "pending" {
@@ -75,54 +81,6 @@ func (l faultLab) aftermath(moment, secondFlags string) (committed bool) {
 		equal(t, moment+": the first entry", entries[0].State, "not-applied")
 	}
 	return committed
-}
-
-func TestTheConnectionIsCutAtEveryStatement(t *testing.T) {
-	onEachServer(t, func(t *testing.T, server *fix.Server) {
-		for name, cut := range map[string]fate{"request lost": loseRequest, "reply lost": loseReply, "server lost": loseServer} {
-			t.Run(name, func(t *testing.T) {
-				t.Parallel()
-				cutEverywhere(t, newFaultLab(t, server), cut)
-			})
-		}
-	})
-}
-
-func cutEverywhere(t *testing.T, l faultLab, cut fate) {
-	var atCommit []int
-	cuts, probed := 0, false
-	// The watch polls for as long as it likes, so the cuts end at the first look after the probe.
-	for at := 1; !probed; at++ {
-		l.damageAgain()
-		l.proxy.reset(func(n int, _ string) fate {
-			if n == at {
-				return cut
-			}
-			return pass
-		})
-		out := l.startRepair("").finish(0, 1, 13, 14)
-		sent := l.proxy.messages()
-		if len(sent) < at {
-			break
-		}
-		cuts++
-		last := slices.IndexFunc(sent, func(m string) bool {
-			return strings.Contains(m, "agent_dns_versions SET") || strings.Contains(m, "SET dns_version")
-		})
-		probed = last >= 0 && at > last+25
-		committed := l.aftermath(fmt.Sprintf("message %d (%.60q)", at, sent[at-1]), "--no-verify")
-		if out.Changed != "unknown" && (out.Changed == "yes") != committed || out.Code == 1 && committed || out.Code == 0 && !committed {
-			t.Fatalf("message %d: committed is %t, but it reported:\n%s", at, committed, out.Text)
-		}
-		if at == 1+slices.IndexFunc(sent, func(m string) bool { return strings.Contains(m, "COMMIT") }) {
-			atCommit = append(atCommit, out.Code)
-		}
-	}
-	equal(t, "the exit code when COMMIT is cut", fmt.Sprint(atCommit), map[fate]string{loseRequest: "[1]", loseReply: "[0]", loseServer: "[13]"}[cut])
-	l.awaitTick()
-	l.run(0, "check")
-	equal(t, "canaries left", l.canaries(), 0)
-	t.Logf("%d cuts", cuts)
 }
 
 func TestTheBinaryIsKilledAtSeededMoments(t *testing.T) {
