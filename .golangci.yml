@@ -20,7 +20,7 @@ linters:
             - { pkg: net, desc: dnsblob does no I/O }
             - { pkg: database/sql, desc: dnsblob does no I/O }
         stand-in-is-independent:
-          files: ["**/internal/standin/*.go", "**/sqlfixtures/*.go"]
+          files: ["**/internal/dev/standin/*.go", "**/sqlfixtures/*.go"]
           deny:
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/dnsblob, desc: the stand-in shares no decision code }
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/director, desc: the stand-in shares no decision code }

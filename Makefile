@@ -10,7 +10,7 @@ build:
 
 demo: build
 	@scripts/need postgresql
-	@go run ./internal/demo '$(BINARY)'
+	@go run ./internal/dev/demo '$(BINARY)'
 
 test:
 	@scripts/need postgresql mariadb-server monit
@@ -22,10 +22,10 @@ test-engines:
 
 bench:
 	@scripts/need postgresql mariadb-server time
-	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/e2e
+	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/dev/e2e
 
 docs:
-	go run ./internal/gendocs checks > docs/checks.md
+	go run ./internal/dev/gendocs checks > docs/checks.md
 
 dist:
 	VERSION='$(VERSION)' scripts/dist

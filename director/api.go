@@ -14,7 +14,7 @@ import (
 	"github.com/cloudfoundry/bosh-utils/httpclient"
 	boshlog "github.com/cloudfoundry/bosh-utils/logger"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -99,10 +99,10 @@ func (d doer) Do(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if response.ContentLength > textfile.Blob.Limit() {
-		return nil, errors.Join(textfile.Blob.TooLarge(request.URL.Path), response.Body.Close())
+	if response.ContentLength > files.Blob.Limit() {
+		return nil, errors.Join(files.Blob.TooLarge(request.URL.Path), response.Body.Close())
 	}
-	response.Body = http.MaxBytesReader(nil, response.Body, textfile.Blob.Limit())
+	response.Body = http.MaxBytesReader(nil, response.Body, files.Blob.Limit())
 	return response, nil
 }
 

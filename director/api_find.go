@@ -17,7 +17,7 @@ import (
 	boshsystem "github.com/cloudfoundry/bosh-utils/system"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
 const (
@@ -117,7 +117,7 @@ func (r Root) certificateHosts() (hosts []string) {
 	if r == "" {
 		return nil
 	}
-	text, _ := textfile.ReadPEM(r.Path(ownCertificate))
+	text, _ := files.ReadPEM(r.Path(ownCertificate))
 	block, _ := pem.Decode(text)
 	if block == nil {
 		return nil
@@ -139,7 +139,7 @@ func (r Root) certificateHosts() (hosts []string) {
 func (r Root) apiClients() []node { return []node{r.apiClient(monitorConfig), r.apiClient(natsConfig)} }
 
 func (r Root) apiClient(path string) node {
-	text, _ := textfile.Config.Read(r.Path(path))
+	text, _ := files.Config.Read(r.Path(path))
 	doc, _ := parseDocument(text)
 	return doc.at("director")
 }
@@ -162,10 +162,10 @@ func (a *API) borrowLogin(root Root) error {
 // trust uses the operator's CA alone, as bosh does. Without one it adds the VM's own files to the system's CAs.
 func (a *API) trust(caCert string, root Root) (err error) {
 	if caCert != "" {
-		text, origin := textfile.CleanPEM([]byte(caCert)), "The CA certificate"
+		text, origin := files.CleanPEM([]byte(caCert)), "The CA certificate"
 		if !strings.Contains(caCert, "BEGIN") {
 			path, _ := boshsystem.NewOsFileSystem(quiet).ExpandPath(caCert)
-			if text, err = textfile.ReadPEM(path); err != nil {
+			if text, err = files.ReadPEM(path); err != nil {
 				return err
 			}
 			origin = "The CA file " + path
@@ -190,7 +190,7 @@ func (a *API) trust(caCert string, root Root) (err error) {
 		}
 	}
 	for _, path := range paths {
-		text, _ := textfile.ReadPEM(path) // any of them may be absent or blank
+		text, _ := files.ReadPEM(path) // any of them may be absent or blank
 		a.roots.AppendCertsFromPEM(text)
 	}
 	return nil

@@ -18,7 +18,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
 const blobstoreTimeout = 20 * time.Second
@@ -57,7 +57,7 @@ func (v *VM) BlobFromDisk(id string) ([]byte, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && ours {
 		return nil, ErrBlobMissing
 	}
-	return textfile.Blob.ReadExact(path)
+	return files.Blob.ReadExact(path)
 }
 
 // serves reports whether endpoint is on this machine.
@@ -91,7 +91,7 @@ func (v *VM) BlobFromCLI(ctx context.Context, id string) ([]byte, error) {
 	download := filepath.Join(folder, "blob")
 	get, err := cli.run(ctx, "get", id, download)
 	if err == nil {
-		return textfile.Blob.ReadExact(download)
+		return files.Blob.ReadExact(download)
 	}
 	if cli.saysMissing(get.output.String()) {
 		if probe, _ := cli.run(ctx, "exists", id); probe.ProcessState.ExitCode() == 3 {
@@ -168,7 +168,7 @@ func (c blobstoreCLI) run(ctx context.Context, args ...string) (child, error) {
 
 // proxyVariables returns the director's own proxy settings, which a cloud blobstore may need.
 func (v *VM) proxyVariables() (pairs []string) {
-	script, _ := textfile.Config.Read(v.root.Path("jobs/director/env"))
+	script, _ := files.Config.Read(v.root.Path("jobs/director/env"))
 	for _, match := range regexp.MustCompile(`(?im)^\s*export\s+((?:https?|no)_proxy=.*)$`).FindAllSubmatch(script, -1) {
 		if fields, err := shellquote.Split(strings.TrimSpace(string(match[1]))); err == nil {
 			pairs = append(pairs, fields[0])

@@ -9,7 +9,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
 // Config is a director.yml.
@@ -21,7 +21,7 @@ type Config struct {
 
 // LoadConfig reads a director.yml whose /var/vcap paths are under root.
 func LoadConfig(path string, root Root) (*Config, error) {
-	text, err := textfile.Config.Read(path)
+	text, err := files.Config.Read(path)
 	if err != nil {
 		return nil, err
 	}

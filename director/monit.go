@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/pause"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 )
 
 const (
@@ -123,7 +123,7 @@ func (v *VM) Restart(ctx context.Context) error {
 		if now, err := v.Process(ctx); err == nil && now.State == dnsblob.MonitRunning && now.PID != before.PID {
 			return nil
 		}
-		if pause.For(ctx, 250*time.Millisecond) != nil {
+		if fault.Pause(ctx, 250*time.Millisecond) != nil {
 			return errors.New("monit has not shown a new " + syncService + " process")
 		}
 	}

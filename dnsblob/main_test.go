@@ -3,7 +3,7 @@ package dnsblob
 import (
 	"testing"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/seeded"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/testkit"
 )
 
-func TestMain(m *testing.M) { seeded.Main(m) }
+func TestMain(m *testing.M) { testkit.SeededMain(m) }

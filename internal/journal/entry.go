@@ -12,11 +12,11 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
-var format = textfile.Format{
-	File: textfile.Journal, Tag: "bosh-dns-repair/journal-entry", Version: 1,
+var format = files.Format{
+	File: files.Journal, Tag: "bosh-dns-repair/journal-entry", Version: 1,
 	Hint: "Restore the file from a backup, or move it out of the journal's folder.",
 }
 
@@ -34,7 +34,7 @@ const (
 
 // Entry is one repair or undo.
 type Entry struct {
-	textfile.Header
+	files.Header
 	ID string `json:"id"`
 	// Revision rises with each rewrite, since a disk that fills up can leave an older copy in another folder.
 	Revision int              `json:"revision"`
@@ -81,7 +81,7 @@ func parseEntry(path string, text []byte) (*Entry, error) {
 	if misshapen, ok := errors.AsType[dnsblob.ShapeError](err); ok {
 		return nil, format.Invalid(path, misshapen.Error())
 	} else if err != nil {
-		return nil, format.Invalid(path, textfile.JSONProblem(text, err))
+		return nil, format.Invalid(path, files.JSONProblem(text, err))
 	}
 	if entry.ID != idOf(path) {
 		return nil, format.Invalid(path, "its id is not its file's name")

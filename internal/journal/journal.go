@@ -12,8 +12,8 @@ import (
 	"syscall"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/durable"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
 const folderName = "bosh-dns-repair"
@@ -47,15 +47,15 @@ func (j Journal) Save(entry *Entry) error {
 	cause := errors.New("there is no home folder")
 	for _, folder := range j.Folders {
 		if cause = os.MkdirAll(folder, 0o700); cause == nil {
-			cause = durable.WriteJSON(filepath.Join(folder, entry.ID+".json"), entry)
+			cause = files.WriteJSON(filepath.Join(folder, entry.ID+".json"), entry)
 		}
 		if cause == nil {
 			// The folder itself may be new.
-			durable.SyncFolder(filepath.Dir(folder))
+			files.SyncFolder(filepath.Dir(folder))
 			return nil
 		}
 	}
-	return fault.New(fault.Refused, fmt.Sprintf("Cannot write the journal in %s: %v.", j, durable.Cause(cause)),
+	return fault.New(fault.Refused, fmt.Sprintf("Cannot write the journal in %s: %v.", j, files.Cause(cause)),
 		"Pass --state-dir with a folder that has room, such as /dev/shm/bosh-dns-repair, and copy it somewhere safe afterwards.")
 }
 
@@ -68,12 +68,12 @@ type Damage struct {
 // Read returns every readable entry, and what is wrong with the rest.
 func (j Journal) Read() (all Entries, damaged []Damage) {
 	for _, folder := range j.Folders {
-		files, err := os.ReadDir(folder)
+		listed, err := os.ReadDir(folder)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 			damaged = append(damaged, Damage{Err: fault.New(fault.Failed,
-				fmt.Sprintf("Cannot read the journal in %s: %v.", folder, durable.Cause(err)), "Run the command with sudo, or pass --state-dir.")})
+				fmt.Sprintf("Cannot read the journal in %s: %v.", folder, files.Cause(err)), "Run the command with sudo, or pass --state-dir.")})
 		}
-		for _, file := range files {
+		for _, file := range listed {
 			path := filepath.Join(folder, file.Name())
 			if !isEntryName(file.Name()) {
 				continue

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/formattest"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/testkit"
 )
 
 // formatV1 returns a repair and its undo, with the file of the repair.
@@ -21,7 +21,7 @@ func formatV1(t testing.TB) (entries Entries, path string) {
 func TestAJournalOfFormat1OpensWhole(t *testing.T) {
 	entries, _ := formatV1(t)
 	for _, entry := range entries {
-		formattest.OpensWhole(t, formattest.Sample(t, "testdata/v1/"+entry.ID+".json"), entry)
+		testkit.OpensWhole(t, testkit.Sample(t, "testdata/v1/"+entry.ID+".json"), entry)
 	}
 	if entries.UndoOf(entries[0].ID) != entries[1] {
 		t.Error("the undo is not linked to its repair")
@@ -30,7 +30,7 @@ func TestAJournalOfFormat1OpensWhole(t *testing.T) {
 
 func TestADamagedEntryIsExplained(t *testing.T) {
 	_, path := formatV1(t)
-	formattest.RejectsDamage(t, formattest.Sample(t, path), func(text []byte) error {
+	testkit.RejectsDamage(t, testkit.Sample(t, path), func(text []byte) error {
 		_, err := parseEntry(path, text)
 		return err
 	})
@@ -56,7 +56,7 @@ func TestTheLaterRevisionWinsAcrossFoldersAndOtherFilesAreLeftAlone(t *testing.T
 
 func FuzzEntry(f *testing.F) {
 	entries, path := formatV1(f)
-	f.Add(formattest.Sample(f, path))
+	f.Add(testkit.Sample(f, path))
 	f.Add([]byte(`{"kind":"bosh-dns-repair/journal-entry","format_version":1,"state":"applied","id":"` + entries[0].ID + `"}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		entry, err := parseEntry(path, text)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -46,7 +46,7 @@ type sshOutput struct {
 func Load(paths []string) (Collection, error) {
 	var all Collection
 	for _, path := range paths {
-		text, err := textfile.Records.Read(path)
+		text, err := files.Records.Read(path)
 		if err != nil {
 			return all, err
 		}
@@ -136,13 +136,13 @@ func (c *Collection) addHolder(holder string, text []byte) error {
 // LoadAliases reads jobs' dns/aliases.json files.
 func LoadAliases(paths []string) (aliases []dnsblob.Alias, err error) {
 	for _, path := range paths {
-		text, err := textfile.Aliases.Read(path)
+		text, err := files.Aliases.Read(path)
 		if err != nil {
 			return nil, err
 		}
 		var table aliasTable
 		if err := json.Unmarshal(text, &table); err != nil {
-			return nil, fault.New(fault.Failed, fmt.Sprintf("%s is not a usable aliases file: %s.", path, textfile.JSONProblem(text, err)),
+			return nil, fault.New(fault.Failed, fmt.Sprintf("%s is not a usable aliases file: %s.", path, files.JSONProblem(text, err)),
 				"Pass a job's dns/aliases.json, which maps each alias to a list of names.")
 		}
 		for _, earlier := range aliases {

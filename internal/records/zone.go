@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
 type file struct {
@@ -75,10 +75,10 @@ func (t aliasTable) list() []dnsblob.Alias {
 
 // Parse reads a blob of any release.
 func Parse(text []byte) (*dnsblob.Zone, error) {
-	text = textfile.Decode(text)
+	text = files.Decode(text)
 	var parsed file
 	if err := json.Unmarshal(text, &parsed); err != nil {
-		return nil, errors.New(textfile.JSONProblem(text, err))
+		return nil, errors.New(files.JSONProblem(text, err))
 	}
 	if parsed.Version == nil || *parsed.Version < 0 || parsed.Infos == nil && parsed.Records == nil {
 		return nil, errors.New(`it has no "version" and "record_infos"`)

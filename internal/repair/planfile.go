@@ -8,19 +8,18 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/durable"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
-var planFormat = textfile.Format{
-	File: textfile.Plan, Tag: "bosh-dns-repair/plan", Version: 1,
+var planFormat = files.Format{
+	File: files.Plan, Tag: "bosh-dns-repair/plan", Version: 1,
 	Hint: "Make a new one with `bosh-dns-repair repair --out PLAN`.",
 }
 
 // SavedPlan is the file of --out and --plan.
 type SavedPlan struct {
-	textfile.Header
+	files.Header
 	CreatedAt time.Time        `json:"created_at"`
 	Director  dnsblob.Director `json:"director"`
 	Prune     bool             `json:"prune"`
@@ -45,7 +44,7 @@ func parsePlan(path string, text []byte) (*SavedPlan, error) {
 	var saved SavedPlan
 	err := json.Unmarshal(text, &saved)
 	if _, misshapen := errors.AsType[dnsblob.ShapeError](err); err != nil && !misshapen {
-		return nil, planFormat.Invalid(path, textfile.JSONProblem(text, err))
+		return nil, planFormat.Invalid(path, files.JSONProblem(text, err))
 	}
 	if err == nil && (saved.Director.UUID == "" || saved.Plan.Steps == nil) {
 		return nil, planFormat.Invalid(path, `it lacks its "director" or its "plan"`)
@@ -79,8 +78,8 @@ func (j *Job) savePlan(d draft) error {
 		Header: planFormat.Header(), CreatedAt: d.snapshot.TakenAt, Director: d.snapshot.Director,
 		Prune: j.Prune, Plan: d.plan, Held: d.snapshot.Held,
 	}
-	if err := durable.WriteJSON(j.Out, &saved); err != nil {
-		return fault.New(fault.Failed, fmt.Sprintf("Cannot write the plan %s: %v.", j.Out, durable.Cause(err)),
+	if err := files.WriteJSON(j.Out, &saved); err != nil {
+		return fault.New(fault.Failed, fmt.Sprintf("Cannot write the plan %s: %v.", j.Out, files.Cause(err)),
 			"Give --out a path in a folder that exists and has room.")
 	}
 	return nil

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/formattest"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/testkit"
 )
 
 const planV1 = "testdata/plan-v1.json"
@@ -14,18 +14,18 @@ func TestAPlanOfFormat1OpensWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	formattest.OpensWhole(t, formattest.Sample(t, planV1), saved)
+	testkit.OpensWhole(t, testkit.Sample(t, planV1), saved)
 }
 
 func TestADamagedPlanIsExplained(t *testing.T) {
-	formattest.RejectsDamage(t, formattest.Sample(t, planV1), func(text []byte) error {
+	testkit.RejectsDamage(t, testkit.Sample(t, planV1), func(text []byte) error {
 		_, err := parsePlan("plan.json", text)
 		return err
 	})
 }
 
 func FuzzPlan(f *testing.F) {
-	f.Add(formattest.Sample(f, planV1))
+	f.Add(testkit.Sample(f, planV1))
 	f.Add([]byte(`{"kind":"bosh-dns-repair/plan","format_version":1,"director":{"uuid":"u"},"plan":{"steps":[],"changes":[` +
 		`{"table":"local_dns_blobs","id":1,"before":{"id":1},"after":null}]}}`))
 	f.Fuzz(func(t *testing.T, text []byte) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/pause"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -35,7 +34,7 @@ func (j *Job) settle(ctx context.Context, d draft) error {
 			return j.requirePublishersGone(rows, d.snapshot, now)
 		}
 		j.Operator.Progress(fmt.Sprintf("Watching %s for signs of life (%s left)", rows, left.Round(time.Second)))
-		if err := pause.For(ctx, min(left, settlePoll)); err != nil {
+		if err := fault.Pause(ctx, min(left, settlePoll)); err != nil {
 			return err
 		}
 	}

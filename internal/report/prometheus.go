@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/durable"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
 // metrics is the text format that the node exporter's textfile collector reads. Every metric is a gauge.
@@ -48,8 +48,8 @@ func (d *Document) WritePrometheus(path string, snapshot *dnsblob.Snapshot, now 
 	if snapshot != nil {
 		d.auditMetrics(&m, snapshot)
 	}
-	if err := durable.Write(path, []byte(m.String()), 0o644); err != nil {
-		return fault.New(fault.Failed, fmt.Sprintf("Cannot write the metrics file %s: %v.", path, durable.Cause(err)),
+	if err := files.Write(path, []byte(m.String()), 0o644); err != nil {
+		return fault.New(fault.Failed, fmt.Sprintf("Cannot write the metrics file %s: %v.", path, files.Cause(err)),
 			"Give --prometheus a path in a folder that exists and that this user may write.")
 	}
 	return nil

@@ -7,11 +7,11 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
-var snapshotFormat = textfile.Format{
-	File: textfile.Snapshot, Tag: "bosh-dns-repair/snapshot", Version: 1,
+var snapshotFormat = files.Format{
+	File: files.Snapshot, Tag: "bosh-dns-repair/snapshot", Version: 1,
 	Hint: "Make one with `bosh-dns-repair snapshot > FILE`.",
 }
 
@@ -41,7 +41,7 @@ func parseSnapshot(path string, text []byte) (*dnsblob.Snapshot, error) {
 		Snapshot dnsblob.Snapshot `json:"snapshot"`
 	}
 	if err := json.Unmarshal(text, &file); err != nil {
-		return nil, snapshotFormat.Invalid(path, textfile.JSONProblem(text, err))
+		return nil, snapshotFormat.Invalid(path, files.JSONProblem(text, err))
 	}
 	// With a part missing, an audit would call the director healthy.
 	s := &file.Snapshot

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/formattest"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/testkit"
 )
 
 const snapshotV1 = "testdata/snapshot-v1.json"
@@ -16,10 +16,10 @@ func TestASnapshotOfFormat1OpensWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	var file struct{ Snapshot json.RawMessage }
-	if err := json.Unmarshal(formattest.Sample(t, snapshotV1), &file); err != nil {
+	if err := json.Unmarshal(testkit.Sample(t, snapshotV1), &file); err != nil {
 		t.Fatal(err)
 	}
-	formattest.OpensWhole(t, file.Snapshot, snapshot)
+	testkit.OpensWhole(t, file.Snapshot, snapshot)
 	if findings := dnsblob.Audit(snapshot).Findings; len(findings) == 0 || findings[0].Check != "null-version" {
 		t.Errorf("found %+v", findings)
 	}
@@ -30,14 +30,14 @@ func TestADamagedSnapshotIsExplained(t *testing.T) {
 		_, err := parseSnapshot("snapshot.json", text)
 		return err
 	}
-	formattest.RejectsDamage(t, formattest.Sample(t, snapshotV1), parse)
+	testkit.RejectsDamage(t, testkit.Sample(t, snapshotV1), parse)
 	if parse([]byte(`{"kind": "bosh-dns-repair/snapshot", "format_version": 1, "snapshot": {}}`)) == nil {
 		t.Error("a hollow snapshot would pass for a healthy director")
 	}
 }
 
 func FuzzSnapshot(f *testing.F) {
-	f.Add(formattest.Sample(f, snapshotV1))
+	f.Add(testkit.Sample(f, snapshotV1))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		snapshot, err := parseSnapshot("snapshot.json", text)
 		if err != nil {

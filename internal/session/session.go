@@ -11,10 +11,10 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dbconn"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store/dbconn"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/tunnel"
 )
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/pause"
 )
 
 const publishGrace = 2 * time.Second
@@ -54,7 +53,7 @@ func (s *Session) awaitPublishes(ctx context.Context, snapshot *dnsblob.Snapshot
 		return snapshot.Busy() && slices.ContainsFunc(snapshot.Blobs, func(row dnsblob.Blob) bool { return row.Empty() })
 	}
 	for deadline := time.Now().Add(publishGrace); underWay() && time.Now().Before(deadline); {
-		if err := pause.For(ctx, publishGrace/20); err != nil {
+		if err := fault.Pause(ctx, publishGrace/20); err != nil {
 			return err
 		}
 		now, err := s.Store.Blobs(ctx)

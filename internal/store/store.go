@@ -11,7 +11,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dbconn"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store/dbconn"
 )
 
 // operationTimeout bounds a whole transaction. The server's own limits, in each dialect, are shorter.

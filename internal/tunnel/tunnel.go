@@ -15,8 +15,8 @@ import (
 	"golang.org/x/net/proxy"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/textfile"
 )
 
 // Dialer opens a connection, and gives up when its context ends.
@@ -52,7 +52,7 @@ func New(origin, proxyURL, noProxy string, secrets *secret.Set) (Dialer, error) 
 }
 
 func overSSH(at *url.URL, keyPath string) (Dialer, error) {
-	key, err := textfile.ReadPEM(keyPath)
+	key, err := files.ReadPEM(keyPath)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/pause"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
@@ -97,7 +96,7 @@ func (w *watch) run(ctx context.Context) error {
 func (w *watch) rest(ctx context.Context) error {
 	const naps = 10
 	for nap, hadTick := 0, w.pulse.tick != ""; nap < naps && (hadTick || w.pulse.tick == ""); nap++ {
-		if err := pause.For(ctx, min(pollInterval/naps, time.Until(w.deadline))); err != nil {
+		if err := fault.Pause(ctx, min(pollInterval/naps, time.Until(w.deadline))); err != nil {
 			return err
 		}
 		w.pulse.readLog()

@@ -1,0 +1,129 @@
+package e2e
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
+	fix "github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures"
+)
+
+const samples = 21
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+func report(b *testing.B, unit string, values []float64) float64 {
+	slices.Sort(values)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(values[len(values)/2], unit)
+	return values[len(values)/2]
+}
+
+func timed(b *testing.B, command *exec.Cmd) float64 {
+	start := time.Now()
+	must(b, command.Run())
+	return milliseconds(time.Since(start))
+}
+
+// BenchmarkCheck gives psql the very statements that check sends, and runs the two in turn.
+func BenchmarkCheck(b *testing.B) {
+	for _, vms := range []int{3, 5000, 50000} {
+		b.Run(fmt.Sprint(vms, "VMs"), func(b *testing.B) {
+			l := newLab(b, postgres(b), fix.V283, fix.Empty, standin.Options{Tick: time.Hour})
+			l.fill(vms)
+			proxy := newProxy(b, l)
+			proxy.shell().run(0, "check")
+			var script []string
+			for _, message := range proxy.messages() {
+				if message[0] == 'Q' {
+					script = append(script, strings.TrimRight(message[5:], "\x00")+";")
+				}
+			}
+			// Not the psql on PATH, which on Debian is a slow Perl wrapper.
+			psql, file := filepath.Join(filepath.Dir(l.DB.Server.Program), "psql"), tempFile(b, "check.sql", strings.Join(script, "\n"))
+			var ours, theirs []float64
+			for range samples {
+				ours = append(ours, timed(b, l.jumpbox().command("check")))
+				theirs = append(theirs, timed(b, exec.Command(psql, "-XAtq", "-v", "ON_ERROR_STOP=1", "-f", file, l.DB.URL())))
+			}
+			b.ReportMetric(report(b, "check-ms", ours)/report(b, "psql-ms", theirs), "ratio")
+			b.ReportMetric(float64(len(script)), "statements")
+
+			b.ReportMetric(peakMegabytes(b, l.jumpbox()), "peak-MB")
+			l.storeLatestBlob()
+			l.StartDeadSyncDNS() // a fresh log, so that the process is no finding
+			b.ReportMetric(peakMegabytes(b, l.shell), "with-blob-MB")
+		})
+	}
+}
+
+// peakMegabytes asks GNU time, since a child's own rusage includes this process's memory from before its exec.
+func peakMegabytes(b *testing.B, from shell) float64 {
+	file := tempFile(b, "peak", "")
+	from.wrapper = []string{"/usr/bin/time", "-f", "%M", "-o", file}
+	from.text(0, "check")
+	kibibytes, err := strconv.ParseFloat(strings.TrimSpace(readFile(b, file)), 64)
+	must(b, err)
+	return kibibytes * 1024 / 1e6
+}
+
+func (l *lab) storeLatestBlob() {
+	l.sql("DELETE FROM local_dns_blobs WHERE id = 6042")
+	must(l.t, l.DB.AddRow(fix.Row{ID: 6042, Blob: true, Version: new(int64(6042)), Dated: true}, l.Upload))
+}
+
+// BenchmarkLocks times a repair of 1,000 rows from its SELECT FOR UPDATE to the reply to its COMMIT.
+func BenchmarkLocks(b *testing.B) {
+	for _, server := range servers {
+		b.Run(server.Name, func(b *testing.B) {
+			l := newLab(b, server, fix.V270, fix.Healthy, standin.Options{Tick: time.Hour})
+			l.sql("INSERT INTO local_dns_blobs (id) SELECT n FROM " + series(1000))
+			proxy := newProxy(b, l)
+			var held []float64
+			for range samples {
+				l.sql("UPDATE local_dns_blobs SET version = NULL WHERE blob_id IS NULL")
+				var locked atomic.Pointer[time.Time]
+				proxy.reset(func(_ int, message string) fate {
+					if strings.Contains(message, "FROM local_dns_blobs d") && strings.Contains(message, "d.id IN") {
+						locked.Store(new(time.Now()))
+					}
+					return pass
+				})
+				equal(b, "rows", len(proxy.shell().run(0, "repair -n --no-verify --state-dir", b.TempDir()).Plan.Changes), 1000)
+				held = append(held, milliseconds(proxy.lastReply.Load().Sub(*locked.Load())))
+			}
+			report(b, "median-ms", held)
+			b.ReportMetric(slices.Max(held), "worst-ms")
+		})
+	}
+}
+
+// BenchmarkVerdict times verify from the end of the tick that proves it to its exit.
+func BenchmarkVerdict(b *testing.B) {
+	for _, vms := range []int{3, 5000, 50000} {
+		b.Run(fmt.Sprint(vms, "VMs"), func(b *testing.B) {
+			l := newLab(b, postgres(b), fix.V283, fix.Empty, standin.Options{Tick: time.Hour})
+			l.fill(vms)
+			l.storeLatestBlob()
+			var waits []float64
+			for sample := range samples / 2 {
+				l.StartDeadSyncDNS()
+				watch := l.start("verify")
+				time.Sleep(time.Second + time.Duration(vms)*100*time.Microsecond + time.Duration(sample)*37*time.Millisecond)
+				must(b, l.TickOnce())
+				ticked := time.Now()
+				watch.finish(0)
+				waits = append(waits, milliseconds(time.Since(ticked)))
+			}
+			report(b, "median-ms", waits)
+			b.ReportMetric(slices.Max(waits), "worst-ms")
+		})
+	}
+}

@@ -1,0 +1,91 @@
+package e2e
+
+import (
+	"debug/buildinfo"
+	"debug/elf"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
+	fix "github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures"
+)
+
+const module = "github.com/bosh-dns-repair/bosh-dns-repair"
+
+func sh(t *testing.T, dir, script string, env ...string) string {
+	t.Helper()
+	command := exec.Command("sh", "-euc", script)
+	command.Dir, command.Env = dir, append(os.Environ(), env...)
+	output, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func runsTheMainJob(t *testing.T, program, version string) {
+	l := newLab(t, postgres(t), fix.V270, fix.Founding, standin.Options{})
+	l.program = program
+	contains(t, l.text(0, "--version"), "bosh-dns-repair version "+version)
+	l.run(10, "check")
+	l.run(0, "repair -n").verdict("recovered")
+}
+
+func TestPackagedArchivesAreReproducibleAndRunTheMainJob(t *testing.T) {
+	t.Parallel()
+	job, again := t.TempDir(), t.TempDir()
+	dist := "make -s dist VERSION=1.2.3 PLATFORMS=" + runtime.GOOS + "/" + runtime.GOARCH
+	sh(t, repoRoot, dist, "DIST="+job+"/release")
+	sh(t, repoRoot, "umask 077; "+dist, "DIST="+again, "TZ=Asia/Tokyo")
+	equal(t, "SHA256SUMS", readFile(t, again+"/SHA256SUMS"), readFile(t, job+"/release/SHA256SUMS"))
+	contains(t, sh(t, again, "sha256sum -c SHA256SUMS; tar -xvzf *.tar.gz"), "bosh-dns-repair_1.2.3_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz: OK",
+		"bosh-dns-repair.1", "completions/bosh-dns-repair.bash", "completions/_bosh-dns-repair", "docs/runbook.md")
+	program := filepath.Join(again, "bosh-dns-repair")
+	runsTheMainJob(t, program, "1.2.3")
+
+	file, err := elf.Open(program)
+	must(t, err)
+	defer file.Close()
+	equal(t, "static", file.Section(".interp") == nil, true)
+	built, err := buildinfo.ReadFile(program)
+	must(t, err)
+	linked := built.String() + sh(t, repoRoot, "go list -deps ./cmd/bosh-dns-repair")
+	for _, testOnly := range []string{"standin", "sqlfixtures", "rapid", "prometheus"} {
+		equal(t, testOnly+" is linked in", strings.Contains(linked, testOnly), false)
+	}
+
+	var task struct{ Run struct{ Args []string } }
+	must(t, yaml.Unmarshal([]byte(readFile(t, repoRoot+"/contrib/concourse-task.yml")), &task))
+	must(t, os.Mkdir(job+"/report", 0o755))
+	l := newLab(t, postgres(t), fix.V270, fix.Founding, standin.Options{})
+	worker := l.with("BOSH_DB_URL="+l.DB.URL(), "FAIL_ON=warning", "BOSH_ENVIRONMENT=", "DB_PROXY=")
+	worker.home, worker.wrapper = job, append([]string{"sh"}, task.Run.Args[0], strings.Replace(task.Run.Args[1], "amd64", runtime.GOARCH, 1))
+	contains(t, worker.text(10, ""), "critical null-version")
+}
+
+func TestPackagedByMakeInstall(t *testing.T) {
+	t.Parallel()
+	root := t.TempDir()
+	sh(t, repoRoot, "make -s install VERSION=1.2.3 BINARY="+root+"/built DESTDIR="+root)
+	contains(t, readFile(t, root+"/usr/local/share/man/man1/bosh-dns-repair.1"), ".SH COMMANDS")
+	runsTheMainJob(t, root+"/usr/local/bin/bosh-dns-repair", "1.2.3")
+}
+
+// The module comes from a local repository, and its dependencies from this machine's module cache.
+func TestPackagedByGoInstallFromAGitURL(t *testing.T) {
+	t.Parallel()
+	work := t.TempDir()
+	sh(t, repoRoot, "mkdir $W/repo; cp -R go.mod go.sum cmd director dnsblob internal sqlfixtures $W/repo", "W="+work)
+	sh(t, work, `cd repo; git init -q; git add .; git -c user.name=test -c user.email=test@localhost commit -qm test; git tag v0.9.9; cd ..
+		git config --global url."file://$PWD/repo".insteadOf https://`+module+`
+		GOPROXY=file://$(go env GOMODCACHE)/cache/download GOMODCACHE=$PWD/modules GOBIN=$PWD go install `+module+"/cmd/bosh-dns-repair@v0.9.9",
+		"GIT_CONFIG_GLOBAL="+work+"/gitconfig", "GIT_ALLOW_PROTOCOL=file", "GONOPROXY="+module, "GOSUMDB=off", "CGO_ENABLED=0",
+		"GOFLAGS=-modcacherw -trimpath")
+	runsTheMainJob(t, work+"/bosh-dns-repair", "v0.9.9")
+}

@@ -1,0 +1,206 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
+)
+
+// shell runs the binary with no terminal and a bare environment. Every run is searched for secrets, and every JSON
+// document is held to the schema.
+type shell struct {
+	t       testing.TB
+	home    string
+	flags   []string
+	env     []string
+	secrets []string
+	program string
+	// wrapper gets the program and its arguments as its own.
+	wrapper []string
+}
+
+func newShell(t testing.TB) shell {
+	return shell{t: t, home: t.TempDir(), program: binary, secrets: []string{
+		standin.AdminPassword, standin.MonitorPassword, standin.MonitorSecret, standin.BlobstorePassword,
+		standin.RefreshToken, standin.TokenPrefix, "PRIVATE KEY", "goroutine ",
+	}}
+}
+
+func (s shell) with(env ...string) shell {
+	s.env = slices.Concat(s.env, env)
+	return s
+}
+
+// command takes its first argument as words, and the rest whole.
+func (s shell) command(words string, args ...string) *exec.Cmd {
+	line := slices.Concat(s.wrapper, []string{s.program}, s.flags, strings.Fields(words), args)
+	command := exec.Command(line[0], line[1:]...)
+	command.Env, command.Dir = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home}, s.home
+	if zone, set := os.LookupEnv("TZ"); set {
+		command.Env = append(command.Env, "TZ="+zone) // the stand-in logs in local time
+	}
+	command.Env = append(command.Env, s.env...)
+	return command
+}
+
+type running struct {
+	*exec.Cmd
+	shell          shell
+	stdout, stderr bytes.Buffer
+}
+
+func (s shell) start(words string, args ...string) *running {
+	s.t.Helper()
+	r := &running{Cmd: s.command(words, args...), shell: s}
+	r.Stdout, r.Stderr = &r.stdout, &r.stderr
+	must(s.t, r.Start())
+	s.t.Cleanup(func() { _ = r.Process.Kill() })
+	return r
+}
+
+// finish fails the test unless the exit code is one of those given. -1 is death by a signal.
+func (r *running) finish(codes ...int) (out output) {
+	t := r.shell.t
+	t.Helper()
+	_ = r.Wait()
+	out.t, out.Code, out.Stdout, out.Text = t, r.ProcessState.ExitCode(), r.stdout.String(), r.stdout.String()+r.stderr.String()
+	if !slices.Contains(codes, out.Code) {
+		t.Fatalf("%v exited %d, want %v:\n%s", r.Args[1:], out.Code, codes, out.Text)
+	}
+	r.shell.noSecretIn(out.Text)
+	if slices.Contains(r.Args, "--json") && out.Code != -1 {
+		document, err := jsonschema.UnmarshalJSON(strings.NewReader(out.Stdout))
+		must(t, err)
+		must(t, outputSchema.Validate(document))
+		must(t, json.Unmarshal(r.stdout.Bytes(), &out))
+		equal(t, "exit_code", out.ExitCode, out.Code)
+	}
+	return out
+}
+
+func (s shell) noSecretIn(text string) {
+	s.t.Helper()
+	for _, secret := range s.secrets {
+		if strings.Contains(text, secret) {
+			s.t.Fatalf("%q leaked into:\n%s", secret, text)
+		}
+	}
+}
+
+// text runs the binary, and demands an exit code.
+func (s shell) text(code int, words string, args ...string) string {
+	s.t.Helper()
+	return s.start(words, args...).finish(code).Text
+}
+
+// run is text with --json.
+func (s shell) run(code int, words string, args ...string) output {
+	s.t.Helper()
+	return s.start("--json "+words, args...).finish(code)
+}
+
+type finding struct {
+	Check, Severity, Summary string
+	Rows                     []int64
+	Instances                []string
+}
+
+// output reads the JSON with the tests' own types, as a user's script would.
+type output struct {
+	t            testing.TB
+	Code         int
+	Stdout, Text string
+
+	ExitCode               int    `json:"exit_code"`
+	SyncDNS                string `json:"sync_dns"`
+	JournalID              string `json:"journal_id"`
+	Changed, Summary, Next string
+	Director               struct{ Name, UUID, Version, Engine, Schema string }
+	Findings               []finding
+	Skipped                []struct{ Check, Reason string }
+	Notes, Warnings        []string
+	Plan                   struct {
+		Changes     []struct{ ID int64 }
+		Steps       []struct{ Step, Command string }
+		NamesAtRisk []string `json:"names_at_risk"`
+	}
+	Verification struct {
+		Verdict  string
+		Evidence []struct{ Rule, Status, Detail string }
+		Lagging  []struct{ Instance, Why string }
+	}
+	History []struct {
+		ID, State, User, Verdict string
+		UndoneBy                 string `json:"undone_by"`
+	}
+	Trace struct {
+		LostAt      string `json:"lost_at"`
+		Suggestions []string
+		Stages      []struct {
+			Stage, Status, Outcome string
+			Addresses              []string
+		}
+	}
+}
+
+// found lists the findings as "check:severity".
+func (o output) found() string {
+	var list []string
+	for _, f := range o.Findings {
+		list = append(list, f.Check+":"+f.Severity)
+	}
+	return strings.Join(list, " ")
+}
+
+func (o output) finds(want string) output {
+	o.t.Helper()
+	if o.found() != want {
+		o.t.Fatalf("found %q, want %q:\n%s", o.found(), want, o.Text)
+	}
+	return o
+}
+
+func (o output) says(parts ...string) output {
+	o.t.Helper()
+	contains(o.t, o.Text, parts...)
+	return o
+}
+
+func (o output) verdict(want string) output {
+	o.t.Helper()
+	if o.Verification.Verdict != want {
+		o.t.Fatalf("the verdict is %q, want %q:\n%s", o.Verification.Verdict, want, o.Text)
+	}
+	return o
+}
+
+func (o output) evidence(rule, status string) output {
+	o.t.Helper()
+	for _, evidence := range o.Verification.Evidence {
+		if evidence.Rule == rule && evidence.Status == status {
+			return o
+		}
+	}
+	o.t.Fatalf("rule %s is not %s:\n%s", rule, status, o.Text)
+	return o
+}
+
+func (o output) skips(check string) bool {
+	return slices.ContainsFunc(o.Skipped, func(skip struct{ Check, Reason string }) bool { return skip.Check == check })
+}
+
+func (o output) steps() string {
+	var list []string
+	for _, step := range o.Plan.Steps {
+		list = append(list, step.Step)
+	}
+	return strings.Join(list, " ")
+}

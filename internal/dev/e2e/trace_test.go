@@ -1,0 +1,138 @@
+package e2e
+
+import (
+	"fmt"
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/miekg/dns"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
+	fix "github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures"
+)
+
+const webGroup = "q-s0.web.default.shop.bosh"
+
+func (o output) lostAt(stage string) output {
+	o.t.Helper()
+	if o.Trace.LostAt != stage {
+		o.t.Fatalf("lost at %q, want %q:\n%s", o.Trace.LostAt, stage, o.Text)
+	}
+	return o
+}
+
+func (l *lab) recordsFile(vm fix.VM) string {
+	records, _ := l.Records(vm.AgentID)
+	return tempFile(l.t, "records.json", records)
+}
+
+func TestTraceUnderstandsEveryKindOfName(t *testing.T) {
+	onEachServer(t, func(t *testing.T, server *fix.Server) {
+		l := newLab(t, server, fix.V283, fix.Healthy, standin.Options{IncludeIndex: true})
+		api, err := l.Deploy("shop", "API_server")
+		must(t, err)
+		group, err := l.DB.GroupID("shop", "API_server", "instance-group")
+		must(t, err)
+		l.sql("INSERT INTO local_dns_aliases (deployment_id, domain, group_id, placeholder_type) VALUES (1, 'api.internal', ?, NULL), (1, '_.api.internal', ?, 'uuid')", fmt.Sprint(group), fmt.Sprint(group))
+		must(t, l.Publish(nil))
+		aliases := tempFile(t, "aliases.json", `{"master.cfcr.internal": ["*.api-server.default.shop.bosh"], "_.cell.internal": ["_.web.default.shop.bosh"],
+			"old.internal": ["*.api-servers.default.shop.bosh"], "loop.internal": ["pool.internal"], "pool.internal": ["loop.internal"]}`)
+		web, all := l.VMs[1], l.VMs[0].IP+" "+l.VMs[1].IP+" "+l.VMs[2].IP
+		for name, want := range map[string]string{
+			web.UUID + ".web.default.shop.bosh": web.IP, "1.WEB.default.shop.bosh.": web.IP, "q-i1s0.web.default.shop.bosh": web.IP,
+			webGroup: all, "*.web.default.shop.bosh": all, "q-a1n1s3.web.*.shop.bosh": all, fmt.Sprintf("q-s0.q-g%d.bosh", group): api.IP,
+			"api.internal": api.IP, api.UUID + ".api.internal": api.IP, "master.cfcr.internal": api.IP, web.UUID + ".cell.internal": web.IP,
+			web.AgentID + ".bosh-agent-id": web.IP,
+		} {
+			stages := l.run(0, "trace", name, "--aliases", aliases, "--records", l.recordsFile(web)).says("director's side is healthy", "/etc/resolv.conf").Trace.Stages
+			for _, i := range []int{0, 1, 3} {
+				equal(t, name+" at "+stages[i].Stage, strings.Join(stages[i].Addresses, " "), want)
+			}
+		}
+		for name, want := range map[string]string{
+			"q-s0.API_server.default.shop.bosh": "[q-s0.api-server.default.shop.bosh]", "old.internal": "[*.api-server.default.shop.bosh]",
+			"apl.internal": "[api.internal]", "q-a2.web.default.shop.bosh": "[]", "loop.internal": "[]", "example.test": "[]",
+		} {
+			equal(t, "suggestions for "+name, fmt.Sprint(l.run(10, "trace", name, "--aliases", aliases).lostAt("tables").Trace.Suggestions), want)
+		}
+	})
+}
+
+func TestTraceNamesTheFirstStageAtFault(t *testing.T) {
+	onEach(t, fix.V283, fix.Healthy, func(t *testing.T, l *lab) {
+		l.run(10, "trace 0.web.default.shop.bosh").lostAt("tables").says("include_index", "q-i0.web.default.shop.bosh")
+		l.jumpbox(l.login()...).run(10, "trace 0.web.default.shop.bosh").lostAt("tables").says("include_index")
+		equal(t, "the tables, with no blob to go by", l.jumpbox().run(0, "trace 0.web.default.shop.bosh").Trace.Stages[0].Status, "skipped")
+		old, vm := l.recordsFile(l.VMs[0]), l.addLateVM("db")
+		name := vm.UUID + ".db.default.shop.bosh"
+		l.run(10, "trace", name).lostAt("tables").says("has no record", "bosh -d shop deploy")
+		must(t, l.DB.AddRecord(vm))
+		l.run(10, "trace", name).lostAt("blob").says("bosh-dns-repair repair")
+		l.jumpbox().run(10, "trace", name).lostAt("blob")
+		l.jumpbox().run(0, "trace", webGroup)
+
+		l.SetUnresponsive(l.VMs[0].AgentID, true)
+		must(t, l.Publish(nil))
+		l.sql("UPDATE local_dns_blobs SET created_at = ?", l.DB.Ago(1e12))
+		l.run(10, "trace", name).lostAt("acknowledgements").says(l.VMs[0].Name())
+		l.SetUnresponsive(l.VMs[0].AgentID, false)
+		l.awaitTick()
+
+		l.run(10, "trace", name, "--records", old).lostAt("records").says("older than the latest blob")
+		l.run(0, "trace", name).lostAt("")
+		member := l.addLateVM("web")
+		l.run(10, "trace", webGroup).lostAt("tables").says(member.Name() + " is running, but has no record")
+		l.sql("DELETE FROM vms WHERE agent_id = ?", vm.AgentID)
+		l.run(10, "trace", name).lostAt("tables").says("--remove-stale-records")
+	})
+}
+
+func serveDNS(t *testing.T, answer func(reply *dns.Msg) (send bool)) string {
+	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { conn.Close() })
+	go func() {
+		_ = dns.ActivateAndServe(nil, conn, dns.HandlerFunc(func(w dns.ResponseWriter, query *dns.Msg) {
+			if reply := new(dns.Msg).SetReply(query); answer(reply) {
+				_ = w.WriteMsg(reply)
+			}
+		}))
+	}()
+	return conn.LocalAddr().String()
+}
+
+func TestTraceOnADeployedVMUsesItsFilesAndItsResolver(t *testing.T) {
+	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
+	records, _ := l.Records(l.VMs[0].AgentID)
+	deployed := standin.Director{Root: t.TempDir()}
+	vm := newShell(t)
+	vm.flags = []string{"--vcap-root", deployed.Root}
+	vm.run(1, "trace web.internal").says("no director here")
+	must(t, deployed.Write("instance/id", ""))
+	vm.run(10, "trace web.internal").lostAt("records").says("director has not delivered")
+	must(t, deployed.Write("instance/dns/records.json", records))
+	must(t, deployed.Write("jobs/web/dns/aliases.json", `{"web.internal": ["*.web.default.shop.bosh"]}`))
+	if out := vm.run(0, "trace web.internal"); strings.Contains(out.Summary, "healthy") {
+		t.Error("it vouched for a director that it did not see")
+	}
+	vm.run(10, "trace q-s0.db.default.shop.bosh").lostAt("records")
+
+	gives := func(ip string) func(*dns.Msg) bool {
+		return func(reply *dns.Msg) bool {
+			record, _ := dns.NewRR("web.internal. 0 A " + ip)
+			reply.Answer = []dns.RR{record}
+			return true
+		}
+	}
+	vm.run(0, "trace web.internal --resolver", serveDNS(t, gives(l.VMs[1].IP)))
+	for outcome, answer := range map[string]func(*dns.Msg) bool{
+		"timeout":  func(*dns.Msg) bool { return false },
+		"nxdomain": func(reply *dns.Msg) bool { reply.Rcode = dns.RcodeNameError; return true },
+		"servfail": func(reply *dns.Msg) bool { reply.Rcode = dns.RcodeServerFailure; return true },
+		"empty":    func(*dns.Msg) bool { return true },
+		"answered": gives("127.9.9.9"),
+	} {
+		equal(t, "the outcome", vm.run(10, "trace web.internal --resolver", serveDNS(t, answer)).lostAt("resolver").Trace.Stages[4].Outcome, outcome)
+	}
+}

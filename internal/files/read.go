@@ -1,0 +1,107 @@
+// Package files reads operators' files within the stated size limits, and writes ours whole or not at all.
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+)
+
+// Kind names a sort of file, and the most that is read of one.
+type Kind struct {
+	Name     string
+	LimitMiB int64
+}
+
+// The kinds of file that the tool reads.
+var (
+	Config      = Kind{"config file", 16}
+	Certificate = Kind{"certificate or key file", 16}
+	Plan        = Kind{"plan", 512}
+	Journal     = Kind{"journal entry", 512}
+	Snapshot    = Kind{"snapshot", 512}
+	Records     = Kind{"records file", 512}
+	Aliases     = Kind{"aliases file", 16}
+	Blob        = Kind{"blob", 512}
+)
+
+// Limit is the largest size accepted, in bytes.
+func (k Kind) Limit() int64 { return k.LimitMiB << 20 }
+
+// Read returns the file as UTF-8 without a byte-order mark.
+func (k Kind) Read(path string) ([]byte, error) {
+	raw, err := k.ReadExact(path)
+	return Decode(raw), err
+}
+
+// ReadExact returns the file byte for byte.
+func (k Kind) ReadExact(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, k.unreadable(path, err)
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > k.Limit() {
+		return nil, k.TooLarge(path)
+	}
+	// A pipe has no size, so the read is bounded too.
+	raw, err := io.ReadAll(io.LimitReader(file, k.Limit()+1))
+	if err != nil {
+		return nil, k.unreadable(path, err)
+	}
+	if int64(len(raw)) > k.Limit() {
+		return nil, k.TooLarge(path)
+	}
+	return raw, nil
+}
+
+// TooLarge is the refusal of something over the limit.
+func (k Kind) TooLarge(name string) error {
+	return fault.New(fault.Failed, fmt.Sprintf("The %s %s is over the limit of %d MiB.", k.Name, name, k.LimitMiB),
+		"Check that it is the right file.")
+}
+
+func (k Kind) unreadable(path string, err error) error {
+	hint := "Check the path."
+	if errors.Is(err, fs.ErrPermission) {
+		hint = "Run the command with sudo, or as a user who may read the file."
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fault.New(fault.Failed, fmt.Sprintf("Cannot read the %s %s: %v.", k.Name, path, err), hint)
+}
+
+// Decode undoes what Windows editors and shells do to text: a byte-order mark, or UTF-16.
+func Decode(raw []byte) []byte {
+	if bytes.HasPrefix(raw, []byte{0xff, 0xfe}) || bytes.HasPrefix(raw, []byte{0xfe, 0xff}) {
+		if text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(raw); err == nil {
+			return text
+		}
+	}
+	return bytes.TrimPrefix(raw, []byte("\ufeff"))
+}
+
+// ReadPEM reads certificates or a key.
+func ReadPEM(path string) ([]byte, error) {
+	text, err := Certificate.Read(path)
+	return CleanPEM(text), err
+}
+
+// CleanPEM drops the indentation that PEM keeps when it is pasted from YAML.
+func CleanPEM(text []byte) []byte {
+	var clean []byte
+	for _, line := range bytes.FieldsFunc(Decode(text), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if line = bytes.TrimSpace(line); len(line) > 0 {
+			clean = append(append(clean, line...), '\n')
+		}
+	}
+	return clean
+}
