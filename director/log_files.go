@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
 const (
@@ -86,7 +85,7 @@ func readTail(path string) (text string, whole bool, err error) {
 		return "", false, err
 	}
 	tail, err := io.ReadAll(io.NewSectionReader(file, max(0, size-tailSize), tailSize))
-	return string(files.Decode(tail)), size <= tailSize, err
+	return string(tail), size <= tailSize, err
 }
 
 // readRotated returns the end of the newest rotated copy of a log, or "".

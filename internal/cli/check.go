@@ -9,6 +9,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -18,7 +19,7 @@ func (r *run) check(ctx context.Context, _ string) error {
 		return err
 	}
 	if err != nil {
-		r.doc.ExitCode = fault.Of(err).Code
+		r.doc.ExitCode = report.ExitCode(fault.Of(err).Kind)
 	}
 	writeErr := r.doc.WritePrometheus(r.flags.prometheus, snapshot, time.Now())
 	if err == nil {
@@ -110,6 +111,6 @@ func (r *run) judge(threshold dnsblob.Severity) {
 		doc.Next = counted[0].Next
 	}
 	if len(counted) > 0 && counted[0].Severity.AtLeast(threshold) {
-		doc.ExitCode = fault.Problems
+		doc.ExitCode = report.ExitCode(fault.Problems)
 	}
 }

@@ -95,7 +95,7 @@ func (c *console) ask(ctx context.Context) error {
 	return fault.New(fault.Refused, "Stopped at your request.", "Run the command again when you are ready.")
 }
 
-func (c *console) finish(doc *report.Document) fault.Code {
+func (c *console) finish(doc *report.Document) int {
 	c.clearProgress()
 	if !c.json {
 		c.text.Finish(doc)
@@ -107,7 +107,7 @@ func (c *console) finish(doc *report.Document) fault.Code {
 	if err := doc.WriteJSON(os.Stdout); err != nil {
 		fmt.Fprintf(os.Stderr, "Cannot write the output: %v. Check the disk or the pipe.\n", err)
 		if doc.Changed == repair.No {
-			return fault.Failed
+			return report.ExitCode(fault.Failed)
 		}
 	}
 	return doc.ExitCode

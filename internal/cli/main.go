@@ -33,7 +33,7 @@ func Main(version string, args []string) int {
 	}
 	r.tidiesUp.Store(true)
 	if err == nil && !r.ran {
-		return int(fault.OK)
+		return report.ExitCode(fault.OK)
 	}
 	if err != nil {
 		if ctx.Err() != nil && fault.Is(err, fault.Failed) {
@@ -41,7 +41,7 @@ func Main(version string, args []string) int {
 		}
 		r.doc.Fail(err)
 	}
-	return int(r.console.finish(r.doc))
+	return r.console.finish(r.doc)
 }
 
 // moduleVersion is what `go install` stamps.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
@@ -69,7 +70,7 @@ func (r *run) enterOutcome(outcome *repair.Outcome) {
 	if outcome.Plan != nil {
 		doc.Plan, doc.Notes = outcome.Plan, appendNew(doc.Notes, outcome.Plan.Notes...)
 	}
-	doc.ExitCode, doc.Changed, doc.JournalID = outcome.Code, outcome.Changed, outcome.JournalID
+	doc.ExitCode, doc.Changed, doc.JournalID = report.ExitCode(outcome.Code), outcome.Changed, outcome.JournalID
 	doc.Actions, doc.Verification = outcome.Actions, outcome.Verification
 	doc.Summary, doc.Next, doc.Warnings = outcome.Summary, outcome.Next, appendNew(doc.Warnings, outcome.Warnings...)
 }

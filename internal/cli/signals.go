@@ -29,7 +29,7 @@ func (r *run) catchSignals(line commandLine) context.Context {
 			doc := report.NewDocument()
 			doc.Command = line.command
 			doc.Fail(fault.Interruption())
-			os.Exit(int(newConsole(line).finish(doc)))
+			os.Exit(newConsole(line).finish(doc))
 		}
 	})
 	return ctx

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/records"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trace"
 )
 
@@ -37,7 +38,7 @@ func (r *run) trace(ctx context.Context, name string) error {
 	r.doc.Trace, r.doc.Summary, r.doc.Next = &result, result.Summary, result.Next
 	r.doc.Warnings = append(r.doc.Warnings, result.Warnings...)
 	if result.LostAt != "" {
-		r.doc.ExitCode = fault.Problems
+		r.doc.ExitCode = report.ExitCode(fault.Problems)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
@@ -35,7 +36,7 @@ func (r *run) verify(ctx context.Context, _ string) (err error) {
 	}
 	r.doc.Summary, r.doc.Next = "sync-dns delivers.", result.Next
 	if result.Verdict != verify.Recovered {
-		r.doc.ExitCode, r.doc.Summary = fault.NotRecovered, "Recovery was not shown."
+		r.doc.ExitCode, r.doc.Summary = report.ExitCode(fault.NotRecovered), "Recovery was not shown."
 	}
 	return err
 }

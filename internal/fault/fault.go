@@ -1,35 +1,43 @@
-// Package fault is the error that reaches an operator: what happened, what to do next, and how to exit.
+// Package fault is the error that reaches an operator: what kind it is, what happened, and what to do next.
 package fault
 
 import "errors"
 
-// Code is the process's exit status. Ours start at 10, since a Go panic exits 2.
-type Code int
+// Kind says how a run ended. Package report turns it into the exit code.
+type Kind int
 
-// The exit codes that runbooks depend on.
+// The ways in which a run can end.
 const (
-	OK            Code = 0
-	Failed        Code = 1
-	Problems      Code = 10
-	Refused       Code = 11
-	Busy          Code = 12
-	CommitUnknown Code = 13
-	NotRecovered  Code = 14
-	Interrupted   Code = 130
+	OK            Kind = iota
+	Failed             // bad usage, or a failure to look
+	Problems           // findings, or changes that a preview left pending
+	Refused            // a guard or the operator said no
+	Busy               // it may work later
+	CommitUnknown      // a write got no answer
+	NotRecovered       // a recovery was not seen
+	Interrupted
 )
 
-// Error holds only text that is safe to print: it never wraps a driver's error, which could quote a secret.
+// Error prints only its Message. Its cause is kept for errors.Is and never shown, since it could quote a secret.
 type Error struct {
-	Code    Code   `json:"-"`
+	Kind    Kind   `json:"-"`
 	Message string `json:"message"`
 	Hint    string `json:"hint"`
+
+	cause error
 }
 
 func (e *Error) Error() string { return e.Message }
 
-// New returns an Error that exits with code.
-func New(code Code, message, hint string) error {
-	return &Error{Code: code, Message: message, Hint: hint}
+// Unwrap returns the cause, or nil.
+func (e *Error) Unwrap() error { return e.cause }
+
+// New returns an Error that has no other error behind it.
+func New(kind Kind, message, hint string) error { return Wrap(nil, kind, message, hint) }
+
+// Wrap returns an Error that words cause.
+func Wrap(cause error, kind Kind, message, hint string) error {
+	return &Error{Kind: kind, Message: message, Hint: hint, cause: cause}
 }
 
 // Of returns err as an Error, giving a general hint to one that has none.
@@ -37,11 +45,11 @@ func Of(err error) Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return *known
 	}
-	return Error{Code: Failed, Message: err.Error(), Hint: "Fix the cause and run the command again."}
+	return Error{Kind: Failed, Message: err.Error(), Hint: "Fix the cause and run the command again.", cause: err}
 }
 
-// Is reports whether err exits with code.
-func Is(err error, code Code) bool { return err != nil && Of(err).Code == code }
+// Is reports whether err is of that kind.
+func Is(err error, kind Kind) bool { return err != nil && Of(err).Kind == kind }
 
 // Interruption is the error for SIGINT and SIGTERM.
 func Interruption() error {

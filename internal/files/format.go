@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 )
 
@@ -29,6 +31,9 @@ func JSONProblem(text []byte, err error) string {
 	if _, ok := errors.AsType[*time.ParseError](err); ok {
 		return "a time in it is not written as 2026-03-01T09:15:00Z"
 	}
+	if misshapen, ok := errors.AsType[dnsblob.ShapeError](err); ok {
+		return misshapen.Error()
+	}
 	return "its JSON has another shape"
 }
 
@@ -37,8 +42,8 @@ func isCutShort(text []byte, offset int64) bool {
 	return offset >= int64(len(text)) && errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(&struct{}{}), io.ErrUnexpectedEOF)
 }
 
-// Format describes a versioned JSON file that the tool writes and reads back.
-type Format struct {
+// Format describes a versioned JSON file that the tool writes and reads back as a T.
+type Format[T any] struct {
 	File    Kind
 	Tag     string // the file's "kind" key
 	Version int    // the newest "format_version" understood
@@ -52,26 +57,60 @@ type Header struct {
 }
 
 // Header returns the header of a file written today.
-func (f Format) Header() Header { return Header{Kind: f.Tag, FormatVersion: f.Version} }
+func (f Format[T]) Header() Header { return Header{Kind: f.Tag, FormatVersion: f.Version} }
+
+// Load reads and decodes a file. What its values must satisfy is left to the caller.
+func (f Format[T]) Load(path string) (*T, error) {
+	text, err := f.File.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return f.Parse(path, text)
+}
+
+// Parse is Load for text that is at hand.
+func (f Format[T]) Parse(path string, text []byte) (*T, error) {
+	if err := f.Check(path, text); err != nil {
+		return nil, err
+	}
+	var file T
+	if err := json.Unmarshal(text, &file); err != nil {
+		return nil, fault.Wrap(err, fault.Failed, f.unusable(path, JSONProblem(text, err)), f.Hint)
+	}
+	return &file, nil
+}
 
 // Check tells damaged, foreign and newer files from those that can be decoded.
-func (f Format) Check(path string, text []byte) error {
-	var header Header
-	switch err := json.Unmarshal(text, &header); {
+func (f Format[T]) Check(path string, text []byte) error {
+	var head struct {
+		Kind          string `json:"kind"`
+		FormatVersion int    `json:"format_version"`
+		// A run that fails prints its error in place of the file, and a shell saves that all the same.
+		Error struct{ Message string }
+	}
+	err := json.Unmarshal(text, &head)
+	foreign := head.Kind != f.Tag || head.FormatVersion < 1
+	switch {
 	case err != nil:
-		return f.Invalid(path, JSONProblem(text, err))
-	case header.Kind != f.Tag || header.FormatVersion < 1:
+		return fault.Wrap(err, fault.Failed, f.unusable(path, JSONProblem(text, err)), f.Hint)
+	case foreign && head.Error.Message != "":
+		return f.Invalid(path, "the command that made it failed: "+strings.TrimSuffix(head.Error.Message, "."))
+	case foreign:
 		return f.Invalid(path, "it is some other kind of file")
-	case header.FormatVersion > f.Version:
+	case head.FormatVersion > f.Version:
 		return fault.New(fault.Failed,
 			fmt.Sprintf("The %s %s has format %d, and this bosh-dns-repair reads up to format %d.",
-				f.File.Name, path, header.FormatVersion, f.Version),
+				f.File.Name, path, head.FormatVersion, f.Version),
 			"Use the newer bosh-dns-repair that wrote it.")
 	}
 	return nil
 }
 
 // Invalid is the error for a file that cannot be used.
-func (f Format) Invalid(path, why string) error {
-	return fault.New(fault.Failed, fmt.Sprintf("%s is not a usable %s: %s.", path, f.File.Name, why), f.Hint)
+func (f Format[T]) Invalid(path, why string) error {
+	return fault.New(fault.Failed, f.unusable(path, why), f.Hint)
+}
+
+func (f Format[T]) unusable(path, why string) string {
+	return fmt.Sprintf("%s is not a usable %s: %s.", path, f.File.Name, why)
 }

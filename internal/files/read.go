@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 )
@@ -35,10 +36,17 @@ var (
 // Limit is the largest size accepted, in bytes.
 func (k Kind) Limit() int64 { return k.LimitMiB << 20 }
 
-// Read returns the file as UTF-8 without a byte-order mark.
+// Read returns a file that a person saved, as UTF-8 without a byte-order mark.
 func (k Kind) Read(path string) ([]byte, error) {
 	raw, err := k.ReadExact(path)
-	return Decode(raw), err
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	if err != nil {
+		return nil, k.unreadable(path, err)
+	}
+	return text, nil
 }
 
 // ReadExact returns the file byte for byte.
@@ -73,20 +81,7 @@ func (k Kind) unreadable(path string, err error) error {
 	if errors.Is(err, fs.ErrPermission) {
 		hint = "Run the command with sudo, or as a user who may read the file."
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return fault.New(fault.Failed, fmt.Sprintf("Cannot read the %s %s: %v.", k.Name, path, err), hint)
-}
-
-// Decode undoes what Windows editors and shells do to text: a byte-order mark, or UTF-16.
-func Decode(raw []byte) []byte {
-	if bytes.HasPrefix(raw, []byte{0xff, 0xfe}) || bytes.HasPrefix(raw, []byte{0xfe, 0xff}) {
-		if text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(raw); err == nil {
-			return text
-		}
-	}
-	return bytes.TrimPrefix(raw, []byte("\ufeff"))
+	return fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot read the %s %s: %v.", k.Name, path, Cause(err)), hint)
 }
 
 // ReadPEM reads certificates or a key.
@@ -98,8 +93,9 @@ func ReadPEM(path string) ([]byte, error) {
 // CleanPEM drops the indentation that PEM keeps when it is pasted from YAML.
 func CleanPEM(text []byte) []byte {
 	var clean []byte
-	for _, line := range bytes.FieldsFunc(Decode(text), func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = bytes.TrimSpace(line); len(line) > 0 {
+	for _, line := range bytes.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		line = bytes.Trim(line, " \t\ufeff") // a variable filled by `cat` keeps the file's byte-order mark
+		if len(line) > 0 {
 			clean = append(append(clean, line...), '\n')
 		}
 	}

@@ -73,7 +73,7 @@ func TestReadPEM(t *testing.T) {
 }
 
 func TestFormatCheck(t *testing.T) {
-	format := Format{File: Plan, Tag: "plan", Version: 2, Hint: "Make another."}
+	format := Format[Header]{File: Plan, Tag: "plan", Version: 2, Hint: "Make another."}
 	for text, want := range map[string]string{
 		`{"kind":"plan","format_version":1}`:     "<nil>",
 		`{"kind":"plan","format_version":2}`:     "<nil>",

@@ -41,7 +41,7 @@ func SyncFolder(path string) {
 	}
 }
 
-// Cause strips the name of the temporary file from an error.
+// Cause strips the operation and the path from an error, since messages name the file themselves.
 func Cause(err error) error {
 	if inner := errors.Unwrap(err); inner != nil {
 		return inner

@@ -2,8 +2,6 @@
 package journal
 
 import (
-	"encoding/json"
-	"errors"
 	"os"
 	"os/user"
 	"strconv"
@@ -15,7 +13,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
-var format = files.Format{
+var format = files.Format[Entry]{
 	File: files.Journal, Tag: "bosh-dns-repair/journal-entry", Version: 1,
 	Hint: "Restore the file from a backup, or move it out of the journal's folder.",
 }
@@ -72,16 +70,10 @@ func operator() string {
 	return name
 }
 
-func parseEntry(path string, text []byte) (*Entry, error) {
-	if err := format.Check(path, text); err != nil {
+func readEntry(path string) (*Entry, error) {
+	entry, err := format.Load(path)
+	if err != nil {
 		return nil, err
-	}
-	var entry Entry
-	err := json.Unmarshal(text, &entry)
-	if misshapen, ok := errors.AsType[dnsblob.ShapeError](err); ok {
-		return nil, format.Invalid(path, misshapen.Error())
-	} else if err != nil {
-		return nil, format.Invalid(path, files.JSONProblem(text, err))
 	}
 	if entry.ID != idOf(path) {
 		return nil, format.Invalid(path, "its id is not its file's name")
@@ -100,7 +92,7 @@ func parseEntry(path string, text []byte) (*Entry, error) {
 		return nil, format.Invalid(path, err.Error())
 	}
 	entry.StepsLeft = append([]dnsblob.Step{}, entry.StepsLeft...)
-	return &entry, nil
+	return entry, nil
 }
 
 // Entries are in order of time.

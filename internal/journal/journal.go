@@ -98,11 +98,3 @@ func isEntryName(name string) bool {
 }
 
 func idOf(path string) string { return strings.TrimSuffix(filepath.Base(path), ".json") }
-
-func readEntry(path string) (*Entry, error) {
-	text, err := format.File.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	return parseEntry(path, text)
-}

@@ -31,7 +31,7 @@ func TestAJournalOfFormat1OpensWhole(t *testing.T) {
 func TestADamagedEntryIsExplained(t *testing.T) {
 	_, path := formatV1(t)
 	testkit.RejectsDamage(t, testkit.Sample(t, path), func(text []byte) error {
-		_, err := parseEntry(path, text)
+		_, err := readEntry(testkit.Save(t, filepath.Base(path), text))
 		return err
 	})
 }
@@ -59,7 +59,7 @@ func FuzzEntry(f *testing.F) {
 	f.Add(testkit.Sample(f, path))
 	f.Add([]byte(`{"kind":"bosh-dns-repair/journal-entry","format_version":1,"state":"applied","id":"` + entries[0].ID + `"}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		entry, err := parseEntry(path, text)
+		entry, err := readEntry(testkit.Save(t, filepath.Base(path), text))
 		if err != nil || entry.Undoes != "" {
 			return
 		}

@@ -75,7 +75,6 @@ func (t aliasTable) list() []dnsblob.Alias {
 
 // Parse reads a blob of any release.
 func Parse(text []byte) (*dnsblob.Zone, error) {
-	text = files.Decode(text)
 	var parsed file
 	if err := json.Unmarshal(text, &parsed); err != nil {
 		return nil, errors.New(files.JSONProblem(text, err))

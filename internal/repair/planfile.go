@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,7 +11,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
-var planFormat = files.Format{
+var planFormat = files.Format[SavedPlan]{
 	File: files.Plan, Tag: "bosh-dns-repair/plan", Version: 1,
 	Hint: "Make a new one with `bosh-dns-repair repair --out PLAN`.",
 }
@@ -30,32 +29,24 @@ type SavedPlan struct {
 
 // LoadPlan reads a saved plan, and refuses one that the tool could not have made.
 func LoadPlan(path string) (*SavedPlan, error) {
-	text, err := planFormat.File.Read(path)
+	saved, err := planFormat.Load(path)
+	if misshapen, ok := errors.AsType[dnsblob.ShapeError](err); ok {
+		return nil, edited(path, misshapen)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return parsePlan(path, text)
-}
-
-func parsePlan(path string, text []byte) (*SavedPlan, error) {
-	if err := planFormat.Check(path, text); err != nil {
-		return nil, err
-	}
-	var saved SavedPlan
-	err := json.Unmarshal(text, &saved)
-	if _, misshapen := errors.AsType[dnsblob.ShapeError](err); err != nil && !misshapen {
-		return nil, planFormat.Invalid(path, files.JSONProblem(text, err))
-	}
-	if err == nil && (saved.Director.UUID == "" || saved.Plan.Steps == nil) {
+	if saved.Director.UUID == "" || saved.Plan.Steps == nil {
 		return nil, planFormat.Invalid(path, `it lacks its "director" or its "plan"`)
 	}
-	if err == nil {
-		err = saved.Plan.CheckShape()
+	if err := saved.Plan.CheckShape(); err != nil {
+		return nil, edited(path, err)
 	}
-	if err != nil {
-		return nil, fault.New(fault.Refused, fmt.Sprintf("The plan %s was edited: %v.", path, err), planFormat.Hint)
-	}
-	return &saved, nil
+	return saved, nil
+}
+
+func edited(path string, cause error) error {
+	return fault.Wrap(cause, fault.Refused, fmt.Sprintf("The plan %s was edited: %v.", path, cause), planFormat.Hint)
 }
 
 func (s *SavedPlan) requireDirector(actual dnsblob.Director) error {

@@ -19,7 +19,7 @@ func TestAPlanOfFormat1OpensWhole(t *testing.T) {
 
 func TestADamagedPlanIsExplained(t *testing.T) {
 	testkit.RejectsDamage(t, testkit.Sample(t, planV1), func(text []byte) error {
-		_, err := parsePlan("plan.json", text)
+		_, err := LoadPlan(testkit.Save(t, "plan.json", text))
 		return err
 	})
 }
@@ -29,7 +29,7 @@ func FuzzPlan(f *testing.F) {
 	f.Add([]byte(`{"kind":"bosh-dns-repair/plan","format_version":1,"director":{"uuid":"u"},"plan":{"steps":[],"changes":[` +
 		`{"table":"local_dns_blobs","id":1,"before":{"id":1},"after":null}]}}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		saved, err := parsePlan("plan.json", text)
+		saved, err := LoadPlan(testkit.Save(t, "plan.json", text))
 		if err != nil {
 			return
 		}
@@ -40,7 +40,7 @@ func FuzzPlan(f *testing.F) {
 			}
 		}
 		if again, err := json.Marshal(saved); err == nil {
-			if _, err := parsePlan("plan.json", again); err != nil {
+			if _, err := LoadPlan(testkit.Save(t, "plan.json", again)); err != nil {
 				t.Fatalf("an accepted plan does not survive being saved: %v", err)
 			}
 		}

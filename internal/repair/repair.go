@@ -53,7 +53,7 @@ const (
 
 // Outcome is what was found and done. It is complete up to the point of any error.
 type Outcome struct {
-	Code         fault.Code
+	Code         fault.Kind
 	Audit        dnsblob.Report
 	Plan         *dnsblob.Plan
 	Changed      Changed
@@ -170,6 +170,6 @@ func (j *Job) mayHaveChanged() {
 
 func (j *Job) warn(text string) { j.outcome.Warnings = append(j.outcome.Warnings, text) }
 
-func (j *Job) end(code fault.Code, summary, next string) {
+func (j *Job) end(code fault.Kind, summary, next string) {
 	j.outcome.Code, j.outcome.Summary, j.outcome.Next = code, summary, next
 }

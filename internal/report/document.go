@@ -19,7 +19,7 @@ type Document struct {
 	Kind          string            `json:"kind,omitempty"` // set on a snapshot, which is read back
 	FormatVersion int               `json:"format_version"`
 	Command       string            `json:"command"`
-	ExitCode      fault.Code        `json:"exit_code"`
+	ExitCode      int               `json:"exit_code"`
 	Changed       repair.Changed    `json:"changed"`
 	Summary       string            `json:"summary"`
 	Next          string            `json:"next"`
@@ -55,7 +55,7 @@ func NewDocument() *Document { return &Document{FormatVersion: 1, Changed: repai
 // Fail records the error that ended the run.
 func (d *Document) Fail(err error) {
 	cause := fault.Of(err)
-	d.Error, d.ExitCode, d.Summary, d.Next = &cause, cause.Code, cause.Message, cause.Hint
+	d.Error, d.ExitCode, d.Summary, d.Next = &cause, ExitCode(cause.Kind), cause.Message, cause.Hint
 }
 
 // WriteJSON prints the document.

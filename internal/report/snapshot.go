@@ -1,16 +1,17 @@
 package report
 
 import (
-	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
-var snapshotFormat = files.Format{
+type snapshotFile struct {
+	Snapshot dnsblob.Snapshot `json:"snapshot"`
+}
+
+var snapshotFormat = files.Format[snapshotFile]{
 	File: files.Snapshot, Tag: "bosh-dns-repair/snapshot", Version: 1,
 	Hint: "Make one with `bosh-dns-repair snapshot > FILE`.",
 }
@@ -22,26 +23,9 @@ func (d *Document) Embed(snapshot *dnsblob.Snapshot) {
 
 // LoadSnapshot reads what the snapshot command printed.
 func LoadSnapshot(path string) (*dnsblob.Snapshot, error) {
-	text, err := snapshotFormat.File.Read(path)
+	file, err := snapshotFormat.Load(path)
 	if err != nil {
 		return nil, err
-	}
-	return parseSnapshot(path, text)
-}
-
-func parseSnapshot(path string, text []byte) (*dnsblob.Snapshot, error) {
-	if err := snapshotFormat.Check(path, text); err != nil {
-		var failed struct{ Error fault.Error }
-		if json.Unmarshal(text, &failed) == nil && failed.Error.Message != "" {
-			return nil, snapshotFormat.Invalid(path, "the command that made it failed: "+strings.TrimSuffix(failed.Error.Message, "."))
-		}
-		return nil, err
-	}
-	var file struct {
-		Snapshot dnsblob.Snapshot `json:"snapshot"`
-	}
-	if err := json.Unmarshal(text, &file); err != nil {
-		return nil, snapshotFormat.Invalid(path, files.JSONProblem(text, err))
 	}
 	// With a part missing, an audit would call the director healthy.
 	s := &file.Snapshot

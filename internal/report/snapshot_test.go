@@ -27,7 +27,7 @@ func TestASnapshotOfFormat1OpensWhole(t *testing.T) {
 
 func TestADamagedSnapshotIsExplained(t *testing.T) {
 	parse := func(text []byte) error {
-		_, err := parseSnapshot("snapshot.json", text)
+		_, err := LoadSnapshot(testkit.Save(t, "snapshot.json", text))
 		return err
 	}
 	testkit.RejectsDamage(t, testkit.Sample(t, snapshotV1), parse)
@@ -39,7 +39,7 @@ func TestADamagedSnapshotIsExplained(t *testing.T) {
 func FuzzSnapshot(f *testing.F) {
 	f.Add(testkit.Sample(f, snapshotV1))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		snapshot, err := parseSnapshot("snapshot.json", text)
+		snapshot, err := LoadSnapshot(testkit.Save(t, "snapshot.json", text))
 		if err != nil {
 			return
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +22,16 @@ func Sample(t testing.TB, path string) []byte {
 		t.Fatal(err)
 	}
 	return text
+}
+
+// Save writes text to a new file, and returns its path.
+func Save(t testing.TB, name string, text []byte) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, text, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }
 
 // OpensWhole fails unless everything in sample is still there when what was read from it is written out again.
