@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trace"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -100,26 +99,4 @@ func describeEntry(entry *journal.Entry) string {
 		director = entry.Director.UUID
 	}
 	return fmt.Sprintf("%s; by %s on %s", strings.Join(parts, ", "), entry.User, director)
-}
-
-func (t *Text) trace(result *trace.Result) {
-	if result == nil {
-		return
-	}
-	t.gap()
-	t.paragraph("Name      ", result.Name)
-	if len(result.AliasOf) > 0 {
-		t.paragraph("Alias of  ", words.List(result.AliasOf))
-	}
-	var rows [][]string
-	for _, stage := range result.Stages {
-		rows = append(rows, []string{string(stage.Stage), string(stage.Status), stage.Detail})
-	}
-	t.gap()
-	t.table([]string{"Stage", "Status", "Detail"}, rows)
-	if len(result.Suggestions) > 0 {
-		t.gap()
-		t.line("Did you mean:")
-		t.bullets(result.Suggestions)
-	}
 }
