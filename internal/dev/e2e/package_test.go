@@ -73,7 +73,7 @@ func TestPackagedByMakeInstall(t *testing.T) {
 	t.Parallel()
 	root := t.TempDir()
 	sh(t, repoRoot, "make -s install VERSION=1.2.3 BINARY="+root+"/built DESTDIR="+root)
-	contains(t, readFile(t, root+"/usr/local/share/man/man1/bosh-dns-repair.1"), ".SH COMMANDS")
+	contains(t, readFile(t, root+"/usr/local/share/man/man1/bosh-dns-repair.1"), "COMMANDS", "EXIT STATUS")
 	runsTheMainJob(t, root+"/usr/local/bin/bosh-dns-repair", "1.2.3")
 }
 

@@ -18,7 +18,8 @@ func chooser() string {
 	}
 	names := func(flags []cli.FlagHelp) (all []string) {
 		for _, flag := range flags {
-			if all = append(all, flag.Names...); flag.Value != "" {
+			all = append(all, flag.Names...)
+			if flag.Value != "" {
 				takeValues = append(takeValues, flag.Names...)
 			}
 		}
@@ -26,9 +27,12 @@ func chooser() string {
 	}
 	for _, command := range app.Commands {
 		commands = append(commands, command.Name)
-		cases = append(cases, fmt.Sprintf("\t\t%s) choices='%s'; break ;;", command.Name, strings.Join(names(cli.DescribeFlags(command.Flags, app.Flags)), " ")))
+		own := strings.Join(names(cli.DescribeFlags(command.Flags, app.Flags)), " ")
+		cases = append(cases, fmt.Sprintf("\t\t%s) choices='%s'; break ;;", command.Name, own))
 	}
 	common := strings.Join(names(cli.DescribeFlags(app.Flags, nil)), " ")
+	slices.Sort(takeValues)
+	valuePattern := strings.Join(slices.Compact(takeValues), "|")
 	return fmt.Sprintf(`_bosh_dns_repair_choose() {
 	local word
 	case $previous in
@@ -44,7 +48,7 @@ func chooser() string {
 	done
 	choices="$choices %s --help"
 }
-`, strings.Join(ids, " "), strings.Join(slices.Compact(slices.Sorted(slices.Values(takeValues))), "|"), strings.Join(commands, " "), strings.Join(cases, "\n"), common)
+`, strings.Join(ids, " "), valuePattern, strings.Join(commands, " "), strings.Join(cases, "\n"), common)
 }
 
 func bashCompletion() string {

@@ -8,7 +8,8 @@ import (
 )
 
 func TestThePageOfChecksIsCurrent(t *testing.T) {
-	if page, err := os.ReadFile("../../../docs/checks.md"); err != nil || string(page) != checksPage() {
+	page, err := os.ReadFile("../../../docs/checks.md")
+	if err != nil || string(page) != checksPage() {
 		t.Errorf("docs/checks.md is out of date: run `make docs` (%v)", err)
 	}
 }
@@ -23,8 +24,10 @@ func TestBashCompletes(t *testing.T) {
 		"verify --db-u":         "--db-url",
 		"repair --out che":      "",
 	} {
-		script := bashCompletion() + `COMP_WORDS=(bosh-dns-repair "$@"); COMP_CWORD=$#; _bosh_dns_repair; echo -n "${COMPREPLY[*]}"`
-		got, err := exec.Command("bash", append([]string{"-c", script, "bash"}, strings.Fields(typed)...)...).CombinedOutput()
+		script := bashCompletion() +
+			`COMP_WORDS=(bosh-dns-repair "$@"); COMP_CWORD=$#; _bosh_dns_repair; echo -n "${COMPREPLY[*]}"`
+		args := append([]string{"-c", script, "bash"}, strings.Fields(typed)...)
+		got, err := exec.Command("bash", args...).CombinedOutput()
 		if err != nil || string(got) != want {
 			t.Errorf("%q completes to %q, want %q (%v)", typed, got, want, err)
 		}
@@ -33,13 +36,21 @@ func TestBashCompletes(t *testing.T) {
 
 func TestTheManPageHasCommandsFlagsAndChecksButNoVariablesValue(t *testing.T) {
 	t.Setenv("BOSH_CLIENT_SECRET", "not-for-the-manual")
-	page := manPage()
-	for _, want := range []string{".SS trace NAME", `\-\-accept\-record\-loss`, `\-e, \-\-environment`, `.B version\-rollback`} {
+	page, err := manPage()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{
+		"trace NAME", "--accept-record-loss", "--environment, -e", "version-rollback", "EXIT STATUS", "Shows each change",
+	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("it lacks %q", want)
 		}
 	}
-	if strings.Contains(page, "manual") {
+	if n := strings.Count(page, "Print no colour"); n != 1 {
+		t.Errorf("a common flag is described %d times", n)
+	}
+	if strings.Contains(page, "not-for-the-manual") {
 		t.Error("it has a secret from the environment")
 	}
 }

@@ -3,6 +3,7 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"os"
 	"strings"
 )
@@ -12,7 +13,11 @@ func main() {
 	case "checks":
 		fmt.Print(checksPage())
 	case "man":
-		fmt.Print(manPage())
+		page, err := manPage()
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Print(page)
 	case "bash":
 		fmt.Print(bashCompletion())
 	case "zsh":

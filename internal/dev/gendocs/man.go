@@ -2,56 +2,58 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	urfave "github.com/urfave/cli/v2"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cli"
 )
 
-const exitStatus = `.SH EXIT STATUS
-.IP 0
-Healthy, repaired and verified, or nothing to do.
-.IP 1
-Bad usage, or could not look. Nothing changed.
-.IP 10
-Problems found, or changes pending.
-.IP 11
-Refused. Nothing changed.
-.IP 12
-Busy. Nothing changed; try again.
-.IP 13
-The outcome of COMMIT is unknown. The next run settles it.
-.IP 14
-Recovery was not shown.
-.IP 130
-Interrupted.
+const exitStatus = `
+# EXIT STATUS
+
+**0**: Healthy, repaired and verified, or nothing to do.
+
+**1**: Bad usage, or could not look. Nothing changed.
+
+**10**: Problems found, or changes pending.
+
+**11**: Refused. Nothing changed.
+
+**12**: Busy. Nothing changed; try again.
+
+**13**: The outcome is unknown: the answer to COMMIT, or the SSH link, was lost. The next run settles it.
+
+**14**: Recovery was not shown.
+
+**130**: Interrupted.
 `
 
-func roff(text string) string {
-	return strings.NewReplacer(`\`, `\e`, "-", `\-`, "`", "").Replace(text)
+// manPage is urfave/cli's own page, with sections for the checks and the exit codes.
+func manPage() (string, error) {
+	app := cli.Describe()
+	app.UsageText = app.Name + " COMMAND [flags]"
+	for _, command := range app.Commands {
+		// The page would leave out a command's argument and description, and repeat the common flags under each.
+		command.Name = strings.TrimSpace(command.Name + " " + command.ArgsUsage)
+		command.Usage += ". " + command.Description
+		command.Flags = slices.DeleteFunc(command.Flags, func(flag urfave.Flag) bool {
+			return slices.Contains(app.Flags, flag)
+		})
+	}
+	stock := urfave.MarkdownDocTemplate
+	defer func() { urfave.MarkdownDocTemplate = stock }()
+	urfave.MarkdownDocTemplate = stock + checksSection() + exitStatus
+	return app.ToManWithSection(1)
 }
 
-func manPage() string {
-	app := cli.Describe()
-	var page strings.Builder
-	flags := func(list []cli.FlagHelp) {
-		for _, flag := range list {
-			fmt.Fprintf(&page, ".TP\n\\fB%s\\fR \\fI%s\\fR\n%s\n", roff(strings.Join(flag.Names, ", ")), flag.Value, roff(flag.Usage))
-		}
-	}
-	fmt.Fprintf(&page, ".TH BOSH-DNS-REPAIR 1 \"\" \"\" \"User Commands\"\n.nh\n.ad l\n.SH NAME\n%s \\- %s\n"+
-		".SH SYNOPSIS\n\\fB%[1]s\\fR \\fICOMMAND\\fR [\\fIflags\\fR]\n.SH DESCRIPTION\n%[3]s\n.SH COMMANDS\n",
-		roff(app.Name), app.Usage, roff(app.Description))
-	for _, command := range app.Commands {
-		fmt.Fprintf(&page, ".SS %s %s\n%s. %s\n.PP\n.nf\n%s\n.fi\n", command.Name, command.ArgsUsage, command.Usage,
-			roff(command.Description), roff(command.UsageText))
-		flags(cli.DescribeFlags(command.Flags, app.Flags))
-	}
-	page.WriteString(".SH COMMON FLAGS\nThese work before or after the command.\n")
-	flags(cli.DescribeFlags(app.Flags, nil))
-	page.WriteString(".SH CHECKS\n")
+func checksSection() string {
+	var section strings.Builder
+	section.WriteString("\n# CHECKS\n")
 	for _, check := range dnsblob.Checks() {
-		fmt.Fprintf(&page, ".TP\n.B %s\n%s\n", roff(check.ID), roff(check.Finds))
+		fmt.Fprintf(&section, "\n**%s**: %s\n", check.ID, check.Finds)
 	}
-	return page.String() + exitStatus
+	return section.String()
 }
