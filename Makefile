@@ -2,37 +2,49 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BINARY ?= bin/bosh-dns-repair
 PREFIX ?= /usr/local
 
-.PHONY: build test test-engines demo bench docs dist install lint
+TEST_PACKAGES = postgresql mariadb-server monit openssh-server openssh-client sudo bind9-dnsutils pgbouncer faketime
 
-build:
+.PHONY: build help demo test test-quick test-engines sim bench docs dist install lint
+
+build: ## Build bin/bosh-dns-repair
 	CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags urfave_cli_no_docs \
 		-ldflags '-s -w -X main.version=$(VERSION)' -o '$(BINARY)' ./cmd/bosh-dns-repair
 
-demo: build
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s%s\n", $$1, $$2 }' Makefile
+
+demo: build ## Break and repair a stand-in director
 	@scripts/need postgresql
 	@go run ./internal/dev/demo '$(BINARY)'
 
-test:
-	@scripts/need postgresql mariadb-server monit
+test: ## Run every test, on servers that the tests start
+	@scripts/need $(TEST_PACKAGES)
 	go test -count=1 -timeout 30m ./...
 
-test-engines:
-	@scripts/need postgresql mariadb-server monit
+test-quick: ## Run the tests that need no server
+	@scripts/test-quick
+
+test-engines: ## Run the database tests on old and new PostgreSQL and MySQL
+	@scripts/need $(TEST_PACKAGES)
 	scripts/test-engines
 
-bench:
-	@scripts/need postgresql mariadb-server time
+sim: ## Run the simulation on 100,000 seeds
+	go test -count=1 -timeout 2h ./internal/dev/sim -run Simulation -seeds 100000
+
+bench: ## Measure the figures in docs/performance.md
+	@scripts/need $(TEST_PACKAGES) time
 	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/dev/e2e
 
-docs:
+docs: ## Rewrite docs/checks.md
 	go run ./internal/dev/gendocs checks > docs/checks.md
 
-dist:
+dist: ## Build the release archives in dist/
 	VERSION='$(VERSION)' scripts/dist
 
-install: build
+install: build ## Install the program, its man page and completions under PREFIX
 	scripts/install '$(BINARY)' '$(DESTDIR)$(PREFIX)'
 
-lint:
+lint: ## Run go vet, shellcheck and golangci-lint
+	@scripts/need shellcheck
 	go vet ./...
 	scripts/lint
