@@ -39,7 +39,11 @@ func JSONProblem(text []byte, err error) string {
 
 // isCutShort tells an early end from a wrong last character, which has the same offset.
 func isCutShort(text []byte, offset int64) bool {
-	return offset >= int64(len(text)) && errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(&struct{}{}), io.ErrUnexpectedEOF)
+	if offset < int64(len(text)) {
+		return false
+	}
+	err := json.NewDecoder(bytes.NewReader(text)).Decode(&struct{}{})
+	return errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // Format describes a versioned JSON file that the tool writes and reads back as a T.

@@ -65,13 +65,15 @@ func overSSH(at *url.URL, keyPath string) (Dialer, error) {
 		session socksproxy.DialFunc
 	)
 	// Only a login that worked is kept, so that one bad moment does not fail every later dial.
-	connect := func() (_ socksproxy.DialFunc, err error) {
+	connect := func() (socksproxy.DialFunc, error) {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if session == nil {
-			session, err = socksproxy.NewSocks5Proxy(socksproxy.NewHostKey(), log.New(io.Discard, "", 0), time.Minute).
-				Dialer(at.User.Username(), string(key), jumpbox)
+		if session != nil {
+			return session, nil
 		}
+		client := socksproxy.NewSocks5Proxy(socksproxy.NewHostKey(), log.New(io.Discard, "", 0), time.Minute)
+		var err error
+		session, err = client.Dialer(at.User.Username(), string(key), jumpbox)
 		return session, err
 	}
 	return interruptible(func(network, address string) (net.Conn, error) {
