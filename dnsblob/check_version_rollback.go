@@ -21,7 +21,8 @@ var versionRollback = Check{
 }
 
 func findRollback(s *Snapshot) []Finding {
-	next, highest := *s.Counters.NextVersion, s.highestKnownVersion()
+	next := *s.Counters.NextVersion
+	highest := s.highestKnownVersion()
 	if next > highest {
 		return findReissuedVersion(s)
 	}

@@ -94,7 +94,8 @@ func Label(name string) string {
 // TableEntries returns what a publish would write now, one entry for each of Records, in the same order.
 // Of the ids it fills in only the instance's. A record with no domain gets the configured one, or else the usual one.
 func (s *Snapshot) TableEntries() []Entry {
-	instances, fallback := s.indexInstances(), s.rootDomain()
+	instances := s.indexInstances()
+	fallback := s.rootDomain()
 	entries := make([]Entry, len(s.Records))
 	for i, record := range s.Records {
 		entry := Entry{

@@ -1,25 +1,27 @@
 package records
 
 import (
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
+	"bytes"
 	"strings"
+
+	"github.com/cloudfoundry/bosh-utils/crypto"
 )
 
-// MatchesDigest checks content against blobs.sha1: bare SHA-1 before v269, and "sha256:HEX" since.
-// known is false for any other form, which says nothing about the content.
+// MatchesDigest checks content against blobs.sha1, as an agent does: bare SHA-1 before v269, and "sha256:HEX" since.
+// known is false for a value that is no digest, which says nothing about the content.
 func MatchesDigest(content []byte, digest string) (matches, known bool) {
-	digest = strings.ToLower(strings.TrimSpace(digest))
-	if want, found := strings.CutPrefix(digest, "sha256:"); found {
-		sum := sha256.Sum256(content)
-		return hex.EncodeToString(sum[:]) == want, isHex(want, sha256.Size)
+	parsed, err := crypto.ParseMultipleDigest(strings.ToLower(strings.TrimSpace(digest)))
+	if err != nil {
+		return false, false
 	}
-	want, sum := strings.TrimPrefix(digest, "sha1:"), sha1.Sum(content)
-	return hex.EncodeToString(sum[:]) == want, isHex(want, sha1.Size)
-}
-
-func isHex(text string, size int) bool {
-	raw, err := hex.DecodeString(text)
-	return err == nil && len(raw) == size
+	want, err := parsed.DigestFor(parsed.Algorithm())
+	if err != nil {
+		return false, false
+	}
+	got, err := want.Algorithm().CreateDigest(bytes.NewReader(content))
+	if err != nil {
+		return false, false
+	}
+	// The parser takes any word for a SHA-1, so the length tells a digest from a placeholder.
+	return got.String() == want.String(), len(got.String()) == len(want.String())
 }

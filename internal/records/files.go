@@ -26,10 +26,8 @@ type Collection struct {
 	Held   []dnsblob.Held
 	Failed []Failure
 
-	seen positionsByDigest
+	seen map[[sha256.Size]byte]int // positions in Held
 }
-
-type positionsByDigest map[[sha256.Size]byte]int
 
 // sshOutput is what `bosh ssh --results --json` prints.
 type sshOutput struct {
@@ -126,7 +124,7 @@ func (c *Collection) addHolder(holder string, text []byte) error {
 		return err
 	}
 	if c.seen == nil {
-		c.seen = positionsByDigest{}
+		c.seen = map[[sha256.Size]byte]int{}
 	}
 	c.seen[digest] = len(c.Held)
 	c.Held = append(c.Held, dnsblob.Held{Holders: []string{holder}, Version: zone.Version, Zone: zone})

@@ -76,7 +76,8 @@ func TestMatchesDigest(t *testing.T) {
 	const ofSHA1, ofSHA256 = "a9993e364706816aba3e25717850c26c9cd0d89d", "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
 	for digest, want := range map[string]bool{
 		ofSHA1: true, "sha1:" + ofSHA1: true, "sha256:" + ofSHA256: true, strings.ToUpper("sha256:"+ofSHA256) + "\n": true,
-		"": false, ofSHA256: false, "sha512:" + ofSHA256: false, "sha256:": false, "sha256:" + ofSHA256 + ";" + ofSHA1: false,
+		"sha256:" + ofSHA256 + ";" + ofSHA1: true,
+		"":                                  false, ofSHA256: false, "sha512:" + ofSHA256: false, "sha256:": false, "md5:" + ofSHA1: false,
 	} {
 		if matches, known := MatchesDigest([]byte("abc"), digest); matches != want || known != want {
 			t.Errorf("%q: matches %v, known %v", digest, matches, known)

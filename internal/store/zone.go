@@ -13,10 +13,6 @@ import (
 
 type groupKey struct{ deployment, kind, name string }
 
-type groupNumbers map[groupKey]string
-
-type entriesByRecord map[int64]*dnsblob.Entry
-
 // Zone returns the names that a publish would make from the snapshot, with the numbers that short names use.
 func (s *Store) Zone(ctx context.Context, snapshot *dnsblob.Snapshot) (*dnsblob.Zone, error) {
 	zone := &dnsblob.Zone{Entries: snapshot.TableEntries(), Aliases: snapshot.Aliases}
@@ -25,7 +21,7 @@ func (s *Store) Zone(ctx context.Context, snapshot *dnsblob.Snapshot) (*dnsblob.
 	if setting := snapshot.Settings.IncludeIndex; setting != nil {
 		indexed = *setting
 	}
-	entries := make(entriesByRecord, len(zone.Entries))
+	entries := make(map[int64]*dnsblob.Entry, len(zone.Entries))
 	for i, record := range snapshot.Records {
 		entry := &zone.Entries[i]
 		entries[record.ID] = entry
@@ -43,8 +39,8 @@ func (s *Store) Zone(ctx context.Context, snapshot *dnsblob.Snapshot) (*dnsblob.
 	return zone, err
 }
 
-func (s *Store) readGroupNumbers(ctx context.Context, tx *sqlx.Tx) (groupNumbers, error) {
-	groups := groupNumbers{}
+func (s *Store) readGroupNumbers(ctx context.Context, tx *sqlx.Tx) (map[groupKey]string, error) {
+	groups := map[groupKey]string{}
 	if !s.columns.has("local_dns_encoded_groups.type") {
 		return groups, nil
 	}
@@ -59,7 +55,9 @@ func (s *Store) readGroupNumbers(ctx context.Context, tx *sqlx.Tx) (groupNumbers
 	return groups, err
 }
 
-func (s *Store) numberEntries(ctx context.Context, tx *sqlx.Tx, entries entriesByRecord, groups groupNumbers) error {
+func (s *Store) numberEntries(
+	ctx context.Context, tx *sqlx.Tx, entries map[int64]*dnsblob.Entry, groups map[groupKey]string,
+) error {
 	query := "SELECT r.id, r.deployment, r.instance_group, r.agent_id, " +
 		s.columns.or("local_dns_records.links_json", "r.links_json", null) + ", " +
 		s.columns.or("local_dns_encoded_azs.id", "(SELECT id FROM local_dns_encoded_azs WHERE name = r.az)", null) + ", " +
@@ -68,10 +66,13 @@ func (s *Store) numberEntries(ctx context.Context, tx *sqlx.Tx, entries entriesB
 	return eachRow(ctx, tx, query, func(rows *sql.Rows) error {
 		var id int64
 		var deployment, group, agent, linksJSON, az, network sql.NullString
-		if err := rows.Scan(&id, &deployment, &group, &agent, &linksJSON, &az, &network); err != nil || entries[id] == nil {
+		if err := rows.Scan(&id, &deployment, &group, &agent, &linksJSON, &az, &network); err != nil {
 			return err
 		}
 		entry := entries[id]
+		if entry == nil {
+			return nil // the record is newer than the snapshot
+		}
 		entry.AgentID, entry.AZID, entry.NetworkID = agent.String, az.String, network.String
 		keys := []groupKey{{deployment.String, "instance-group", group.String}}
 		var links []struct{ Name string }

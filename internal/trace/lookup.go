@@ -49,11 +49,9 @@ func (n names) byIndex(name string) (found []string) {
 	return found
 }
 
-type pathSet map[string]bool
-
 // expand follows aliases to the names that records can match, and reports whether they lead back to themselves.
 func (n names) expand(name string) (queries []string, loops bool) {
-	onPath := pathSet{} // false once a name has been left again
+	onPath := map[string]bool{} // false once a name has been left again
 	var follow func(name string)
 	follow = func(name string) {
 		if open, seen := onPath[name]; seen {
@@ -61,7 +59,8 @@ func (n names) expand(name string) (queries []string, loops bool) {
 			return
 		}
 		targets := n.targets(name)
-		if onPath[name] = true; len(targets) == 0 {
+		onPath[name] = true
+		if len(targets) == 0 {
 			queries = append(queries, name)
 		}
 		for _, target := range targets {

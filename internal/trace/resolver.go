@@ -23,8 +23,8 @@ const (
 		"and the version in /var/vcap/instance/dns/records.json."
 )
 
-// ParseResolver reads a --resolver, and adds the usual port.
-func ParseResolver(text string) (string, error) {
+// parseResolver reads a --resolver, and adds the usual port.
+func parseResolver(text string) (string, error) {
 	host, port, err := net.SplitHostPort(text)
 	if err != nil {
 		host, port = text, "53"

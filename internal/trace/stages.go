@@ -33,7 +33,8 @@ func (t *tracer) blobStage() Stage {
 	if bad := t.finding(dnsblob.Critical, "null-version", "blobless-row", "blob-unreadable"); bad != nil {
 		return lost(StageBlob, bad.Summary, bad.Next)
 	}
-	zone, owed := t.Snapshot.Content.Zone, t.finding(dnsblob.Warning, "publish-owed")
+	zone := t.Snapshot.Content.Zone
+	owed := t.finding(dnsblob.Warning, "publish-owed")
 	switch {
 	case zone == nil && owed != nil && t.isNewerThanBlob():
 		return lost(StageBlob, owed.Summary, owed.Next)
@@ -81,12 +82,14 @@ func (t *tracer) acksStage() Stage {
 		}
 		return lost(StageAcks, detail, bad.Next)
 	}
-	version, holding, all := t.Snapshot.NewestVersion(), 0, 0
+	version := t.Snapshot.NewestVersion()
+	var holding, all int
 	if version == 0 {
 		return skipped(StageAcks, "Nothing has been published.")
 	}
 	for _, vm := range t.Snapshot.Receivers() {
-		if all++; vm.Holds(version) {
+		all++
+		if vm.Holds(version) {
 			holding++
 		}
 	}

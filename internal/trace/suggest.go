@@ -16,12 +16,10 @@ const (
 	mostTypos       = 3
 )
 
-type distancesByName map[string]int
-
 // nearMisses returns names that do resolve and look like name, or like what its alias points at.
 func (n names) nearMisses(name string) []string {
 	asked := append([]string{name}, n.targets(name)...)
-	distances := distancesByName{}
+	distances := map[string]int{}
 	for _, wrong := range asked {
 		first, _, _ := strings.Cut(wrong, ".")
 		for _, candidate := range n.candidates(first) {

@@ -82,16 +82,15 @@ type tracer struct {
 	queries []string
 }
 
-// CheckName rejects what no resolver could be asked.
-func CheckName(name string) error {
+// checkName rejects what no resolver could be asked.
+func checkName(name string) error {
 	if _, valid := dns.IsDomainName(name); !valid || canonical(name) == "" || strings.ContainsAny(name, " /:@\\") {
 		return fault.New(fault.Failed, "That is not a DNS name.", "Give the name alone, such as q-s0.web.default.shop.bosh, with no scheme or port.")
 	}
 	return nil
 }
 
-// Run traces name.
-func Run(ctx context.Context, name string, sources Sources) Result {
+func follow(ctx context.Context, name string, sources Sources) Result {
 	t := &tracer{Sources: sources, name: canonical(name)}
 	t.truth = names{t.earliestZone(), sources.Aliases}
 	t.expected = t.truth.addresses(name)
