@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/release"
 )
 
 const (
@@ -21,8 +23,7 @@ const (
 
 // PublishCommand returns what publishes on the VM of a director of that version.
 func PublishCommand(version string) string {
-	major, _ := strconv.Atoi(strings.Split(version, ".")[0])
-	if major > 0 && major < 266 || strings.HasPrefix(version, "266.0.") || strings.HasPrefix(version, "266.1.") {
+	if release.Parse(version).Before(266, 2) {
 		return "sudo " + DefaultRoot.Path(oldPublishScript) + " force"
 	}
 	return "sudo " + DefaultRoot.Path(publishScript)

@@ -5,8 +5,8 @@ package dnsblob
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/release"
 )
 
 // Engine is the kind of database. MariaDB counts as MySQL.
@@ -45,34 +45,22 @@ func (d Director) Affected() bool {
 	if d.Schema == SchemaV262 {
 		return false
 	}
-	if major, minor, known := d.release(); known {
-		return major < 270 || major == 270 && minor < 8
+	if d.release().Known() {
+		return d.release().Before(270, 8)
 	}
 	return d.Schema != SchemaV271
 }
 
 // AwaitsMigration reports whether the release publishes in a way that its tables cannot hold yet.
 func (d Director) AwaitsMigration() bool {
-	major, _, known := d.release()
-	return known && major >= 269 && d.Schema == SchemaV262
+	return d.release().Since(269, 0) && d.Schema == SchemaV262
 }
 
-// release treats "0.0.0", which some builds carry, as unknown.
-func (d Director) release() (major, minor int, known bool) {
-	parts := strings.Split(strings.TrimPrefix(d.Version, "v"), ".")
-	major, err := strconv.Atoi(parts[0])
-	if err != nil || major <= 0 {
-		return 0, 0, false
-	}
-	if len(parts) > 1 {
-		minor, _ = strconv.Atoi(parts[1]) // an odd minor reads as 0, the cautious side of the fix
-	}
-	return major, minor, true
-}
+func (d Director) release() release.Number { return release.Parse(d.Version) }
 
 // releaseNote says how an unknown release was judged.
 func (d Director) releaseNote() string {
-	if _, _, known := d.release(); known {
+	if d.release().Known() {
 		return ""
 	}
 	judged := "an affected one (v269.0.0 to v270.7.0)"
