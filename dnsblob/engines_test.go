@@ -12,6 +12,9 @@ import (
 )
 
 func TestLatestAgreesWithRealEngines(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs database servers")
+	}
 	installations, err := sqlfixtures.Installations()
 	if err != nil {
 		t.Fatal(err)

@@ -7,6 +7,9 @@ import (
 )
 
 func TestEveryScenarioPlantsAndTheServerLeavesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs database servers")
+	}
 	installations, err := Installations()
 	if err != nil {
 		t.Fatal(err)
