@@ -110,7 +110,7 @@ type blobstoreCLI struct {
 func (v *VM) blobstoreCLI() (blobstoreCLI, error) {
 	blobstore := v.config.doc.at("blobstore")
 	cli := blobstoreCLI{provider: blobstore.at("provider").symbol(), proxies: v.proxyVariables()}
-	options := nodesByKey{}
+	options := map[string]node{}
 	if cli.provider == "s3cli" {
 		options["use_ssl"], options["ssl_verify_peer"] = node{text: "true", set: true}, node{text: "true", set: true}
 	}

@@ -37,7 +37,8 @@ func parseConfig(text []byte, path string, root Root) (config *Config, err error
 	if strings.HasSuffix(path, ".erb") {
 		return nil, config.invalid("it is a template, which the director expands into director.yml when it starts")
 	}
-	if config.doc, err = parseDocument(text); err != nil {
+	config.doc, err = parseDocument(text)
+	if err != nil {
 		return nil, config.invalid(err.Error())
 	}
 	if config.doc.at("db").fields == nil {

@@ -55,7 +55,12 @@ func TestConfigReadsTheSameHoweverItWasSaved(t *testing.T) {
 	for source, clean := range map[string]string{"rendered": renderedConfig, "pretty": pretty.String(), "edited": editedConfig} {
 		for form, text := range savedForms(clean) {
 			t.Run(source+"/"+form, func(t *testing.T) {
-				config := must(load(t, Root(t.TempDir()), text))
+				config, err := load(t, Root(t.TempDir()), text)
+				if source == "edited" && strings.Contains(text, "\t") {
+					wantError(t, err, "indented with tabs")
+					return
+				}
+				config = must(config, err)
 				if diff := cmp.Diff(want, []any{config.Name(), config.Version(), config.Settings(), must(config.Database())}); diff != "" {
 					t.Error(diff)
 				}
@@ -64,15 +69,30 @@ func TestConfigReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 }
 
-func TestTabsAmongSpacesKeepTheNesting(t *testing.T) {
-	for name, text := range map[string]string{
-		"a tab for eight spaces": "db:\n    connection_options:\n\tusername: inner\n    user: outer\n",
-		"a tab for four spaces":  "db:\n  user: inner\n  list:\n  - a: 1\n\tb: 2\n",
+func TestTabsInYAMLAreRefusedByName(t *testing.T) {
+	for text, line := range map[string]string{
+		"db:\n\tpassword: " + dbPassword:                                     "(line 2)",
+		"db:\n    connection_options:\n\tusername: inner\n    user: outer\n": "(line 3)",
+		"db:\n  user: inner\n  list:\n  - a: 1\n\tb: 2\n":                    "(line 5)",
+		"db:\n  tls:\n  \tenabled: true\n":                                   "(line 3)",
 	} {
-		if db := must(must(load(t, Root(t.TempDir()), text)).Database()); db.User != "inner" {
-			t.Errorf("%s: user is %q", name, db.User)
-		}
+		_, err := load(t, Root(t.TempDir()), text)
+		wantError(t, err, "it is indented with tabs, and YAML allows only spaces "+line)
 	}
+}
+
+func TestATabThatYAMLAllowsIsKept(t *testing.T) {
+	config := must(load(t, Root(t.TempDir()), "db:\n  user:\tdirk\n  password: |-\n    a\n    \tb\n"))
+	if db := must(config.Database()); db.User != "dirk" || db.Password != "a\n\tb" {
+		t.Errorf("got user %q and password %q", db.User, db.Password)
+	}
+}
+
+func TestACallerNeedsNoRedactor(t *testing.T) {
+	vm := NewVM(must(load(t, Root(t.TempDir()), "db: {password: "+dbPassword+"}")), nil)
+	putScript(t, vm.root, "bosh/bin/monit", "echo no "+dbPassword+"; exit 1")
+	_, err := vm.Process(t.Context())
+	wantError(t, err, "no <redacted>")
 }
 
 func TestConfigDefaults(t *testing.T) {

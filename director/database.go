@@ -74,7 +74,7 @@ func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(ho
 // connection_options over both.
 func (c *Config) Database() (Database, error) {
 	section := c.doc.at("db")
-	options := nodesByKey{}
+	options := map[string]node{}
 	for key, value := range section.fields {
 		if value.text != "" {
 			options[key] = value
@@ -108,7 +108,7 @@ func (c *Config) Database() (Database, error) {
 	return db, c.addTLS(&db, section.at("tls"), options)
 }
 
-func (c *Config) addTLS(db *Database, tls node, options nodesByKey) error {
+func (c *Config) addTLS(db *Database, tls node, options map[string]node) error {
 	db.TLS = TLSPrefer
 	// The three paths are always present, and the files are blank unless these switches say otherwise.
 	if tls.at("enabled").truth() {

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -15,11 +17,9 @@ type node struct {
 	text   string
 	quoted bool // the scalar is a string, so JSON must quote it
 	set    bool // present and not null
-	fields nodesByKey
+	fields map[string]node
 	items  []node
 }
-
-type nodesByKey map[string]node
 
 // at follows keys, and returns an unset node where one is absent.
 func (n node) at(keys ...string) node {
@@ -41,10 +41,9 @@ func (n node) truth() bool {
 // secrets returns the values, at any depth, whose keys name a credential.
 func (n node) secrets() (values []string) {
 	for key, child := range n.fields {
-		for _, sign := range []string{"password", "secret", "_key", "token"} {
-			if strings.Contains(key, sign) && !strings.HasPrefix(child.text, "/var/vcap/") && child.text != "true" && child.text != "false" {
-				values = append(values, child.text)
-			}
+		isPathOrSwitch := strings.HasPrefix(child.text, "/var/vcap/") || child.text == "true" || child.text == "false"
+		if containsAny(key, "password", "secret", "_key", "token") && !isPathOrSwitch {
+			values = append(values, child.text)
 		}
 		values = append(values, child.secrets()...)
 	}
@@ -52,6 +51,10 @@ func (n node) secrets() (values []string) {
 		values = append(values, item.secrets()...)
 	}
 	return values
+}
+
+func containsAny(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 func (n *node) UnmarshalJSON(raw []byte) error {
@@ -112,26 +115,23 @@ func (s *yamlScalar) UnmarshalYAML(value *yaml.Node) error {
 	if value.Tag == "!binary" { // Ruby's spelling, which would otherwise pass for the text itself
 		value.Tag = "!!binary"
 	}
-	s.kind, s.quoted = value.Kind, value.ShortTag() == "!!str" || value.ShortTag() == "!!binary"
+	s.kind = value.Kind
+	s.quoted = value.ShortTag() == "!!str" || value.ShortTag() == "!!binary"
 	return nil
 }
 
 // parseDocument reads the JSON that BOSH renders, or else hand-edited YAML. Its errors quote nothing from the file.
 func parseDocument(text []byte) (node, error) {
 	var root node
-	if !tooDeep(text) && json.Unmarshal(text, &root) == nil && root.fields != nil {
-		return root, nil
+	if !tooDeep(text) {
+		err := json.Unmarshal(text, &root)
+		if err == nil && root.fields != nil {
+			return root, nil
+		}
 	}
-	root, err := parseYAML(text)
-	if err != nil {
-		problem := "it is neither JSON nor YAML"
-		if strings.Contains(err.Error(), "already defined") {
-			problem = "it sets a key twice"
-		}
-		if line := regexp.MustCompile(`line \d+`).FindString(err.Error()); line != "" {
-			problem += " (" + line + ")"
-		}
-		return node{}, errors.New(problem)
+	root = node{}
+	if err := yaml.Unmarshal(text, &root); err != nil {
+		return node{}, yamlProblem(text, err)
 	}
 	if root.fields == nil {
 		return node{}, errors.New("it holds no settings")
@@ -139,19 +139,33 @@ func parseDocument(text []byte) (node, error) {
 	return root, nil
 }
 
-// parseYAML also takes the tabs with which some editors indent, and which YAML forbids.
-func parseYAML(text []byte) (root node, err error) {
-	if err = yaml.Unmarshal(text, &root); err == nil {
-		return root, nil
+// yamlProblem says why text is not YAML. It does not pass on the library's message, which can quote a password.
+func yamlProblem(text []byte, err error) error {
+	if strings.Contains(err.Error(), "already defined") {
+		return errors.New("it sets a key twice" + lineIn(err))
 	}
-	// Widest first: a tab taken for too few spaces would silently move its key to an outer section.
-	for _, width := range []int{8, 4} {
-		untabbed := regexp.MustCompile(`(?m)^\t+`).ReplaceAllFunc(text, func(tabs []byte) []byte { return bytes.Repeat([]byte(" "), width*len(tabs)) })
-		if root = (node{}); !bytes.Equal(untabbed, text) && yaml.Unmarshal(untabbed, &root) == nil {
-			return root, nil
-		}
+	// The director could not load such a file either, and any guess at a tab's width could select another database.
+	if line := firstLineIndentedWithTab(text); line > 0 && !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		return fmt.Errorf("it is indented with tabs, and YAML allows only spaces (line %d)", line)
 	}
-	return node{}, err
+	return errors.New("it is neither JSON nor YAML" + lineIn(err))
+}
+
+func lineIn(err error) string {
+	line := regexp.MustCompile(`line \d+`).FindString(err.Error())
+	if line == "" {
+		return ""
+	}
+	return " (" + line + ")"
+}
+
+// firstLineIndentedWithTab returns the line's number, or 0.
+func firstLineIndentedWithTab(text []byte) int {
+	at := regexp.MustCompile(`(?m)^ *\t`).FindIndex(text)
+	if at == nil {
+		return 0
+	}
+	return 1 + bytes.Count(text[:at[0]], []byte("\n"))
 }
 
 // tooDeep keeps absurd nesting from UnmarshalJSON, which scans its text once for each level.

@@ -16,7 +16,8 @@ func FuzzConfig(f *testing.F) {
 	}
 	// Only fixed sentences are allowed, so none can hold a secret.
 	refusal := regexp.MustCompile(`^director.yml is not a usable director config: ` +
-		`it (is neither JSON nor YAML|sets a key twice|holds no settings|has no "db" section)( \(line \d+\))?\.$`)
+		`it (is neither JSON nor YAML|sets a key twice|holds no settings|has no "db" section|` +
+		`is indented with tabs, and YAML allows only spaces)( \(line \d+\))?\.$`)
 	f.Fuzz(func(t *testing.T, text string) {
 		config, err := parseConfig([]byte(text), "director.yml", "/vm")
 		if err != nil {

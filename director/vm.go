@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -21,6 +22,14 @@ type Redactor interface {
 	Redact(text string) string
 }
 
+// orOwnList stands in for a caller that has no Redactor, whose credentials must stay out of messages all the same.
+func orOwnList(secrets Redactor) Redactor {
+	if secrets == nil {
+		return &secret.Set{}
+	}
+	return secrets
+}
+
 // VM is the machine that a Config describes. Any of its parts may be absent, as when director.yml is a copy.
 type VM struct {
 	config  *Config
@@ -28,8 +37,9 @@ type VM struct {
 	secrets Redactor
 }
 
-// NewVM also tells secrets about the credentials in the config.
+// NewVM also tells secrets about the credentials in the config. With nil, the VM keeps a list of its own.
 func NewVM(config *Config, secrets Redactor) *VM {
+	secrets = orOwnList(secrets)
 	secrets.Add(config.doc.secrets()...)
 	return &VM{config: config, root: config.root, secrets: secrets}
 }
@@ -44,7 +54,8 @@ type child struct {
 
 func newChild(ctx context.Context, program string, args ...string) child {
 	c := child{Cmd: exec.CommandContext(ctx, program, args...), output: &capture{}}
-	c.Stdout, c.Stderr = c.output, c.output
+	c.Stdout = c.output
+	c.Stderr = c.output
 	// The operator's logins are no business of the child's.
 	c.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		return strings.HasPrefix(pair, "BOSH_") || strings.HasPrefix(pair, "PGPASSWORD=")
