@@ -70,7 +70,8 @@ func (a *API) Blob(ctx context.Context, id string) ([]byte, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	body, response, err := a.request(a.authorized(ctx)).RawGet("/resources/"+id, nil, nil) //nolint:bodyclose // RawGet closes it
+	//nolint:bodyclose // RawGet closes it
+	body, response, err := a.request(a.authorized(ctx)).RawGet("/resources/"+id, nil, nil)
 	var failure struct{ Code int }
 	switch {
 	case err != nil && response != nil && json.Unmarshal(body, &failure) == nil && failure.Code == 100002:
@@ -107,7 +108,8 @@ func (a *API) PostEvent(ctx context.Context, event Event) error {
 		return err
 	}
 	asJSON := func(request *http.Request) { request.Header.Set("Content-Type", "application/json") }
-	if _, _, err := a.request(a.authorized(ctx)).RawPost("/events", payload, asJSON); err != nil { //nolint:bodyclose // RawPost closes it
+	//nolint:bodyclose // RawPost closes it
+	if _, _, err := a.request(a.authorized(ctx)).RawPost("/events", payload, asJSON); err != nil {
 		return a.explain(ctx, err)
 	}
 	return nil

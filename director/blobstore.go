@@ -40,11 +40,14 @@ func (v *VM) BlobFromDisk(id string) ([]byte, error) {
 		return nil, err
 	}
 	blobstore := v.config.doc.at("blobstore")
-	store, name, ours := v.root.resolve(blobstore.at("options", "blobstore_path").text), id, true
+	store := v.root.resolve(blobstore.at("options", "blobstore_path").text)
+	name := id
+	ours := true
 	switch provider := blobstore.at("provider").symbol(); provider {
 	case "local":
 	case "davcli", "dav":
-		store, name = v.root.Path("store/blobstore/store"), fmt.Sprintf("%02x/%s", sha1.Sum([]byte(id))[0], id)
+		store = v.root.Path("store/blobstore/store")
+		name = fmt.Sprintf("%02x/%s", sha1.Sum([]byte(id))[0], id)
 		ours = v.serves(blobstore.at("options", "endpoint").text)
 	default:
 		return nil, fmt.Errorf("the %s blobstore is not on this disk", provider)
@@ -67,8 +70,9 @@ func (v *VM) serves(endpoint string) bool {
 		return false
 	}
 	addresses, _ := net.InterfaceAddrs()
-	return isLoopback(at.Hostname()) || slices.Contains(v.root.certificateHosts(), at.Hostname()) ||
-		slices.ContainsFunc(addresses, func(own net.Addr) bool { return strings.HasPrefix(own.String(), at.Hostname()+"/") })
+	host := at.Hostname()
+	return isLoopback(host) || slices.Contains(v.root.certificateHosts(), host) ||
+		slices.ContainsFunc(addresses, func(own net.Addr) bool { return strings.HasPrefix(own.String(), host+"/") })
 }
 
 // BlobFromCLI reads a blob with the director's own client for its provider.
@@ -94,7 +98,8 @@ func (v *VM) BlobFromCLI(ctx context.Context, id string) ([]byte, error) {
 		return files.Blob.ReadExact(download)
 	}
 	if cli.saysMissing(get.output.String()) {
-		if probe, _ := cli.run(ctx, "exists", id); probe.ProcessState.ExitCode() == 3 {
+		probe, _ := cli.run(ctx, "exists", id)
+		if probe.ProcessState.ExitCode() == 3 {
 			return nil, ErrBlobMissing
 		}
 	}
@@ -112,7 +117,8 @@ func (v *VM) blobstoreCLI() (blobstoreCLI, error) {
 	cli := blobstoreCLI{provider: blobstore.at("provider").symbol(), proxies: v.proxyVariables()}
 	options := map[string]node{}
 	if cli.provider == "s3cli" {
-		options["use_ssl"], options["ssl_verify_peer"] = node{text: "true", set: true}, node{text: "true", set: true}
+		options["use_ssl"] = node{text: "true", set: true}
+		options["ssl_verify_peer"] = node{text: "true", set: true}
 	}
 	for key, value := range blobstore.at("options").fields {
 		switch {
@@ -162,14 +168,16 @@ func (c blobstoreCLI) run(ctx context.Context, args ...string) (child, error) {
 		_, _ = writer.Write(c.config) // a child that does not read it fails by itself
 		_ = writer.Close()
 	}()
-	call.ExtraFiles, call.Env = []*os.File{reader}, append(call.Env, c.proxies...)
+	call.ExtraFiles = []*os.File{reader}
+	call.Env = append(call.Env, c.proxies...)
 	return call, call.Run()
 }
 
 // proxyVariables returns the director's own proxy settings, which a cloud blobstore may need.
 func (v *VM) proxyVariables() (pairs []string) {
 	script, _ := files.Config.Read(v.root.Path("jobs/director/env"))
-	for _, match := range regexp.MustCompile(`(?im)^\s*export\s+((?:https?|no)_proxy=.*)$`).FindAllSubmatch(script, -1) {
+	export := regexp.MustCompile(`(?im)^\s*export\s+((?:https?|no)_proxy=.*)$`)
+	for _, match := range export.FindAllSubmatch(script, -1) {
 		if fields, err := shellquote.Split(strings.TrimSpace(string(match[1]))); err == nil {
 			pairs = append(pairs, fields[0])
 		}

@@ -57,18 +57,21 @@ func TestBlobFromDisk(t *testing.T) {
 func withCLI(t *testing.T, provider, options, script string) *VM {
 	t.Helper()
 	key := strings.Replace(provider, "azurestoragecli", "azure_storage_cli", 1)
-	vm := newVM(t, "blobstore: {provider: "+provider+", options: {"+key+"_path: /var/vcap/cli, "+key+"_config_path: /var/vcap/tmp, "+options+"}}")
+	vm := newVM(t, "blobstore: {provider: "+provider+", options: {"+key+"_path: /var/vcap/cli, "+key+
+		"_config_path: /var/vcap/tmp, "+options+"}}")
 	putScript(t, vm.root, "cli", script)
 	return vm
 }
 
 func TestBlobstoreCLIGetsTheDirectorsOptions(t *testing.T) {
 	for provider, test := range map[string]struct{ options, want string }{
-		"davcli": {`user: director, password: "0123", tls: {cert: {ca: "A\nB"}}`, `{"password":"0123","tls":{"cert":{"ca":"A\nB"}},"user":"director"}`},
+		"davcli": {`user: director, password: "0123", tls: {cert: {ca: "A\nB"}}`,
+			`{"password":"0123","tls":{"cert":{"ca":"A\nB"}},"user":"director"}`},
 		"s3cli":  {`region: null, port: 9000, use_ssl: false`, `{"port":9000,"ssl_verify_peer":true,"use_ssl":false}`},
 		"gcscli": {`bucket_name: b, json_key: '{"k":1}'`, `{"bucket_name":"b","json_key":"{\"k\":1}"}`},
 
-		"azurestoragecli": {`account_key: k, azure_cloud_name: AzureCloud`, `{"account_key":"k","environment":"AzureCloud"}`},
+		"azurestoragecli": {`account_key: k, azure_cloud_name: AzureCloud`,
+			`{"account_key":"k","environment":"AzureCloud"}`},
 	} {
 		vm := withCLI(t, provider, test.options, `[ "$1 $3 $4" = "-c get abc" ] && [ ! -f "$2" ] && cat "$2" >"$5"`)
 		if got := outcome(vm.BlobFromCLI(t.Context(), blobID)); got != "blob: "+test.want {
@@ -96,7 +99,8 @@ func TestBlobstoreCLITellsMissingFromFailureToLook(t *testing.T) {
 		{"azurestoragecli", "AuthenticationFailed", "1", "AuthenticationFailed"},
 		{"futurecli", "404 Not Found", "3", "404 Not Found"},
 	} {
-		vm := withCLI(t, test.provider, "secret: 'two  words'", `[ "$3" = exists ] && exit `+test.existsExits+`; echo "`+test.getSays+`"; exit 1`)
+		vm := withCLI(t, test.provider, "secret: 'two  words'",
+			`[ "$3" = exists ] && exit `+test.existsExits+`; echo "`+test.getSays+`"; exit 1`)
 		got := outcome(vm.BlobFromCLI(t.Context(), "4041c404-404a"))
 		if !strings.HasSuffix(got, test.want) {
 			t.Errorf("%+v: got %q", test, got)
@@ -106,7 +110,8 @@ func TestBlobstoreCLITellsMissingFromFailureToLook(t *testing.T) {
 
 func TestBlobstoreCLIEnvironmentAndCleanUp(t *testing.T) {
 	vm := withCLI(t, "s3cli", "", `printf %s "$https_proxy|$NO_PROXY|$BOSH_CLIENT_SECRET|$PGPASSWORD" >"$5"`)
-	put(t, vm.root, "jobs/director/env", "export PATH=/nowhere\n  export https_proxy=\"http://proxy.test:3128\"\r\nexport NO_PROXY='a, b'\n")
+	put(t, vm.root, "jobs/director/env",
+		"export PATH=/nowhere\n  export https_proxy=\"http://proxy.test:3128\"\r\nexport NO_PROXY='a, b'\n")
 	scratch := t.TempDir()
 	t.Setenv("TMPDIR", scratch)
 	t.Setenv("BOSH_CLIENT_SECRET", "mine")
@@ -120,7 +125,8 @@ func TestBlobstoreCLIEnvironmentAndCleanUp(t *testing.T) {
 }
 
 func TestBlobstoreCLIThatIsAbsentOrHung(t *testing.T) {
-	_, err := newVM(t, "blobstore: {provider: s3cli, options: {s3cli_path: /var/vcap/cli}}").BlobFromCLI(t.Context(), blobID)
+	_, err := newVM(t, "blobstore: {provider: s3cli, options: {s3cli_path: /var/vcap/cli}}").BlobFromCLI(t.Context(),
+		blobID)
 	wantError(t, err, "CLI is not on this machine")
 
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)

@@ -96,9 +96,11 @@ func (c *Config) Database() (Database, error) {
 	case "postgres", "postgresql", "":
 		db.Engine = dnsblob.Postgres
 	case "mysql2", "mysql":
-		db.Engine, defaultPort = dnsblob.MySQL, "3306"
+		db.Engine = dnsblob.MySQL
+		defaultPort = "3306"
 	default:
-		return Database{}, c.invalid(fmt.Sprintf("db.adapter is %q, and only postgres and mysql2 are supported", adapter))
+		return Database{}, c.invalid(fmt.Sprintf("db.adapter is %q, and only postgres and mysql2 are supported",
+			adapter))
 	}
 	port, err := strconv.ParseUint(strings.TrimSpace(cmp.Or(options["port"].text, defaultPort)), 10, 16)
 	if err != nil || port == 0 {
@@ -120,12 +122,15 @@ func (c *Config) addTLS(db *Database, tls node, options map[string]node) error {
 			db.CAFile = tls.at("cert", "ca").text
 		}
 		if tls.at("bosh_internal", "mutual_tls_enabled").truth() {
-			db.CertFile, db.KeyFile = tls.at("cert", "certificate").text, tls.at("cert", "private_key").text
+			db.CertFile = tls.at("cert", "certificate").text
+			db.KeyFile = tls.at("cert", "private_key").text
 		}
 	}
-	modeKey, caKey := "sslmode", "sslrootcert"
+	modeKey := "sslmode"
+	caKey := "sslrootcert"
 	if db.Engine == dnsblob.MySQL {
-		modeKey, caKey = "ssl_mode", "sslca"
+		modeKey = "ssl_mode"
+		caKey = "sslca"
 	}
 	db.CAFile = c.root.resolve(cmp.Or(options[caKey].text, db.CAFile))
 	db.CertFile = c.root.resolve(cmp.Or(options["sslcert"].text, db.CertFile))
@@ -133,7 +138,8 @@ func (c *Config) addTLS(db *Database, tls node, options map[string]node) error {
 
 	if word := options[modeKey].symbol(); word != "" {
 		var known bool
-		if db.TLS, known = ParseTLSMode(word); !known {
+		db.TLS, known = ParseTLSMode(word)
+		if !known {
 			return c.invalid(fmt.Sprintf("db.connection_options.%s has the unknown value %q", modeKey, word))
 		}
 	} else if db.Engine == dnsblob.MySQL && db.TLS == TLSPrefer && db.CAFile+db.CertFile != "" {
@@ -144,7 +150,8 @@ func (c *Config) addTLS(db *Database, tls node, options map[string]node) error {
 	}
 	for _, key := range []string{"sslcrl", "sslcapath"} {
 		if options[key].text != "" {
-			return c.invalid("db.connection_options." + key + " is not supported, and ignoring it would change whom TLS trusts")
+			return c.invalid("db.connection_options." + key +
+				" is not supported, and ignoring it would change whom TLS trusts")
 		}
 	}
 	return nil

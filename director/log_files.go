@@ -20,7 +20,8 @@ const (
 // logPath returns the log of this release, or "" if there is none. Before v266.2.0 the lines went to a debug log,
 // beside an empty stdout log; an upgrade leaves that debug log behind.
 func (v *VM) logPath() string {
-	modern, old := v.root.Path(logFolder+"sync_dns.stdout.log"), v.root.Path(logFolder+"sync_dns.debug.log")
+	modern := v.root.Path(logFolder + "sync_dns.stdout.log")
+	old := v.root.Path(logFolder + "sync_dns.debug.log")
 	modernInfo, modernErr := os.Stat(modern)
 	oldInfo, oldErr := os.Stat(old)
 	switch {
@@ -42,7 +43,8 @@ func (v *VM) SyncDNS(ctx context.Context) *dnsblob.SyncDNS {
 	seen := &dnsblob.SyncDNS{TicksHidden: v.config.hidesTicks()}
 	if v.HasMonit() {
 		process, err := v.Process(ctx)
-		if seen.Monit = process.State; err != nil {
+		seen.Monit = process.State
+		if err != nil {
 			seen.Unseen = "Cannot ask monit: " + err.Error() + ". "
 		}
 	}
@@ -61,7 +63,8 @@ func (v *VM) SyncDNS(ctx context.Context) *dnsblob.SyncDNS {
 		parser = logParser{}
 		parser.read(readRotated(path) + text)
 	}
-	seen.Last, seen.Crashes = parser.last, parser.crashes
+	seen.Last = parser.last
+	seen.Crashes = parser.crashes
 	if parser.last != "" {
 		seen.Quiet = max(0, time.Since(parser.lastProgress))
 	}

@@ -50,13 +50,15 @@ func (f *LogFollower) Poll() ([]dnsblob.LogEvent, []Trouble) {
 	}
 	// logrotate truncates in place.
 	if info.Size() < f.offset || !os.SameFile(info, f.file) {
-		f.file, f.offset = info, 0
+		f.file = info
+		f.offset = 0
 	}
 	f.offset = max(f.offset, info.Size()-tailSize)
 	fresh, _ := io.ReadAll(io.NewSectionReader(file, f.offset, tailSize))
 	fresh = fresh[:bytes.LastIndexByte(fresh, '\n')+1] // a line still being written waits for the next call
 	f.offset += int64(len(fresh))
-	f.parser.events, f.parser.troubles = nil, nil
+	f.parser.events = nil
+	f.parser.troubles = nil
 	f.parser.read(string(fresh))
 	for i, trouble := range f.parser.troubles {
 		f.parser.troubles[i].Why = f.vm.quote(trouble.Why)

@@ -40,7 +40,12 @@ func splitLine(line string) (at time.Time, message string, ok bool) {
 
 func (p *logParser) read(text string) {
 	for line := range strings.Lines(text) {
-		if at, message, ok := splitLine(line); ok && p.interpret(message) {
+		at, message, ok := splitLine(line)
+		if !ok {
+			continue
+		}
+		showsProgress := p.interpret(message)
+		if showsProgress {
 			p.lastProgress = at
 		}
 	}
@@ -81,7 +86,8 @@ func (p *logParser) interpret(message string) bool {
 		p.exitAnnounced = true
 	case strings.Contains(message, "exited unexpectedly: "), strings.Contains(message, "Migrations not current"):
 		p.record(dnsblob.LogCrash)
-		p.exception, p.exitAnnounced = exceptionIn(message), true
+		p.exception = exceptionIn(message)
+		p.exitAnnounced = true
 	default:
 		return false
 	}
@@ -89,12 +95,16 @@ func (p *logParser) interpret(message string) bool {
 }
 
 func (p *logParser) record(event dnsblob.LogEvent) {
-	p.last, p.tick, p.events = event, "", append(p.events, event)
+	p.last = event
+	p.tick = ""
+	p.events = append(p.events, event)
 	switch event {
 	case dnsblob.LogCrash:
-		p.crashes, p.exception = p.crashes+1, ""
+		p.crashes = p.crashes + 1
+		p.exception = ""
 	case dnsblob.LogTick, dnsblob.LogEmptyTick:
-		p.crashes, p.exception = 0, ""
+		p.crashes = 0
+		p.exception = ""
 	default:
 	}
 }

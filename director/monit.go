@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -57,7 +56,8 @@ func (v *VM) Process(ctx context.Context) (Process, error) {
 // parseMonitStatus reads `monit status` of 5.2.5 and 5.33: an unindented title for each service, then indented rows.
 func parseMonitStatus(status string) (Process, error) {
 	var process Process
-	listsServices, inside := false, false
+	listsServices := false
+	inside := false
 	for line := range strings.Lines(regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(status, "")) {
 		fields := strings.Fields(strings.ToLower(line))
 		switch {
@@ -83,15 +83,12 @@ func parseMonitStatus(status string) (Process, error) {
 }
 
 func monitState(status string) dnsblob.MonitState {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(status, phrase) })
-	}
 	switch {
-	case says(" pending", "initializing"):
+	case containsAny(status, " pending", "initializing"):
 		return dnsblob.MonitChanging
-	case says("not monitored"):
+	case containsAny(status, "not monitored"):
 		return dnsblob.MonitUnmonitored
-	case says("does not exist", "execution failed"):
+	case containsAny(status, "does not exist", "execution failed"):
 		return dnsblob.MonitGone
 	}
 	return dnsblob.MonitRunning // or running with a complaint, such as "PID changed"
@@ -120,10 +117,11 @@ func (v *VM) Restart(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, restartTimeout)
 	defer cancel()
 	for {
-		if now, err := v.Process(ctx); err == nil && now.State == dnsblob.MonitRunning && now.PID != before.PID {
+		now, err := v.Process(ctx)
+		if err == nil && now.State == dnsblob.MonitRunning && now.PID != before.PID {
 			return nil
 		}
-		if fault.Pause(ctx, 250*time.Millisecond) != nil {
+		if err := fault.Pause(ctx, 250*time.Millisecond); err != nil {
 			return errors.New("monit has not shown a new " + syncService + " process")
 		}
 	}

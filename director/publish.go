@@ -68,7 +68,8 @@ func (v *VM) Publish(ctx context.Context, timeout time.Duration) (complaint stri
 // killOnceDead ends the wait for a script from before v280.0.21, which hangs after its worker thread has died.
 func killOnceDead(running context.Context, script child, kill func()) {
 	for tick := time.Tick(time.Second); running.Err() == nil; <-tick {
-		if output := script.output.String(); strings.Contains(output, "terminated with exception") && lastException(output) != "" {
+		output := script.output.String()
+		if strings.Contains(output, "terminated with exception") && lastException(output) != "" {
 			kill()
 		}
 	}
@@ -107,7 +108,8 @@ func scriptOf(args []string) string {
 	if len(title) == 0 {
 		return ""
 	}
-	candidates, program := title[:1], strings.TrimRight(filepath.Base(title[0]), "0123456789.")
+	candidates := title[:1]
+	program := strings.TrimRight(filepath.Base(title[0]), "0123456789.")
 	// A shell given -c may only be about to run it, and will then have it as a child.
 	if slices.Contains([]string{"sh", "bash", "dash", "ruby", "bundle"}, program) && slices.Index(args, "-c") != 1 {
 		candidates = slices.Concat(title, args[1:])

@@ -11,7 +11,8 @@ import (
 func TestEveryCheckIsListedAndExplained(t *testing.T) {
 	var ids []string
 	for _, check := range Checks() {
-		if ids = append(ids, check.ID); check.Finds == "" || check.Severity == "" || check.Remedy == "" {
+		ids = append(ids, check.ID)
+		if check.Finds == "" || check.Severity == "" || check.Remedy == "" {
 			t.Errorf("%s lacks part of its entry in the manual", check.ID)
 		}
 	}
@@ -46,7 +47,8 @@ func TestACheckWithoutEvidenceIsSkipped(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			var skipped []string
 			for _, skip := range Audit(sound(tc.edit)).Skipped {
-				if skipped = append(skipped, skip.Check); skip.Reason == "" {
+				skipped = append(skipped, skip.Check)
+				if skip.Reason == "" {
 					t.Errorf("%s gives no reason", skip.Check)
 				}
 			}

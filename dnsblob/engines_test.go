@@ -55,18 +55,21 @@ func run(t *testing.T, db *sqlfixtures.Database, statement string, args ...any) 
 
 // fillAtRandom draws from few versions, so that ties are common, and inserts out of id order.
 func fillAtRandom(t *testing.T, db *sqlfixtures.Database, random *rand.Rand) (rows []Blob) {
-	versions := []*int64{nil, nil, new(int64(-1)), new(int64(0)), new(int64(9)), new(int64(10)), new(int64(math.MaxInt64))}
+	versions := []*int64{nil, nil, new(int64(-1)), new(int64(0)), new(int64(9)), new(int64(10)),
+		new(int64(math.MaxInt64))}
 	var args []any
 	for _, id := range random.Perm(random.IntN(7)) {
 		row := failed(int64(id + 1))
-		if row.Version = versions[random.IntN(len(versions))]; random.IntN(2) == 0 {
+		row.Version = versions[random.IntN(len(versions))]
+		if random.IntN(2) == 0 {
 			row.BlobID = new(int64(1))
 		}
 		rows, args = append(rows, row), append(args, row.ID, row.BlobID, row.Version)
 	}
 	run(t, db, "DELETE FROM local_dns_blobs")
 	if len(rows) > 0 {
-		run(t, db, "INSERT INTO local_dns_blobs (id, blob_id, version) VALUES (?, ?, ?)"+strings.Repeat(", (?, ?, ?)", len(rows)-1), args...)
+		run(t, db, "INSERT INTO local_dns_blobs (id, blob_id, version) VALUES (?, ?, ?)"+
+			strings.Repeat(", (?, ?, ?)", len(rows)-1), args...)
 	}
 	return rows
 }
@@ -74,7 +77,8 @@ func fillAtRandom(t *testing.T, db *sqlfixtures.Database, random *rand.Rand) (ro
 func compareLatest(t *testing.T, db *sqlfixtures.Database, s *Snapshot, where string) {
 	t.Helper()
 	var picked []struct{ Version *int64 }
-	if err := db.Select(&picked, "SELECT version FROM local_dns_blobs "+where+" ORDER BY version DESC LIMIT 1"); err != nil {
+	if err := db.Select(&picked,
+		"SELECT version FROM local_dns_blobs "+where+" ORDER BY version DESC LIMIT 1"); err != nil {
 		t.Fatal(err)
 	}
 	latest, table := s.Latest(), fmt.Sprint(nameOf(s.Director), s.Blobs)
@@ -87,5 +91,6 @@ func compareLatest(t *testing.T, db *sqlfixtures.Database, s *Snapshot, where st
 	// The engine may return any row of a tie, so Latest must share its version and be the worst of them.
 	expect(t, table+": version", latest.Version, picked[0].Version)
 	expect(t, table+": blobless", hasNoBlob(*latest),
-		slices.ContainsFunc(s.Blobs, func(row Blob) bool { return hasNoBlob(row) && same(row.Version, picked[0].Version) }))
+		slices.ContainsFunc(s.Blobs,
+			func(row Blob) bool { return hasNoBlob(row) && same(row.Version, picked[0].Version) }))
 }

@@ -52,7 +52,8 @@ func sound(edits ...edit) *Snapshot {
 }
 
 func entry(uuid, ip string) Entry {
-	return Entry{UUID: uuid, Group: "web-1", Network: "default", Deployment: "shop", Domain: "bosh", IP: ip, GroupIDs: []string{"7"}}
+	return Entry{UUID: uuid, Group: "web-1", Network: "default", Deployment: "shop", Domain: "bosh", IP: ip,
+		GroupIDs: []string{"7"}}
 }
 
 func zoneOf(version int64, entries ...Entry) *Zone {
@@ -61,8 +62,9 @@ func zoneOf(version int64, entries ...Entry) *Zone {
 
 func good(id int64) Blob {
 	return Blob{
-		BlobRow: BlobRow{ID: id, BlobID: new(id + 1000), Version: new(id), CreatedAt: new(earlier), RecordsVersion: 5, AliasesVersion: 1},
-		Object:  Object{BlobstoreID: fmt.Sprint("object-", id), CreatedAt: earlier.Add(-time.Second)},
+		BlobRow: BlobRow{ID: id, BlobID: new(id + 1000), Version: new(id), CreatedAt: new(earlier), RecordsVersion: 5,
+			AliasesVersion: 1},
+		Object: Object{BlobstoreID: fmt.Sprint("object-", id), CreatedAt: earlier.Add(-time.Second)},
 	}
 }
 
@@ -145,7 +147,8 @@ func bMovesTo(network, ip string) edit {
 
 // recordOfB is the image that --remove-stale-records passes for instance b.
 func recordOfB() []RecordRow {
-	return []RecordRow{{ID: 2, IP: "127.1.0.2", InstanceID: new(int64(2)), Network: new("default"), LinksJSON: new(`[{"name":"é"}]`)}}
+	return []RecordRow{{ID: 2, IP: "127.1.0.2", InstanceID: new(int64(2)), Network: new("default"),
+		LinksJSON: new(`[{"name":"é"}]`)}}
 }
 
 // brief writes each finding as "check severity rows instances".

@@ -62,10 +62,8 @@ func (s *Snapshot) Receivers() iter.Seq2[*Instance, VM] {
 	}
 }
 
-type instancesByID map[int64]*Instance
-
-func (s *Snapshot) indexInstances() instancesByID {
-	index := make(instancesByID, len(s.Instances))
+func (s *Snapshot) indexInstances() map[int64]*Instance {
+	index := make(map[int64]*Instance, len(s.Instances))
 	for i := range s.Instances {
 		index[s.Instances[i].ID] = &s.Instances[i]
 	}

@@ -2,14 +2,12 @@ package dnsblob
 
 import "slices"
 
-type hostSet map[Host]bool
-
 // hostsMissing lists, as "name (address)", the entries of want that have lacks or gives another address.
 func hostsMissing(want, have []Entry) (missing []string) {
 	if slices.EqualFunc(want, have, sameHost) {
 		return nil // the usual case, and a large fleet's names are dear to spell out
 	}
-	present := make(hostSet, len(have))
+	present := make(map[Host]bool, len(have))
 	for _, entry := range have {
 		present[Host{entry.Name(), entry.IP}] = true
 	}
@@ -22,17 +20,15 @@ func hostsMissing(want, have []Entry) (missing []string) {
 }
 
 func sameHost(a, b Entry) bool {
-	return a.UUID == b.UUID && a.IP == b.IP && a.Group == b.Group && a.Network == b.Network && a.Deployment == b.Deployment && a.Domain == b.Domain
+	return a.UUID == b.UUID && a.IP == b.IP && a.Group == b.Group && a.Network == b.Network &&
+		a.Deployment == b.Deployment && a.Domain == b.Domain
 }
-
-type aliasSet map[Alias]bool
-
-type textSet map[string]bool
 
 // aliasesMissing lists the link aliases of want that have lacks. It passes over those whose group has no member
 // among members, because a deleted deployment's aliases stay in the blob until the next publish.
 func aliasesMissing(want, have []Alias, members []Entry) (missing []string) {
-	present, populated := aliasSet{}, textSet{}
+	present := map[Alias]bool{}
+	populated := map[string]bool{}
 	for _, alias := range have {
 		present[Alias{Name: alias.Name, GroupID: alias.GroupID}] = true
 	}

@@ -32,12 +32,15 @@ type Database struct {
 // NewDatabase makes a database with the release's tables and a director UUID, and nothing else.
 func (s *Server) NewDatabase(release Release) (*Database, error) {
 	name := fmt.Sprintf("bosh_%d", s.serial.Add(1))
-	d := &Database{Server: s, Release: release, Name: name, Owner: Login{name, uuid.NewString()}, UUID: uuid.NewString()}
+	d := &Database{Server: s, Release: release, Name: name, Owner: Login{name, uuid.NewString()},
+		UUID: uuid.NewString()}
 	setup := []string{s.createUser(d.Owner), fmt.Sprintf("CREATE DATABASE %s OWNER %[1]s TEMPLATE template0", name)}
 	dsn := d.URL() + "?sslmode=disable"
 	if s.Engine == MySQL {
-		setup = []string{s.createUser(d.Owner), "CREATE DATABASE " + name, fmt.Sprintf("GRANT ALL ON %s.* TO %[1]s", name)}
-		dsn = fmt.Sprintf("%s:%s@tcp(%s)/%[1]s?parseTime=true&clientFoundRows=true&interpolateParams=true", name, d.Owner.Password, s.Address())
+		setup = []string{s.createUser(d.Owner), "CREATE DATABASE " + name,
+			fmt.Sprintf("GRANT ALL ON %s.* TO %[1]s", name)}
+		dsn = fmt.Sprintf("%s:%s@tcp(%s)/%[1]s?parseTime=true&clientFoundRows=true&interpolateParams=true", name,
+			d.Owner.Password, s.Address())
 	}
 	if err := execAll(s.admin, setup...); err != nil {
 		return nil, err
@@ -46,7 +49,8 @@ func (s *Server) NewDatabase(release Release) (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.DB, err = sqlx.Open(string(s.Engine), dsn); err != nil {
+	d.DB, err = sqlx.Open(string(s.Engine), dsn)
+	if err != nil {
 		return nil, err
 	}
 	return d, execAll(d.DB, append(statements, "INSERT INTO variable_sets (id) VALUES (1)",
@@ -67,7 +71,8 @@ func (d *Database) URL() string { return d.URLFor(d.Owner, d.Server.Address()) }
 
 // URLFor returns a --db-url for another user, or through a proxy.
 func (d *Database) URLFor(login Login, address string) string {
-	at := url.URL{Scheme: string(d.Server.Engine), User: url.UserPassword(login.User, login.Password), Host: address, Path: d.Name}
+	at := url.URL{Scheme: string(d.Server.Engine), User: url.UserPassword(login.User, login.Password), Host: address,
+		Path: d.Name}
 	return at.String()
 }
 
@@ -82,11 +87,13 @@ type Access struct {
 // NewUser adds a user who may SELECT from every table.
 func (d *Database) NewUser(password string, access Access) (Login, error) {
 	login := Login{fmt.Sprintf("user_%d", d.Server.serial.Add(1)), password}
-	create, grantor := []string{d.Server.createUser(login)}, d.DB
+	create := []string{d.Server.createUser(login)}
+	grantor := d.DB
 	grants := append([]string{"SELECT ON ALL TABLES IN SCHEMA public"}, access.Grants...)
 	certified := "GRANT certified TO " + login.User
 	if d.Server.Engine == MySQL {
-		grantor, certified = d.Server.admin, "ALTER USER "+login.User+" REQUIRE X509"
+		grantor = d.Server.admin
+		certified = "ALTER USER " + login.User + " REQUIRE X509"
 		grants[0] = "SELECT ON *"
 		for i := range grants {
 			grants[i] = strings.Replace(grants[i], " ON ", " ON "+d.Name+".", 1)

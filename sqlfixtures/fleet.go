@@ -41,14 +41,16 @@ func (d *Database) AddVM(deployment, group string, age time.Duration) (VM, error
 		return VM{}, err
 	}
 	var index int64
-	if err := d.Get(&index, d.Translate("SELECT COUNT(*) FROM instances WHERE deployment_id = ? AND job = ?"), deploymentID, group); err != nil {
+	count := d.Translate("SELECT COUNT(*) FROM instances WHERE deployment_id = ? AND job = ?")
+	if err := d.Get(&index, count, deploymentID, group); err != nil {
 		return VM{}, err
 	}
 	// Names are made from the position, so that output is the same on every run.
 	seed := fmt.Sprint(deployment, "/", group, "/", d.instances.Add(1))
 	vm := VM{Deployment: deployment, Group: group, UUID: uuid.NewSHA1(uuid.NameSpaceDNS, []byte(seed)).String(),
 		AgentID: uuid.NewSHA1(uuid.NameSpaceOID, []byte(seed)).String()}
-	vm.InstanceID, err = d.Insert(`INSERT INTO instances (job, "index", deployment_id, state, uuid, availability_zone, variable_set_id)
+	vm.InstanceID, err = d.Insert(`INSERT INTO instances
+		(job, "index", deployment_id, state, uuid, availability_zone, variable_set_id)
 		VALUES (?, ?, ?, 'started', ?, 'z1', 1)`, group, index, deploymentID, vm.UUID)
 	if err != nil {
 		return VM{}, err
@@ -60,7 +62,8 @@ func (d *Database) AddVM(deployment, group string, age time.Duration) (VM, error
 // Boot gives the instance its active VM.
 func (d *Database) Boot(vm VM, age time.Duration) (err error) {
 	if d.Release == V262 {
-		_, err = d.Run("INSERT INTO vms (instance_id, agent_id, cid, active) VALUES (?, ?, ?, true)", vm.InstanceID, vm.AgentID, "vm-"+vm.AgentID)
+		_, err = d.Run("INSERT INTO vms (instance_id, agent_id, cid, active) VALUES (?, ?, ?, true)", vm.InstanceID,
+			vm.AgentID, "vm-"+vm.AgentID)
 		return err
 	}
 	_, err = d.Run("INSERT INTO vms (instance_id, agent_id, cid, active, created_at) VALUES (?, ?, ?, true, ?)",
@@ -78,7 +81,8 @@ func (d *Database) AddRecord(vm VM) error {
 			return err
 		}
 	}
-	_, err := d.Run(`INSERT INTO local_dns_records (ip, az, instance_group, network, deployment, instance_id, agent_id, domain)
+	_, err := d.Run(`INSERT INTO local_dns_records
+		(ip, az, instance_group, network, deployment, instance_id, agent_id, domain)
 		VALUES (?, 'z1', ?, ?, ?, ?, ?, ?)`, vm.IP, vm.Group, Network, vm.Deployment, vm.InstanceID, vm.AgentID, Domain)
 	return err
 }
@@ -105,7 +109,8 @@ func (d *Database) AddTask(kind, state, deployment string, age time.Duration) (i
 func (d *Database) findOrAdd(table, where, values string, args ...any) (id int64, err error) {
 	d.naming.Lock()
 	defer d.naming.Unlock()
-	if err = d.Get(&id, d.Translate("SELECT id FROM "+table+" WHERE "+where), args...); errors.Is(err, sql.ErrNoRows) {
+	err = d.Get(&id, d.Translate("SELECT id FROM "+table+" WHERE "+where), args...)
+	if errors.Is(err, sql.ErrNoRows) {
 		return d.Insert("INSERT INTO "+table+" "+values, args...)
 	}
 	return id, err

@@ -23,9 +23,11 @@ type Installation struct {
 func Installations() ([]Installation, error) {
 	var all []Installation
 	for _, prefix := range filepath.SplitList(os.Getenv(PrefixesVariable)) {
-		found := Installation{Name: filepath.Base(prefix), Engine: Postgres, Program: filepath.Join(prefix, "bin", "postgres")}
+		found := Installation{Name: filepath.Base(prefix), Engine: Postgres,
+			Program: filepath.Join(prefix, "bin", "postgres")}
 		if _, err := os.Stat(found.Program); err != nil {
-			found.Engine, found.Program = MySQL, filepath.Join(prefix, "bin", "mysqld")
+			found.Engine = MySQL
+			found.Program = filepath.Join(prefix, "bin", "mysqld")
 		}
 		if _, err := os.Stat(found.Program); err != nil {
 			return nil, fmt.Errorf("%s names %s, which has no bin/postgres or bin/mysqld", PrefixesVariable, prefix)
@@ -47,9 +49,15 @@ func Installations() ([]Installation, error) {
 
 // System finds the server that Debian's package for engine installs, or else one on PATH.
 func System(engine Engine) (Installation, error) {
-	pattern, program, name, pkg := "/usr/lib/postgresql/*/bin/postgres", "postgres", "postgres", "postgresql"
+	pattern := "/usr/lib/postgresql/*/bin/postgres"
+	program := "postgres"
+	name := "postgres"
+	pkg := "postgresql"
 	if engine == MySQL {
-		pattern, program, name, pkg = "/usr/sbin/mariadbd", "mariadbd", "mariadb", "mariadb-server"
+		pattern = "/usr/sbin/mariadbd"
+		program = "mariadbd"
+		name = "mariadb"
+		pkg = "mariadb-server"
 	}
 	if matches, _ := filepath.Glob(pattern); len(matches) > 0 {
 		program = matches[len(matches)-1]
@@ -69,15 +77,18 @@ func (i Installation) isMariaDB() bool {
 // launch returns the command that makes a data folder under dir, and the one that serves it on port.
 // Durability is off, since the data is thrown away. The time zone is far from UTC, to expose code that assumes it.
 func (i Installation) launch(dir string, port int, withTLS bool) (initialise, serve []string) {
-	data, at := filepath.Join(dir, "data"), func(name string) string { return filepath.Join(dir, name) }
+	data := filepath.Join(dir, "data")
+	at := func(name string) string { return filepath.Join(dir, name) }
 	if i.Engine == Postgres {
-		initialise = []string{filepath.Join(filepath.Dir(i.Program), "initdb"), "-D", data, "-U", "postgres", "-E", "UTF8", "--locale=C", "-N"}
+		initialise = []string{filepath.Join(filepath.Dir(i.Program), "initdb"), "-D", data, "-U", "postgres", "-E",
+			"UTF8", "--locale=C", "-N"}
 		serve = []string{
 			i.Program, "-D", data, "-h", "127.0.0.1", "-p", fmt.Sprint(port), "-k", dir, "-F", "-N", "200",
 			"--hba_file=" + at("hba.conf"), "--full_page_writes=off", "--timezone=Etc/GMT-9",
 		}
 		if withTLS {
-			serve = append(serve, "-l", "--ssl_ca_file="+at("ca.pem"), "--ssl_cert_file="+at("cert.pem"), "--ssl_key_file="+at("key.pem"))
+			serve = append(serve, "-l", "--ssl_ca_file="+at("ca.pem"), "--ssl_cert_file="+at("cert.pem"),
+				"--ssl_key_file="+at("key.pem"))
 		}
 		return initialise, serve
 	}
@@ -86,10 +97,12 @@ func (i Installation) launch(dir string, port int, withTLS bool) (initialise, se
 	initialise = append(append([]string{i.Program}, storage...), "--initialize-insecure")
 	if i.isMariaDB() {
 		installer := filepath.Join(filepath.Dir(i.Program), "..", "bin", "mariadb-install-db")
-		initialise = append(append([]string{installer}, storage...), "--auth-root-authentication-method=normal", "--skip-test-db")
+		initialise = append(append([]string{installer}, storage...), "--auth-root-authentication-method=normal",
+			"--skip-test-db")
 	}
 	serve = append(append([]string{i.Program}, storage...), "--bind-address=127.0.0.1", fmt.Sprint("--port=", port),
-		"--socket="+at("mysql.sock"), "--pid-file="+at("mysql.pid"), "--loose-mysqlx=0", "--skip-log-bin", "--skip-name-resolve",
+		"--socket="+at("mysql.sock"), "--pid-file="+at("mysql.pid"), "--loose-mysqlx=0", "--skip-log-bin",
+		"--skip-name-resolve",
 		"--loose-sync-frm=0", "--loose-debug-no-sync", "--character-set-server=utf8", "--default-time-zone=+09:00",
 		"--max-connections=300", "--max-connect-errors=1000000")
 	if withTLS {

@@ -36,11 +36,15 @@ var (
 	// EditedNewest has had the console fix on the newest row, which crashes every release.
 	EditedNewest = Scenario{Name: "edited-newest", VMs: 3, Rows: history(Row{ID: 6043, Version: new(int64(6043))})}
 	// EditedWithDate has had the console fix and a date too, which breaks cleanup.
-	EditedWithDate = Scenario{Name: "edited-with-date", VMs: 3, Rows: history(Row{ID: 5418, Version: new(int64(5418)), Dated: true})}
+	EditedWithDate = Scenario{Name: "edited-with-date", VMs: 3,
+		Rows: history(Row{ID: 5418, Version: new(int64(5418)), Dated: true})}
 	// EditedMiddle has had the console fix on a row that cleanup could leave on top.
-	EditedMiddle       = Scenario{Name: "edited-middle", VMs: 3, Rows: history(Row{ID: 6038, Version: new(int64(6038))})}
-	BlobWithoutVersion = Scenario{Name: "blob-without-version", VMs: 3, Rows: history(Row{ID: 6042, Blob: true, Dated: true})}
-	BlobWithoutDate    = Scenario{Name: "blob-without-date", VMs: 3, Rows: history(Row{ID: 6040, Blob: true, Version: new(int64(6040))})}
+	EditedMiddle = Scenario{Name: "edited-middle", VMs: 3,
+		Rows: history(Row{ID: 6038, Version: new(int64(6038))})}
+	BlobWithoutVersion = Scenario{Name: "blob-without-version", VMs: 3,
+		Rows: history(Row{ID: 6042, Blob: true, Dated: true})}
+	BlobWithoutDate = Scenario{Name: "blob-without-date", VMs: 3,
+		Rows: history(Row{ID: 6040, Blob: true, Version: new(int64(6040))})}
 )
 
 // Scenarios lists them all.
@@ -51,11 +55,9 @@ func Scenarios() []Scenario {
 	}
 }
 
-type idSet map[int64]bool
-
 // history returns the damaged rows, and good publishes for the rest of 6033 to 6042.
 func history(damaged ...Row) []Row {
-	taken := idSet{}
+	taken := map[int64]bool{}
 	for _, row := range damaged {
 		taken[row.ID] = true
 	}
@@ -74,7 +76,8 @@ type Uploader func(version int64) (blobstoreID, digest string, err error)
 func (d *Database) Plant(scenario Scenario, upload Uploader) (vms []VM, err error) {
 	for range scenario.VMs {
 		vm, err := d.AddVM("shop", "web", time.Hour)
-		if err = errors.Join(err, d.AddRecord(vm)); err != nil {
+		err = errors.Join(err, d.AddRecord(vm))
+		if err != nil {
 			return nil, err
 		}
 		vms = append(vms, vm)
@@ -84,13 +87,15 @@ func (d *Database) Plant(scenario Scenario, upload Uploader) (vms []VM, err erro
 		if err := d.AddRow(row, upload); err != nil {
 			return nil, err
 		}
-		if highestID = max(highestID, row.ID); row.Blob {
+		highestID = max(highestID, row.ID)
+		if row.Blob {
 			delivered = max(delivered, row.ID)
 		}
 	}
 	err = d.SetNextID("local_dns_blobs", highestID+1)
 	if delivered > 0 {
-		_, ackErr := d.Run(fmt.Sprintf("INSERT INTO agent_dns_versions (agent_id, dns_version) SELECT agent_id, %d FROM vms ORDER BY id", delivered))
+		_, ackErr := d.Run(fmt.Sprintf("INSERT INTO agent_dns_versions (agent_id, dns_version) SELECT agent_id, %d "+
+			"FROM vms ORDER BY id", delivered))
 		err = errors.Join(err, ackErr)
 	}
 	if d.Release.Major() < 269 && delivered > 0 {
@@ -115,23 +120,29 @@ func (d *Database) AddRow(row Row, upload Uploader) (err error) {
 		createdAt = &published
 	}
 	if row.Blob {
-		blobstoreID, digest := fmt.Sprint("object-", row.ID), "sha256:unread"
+		blobstoreID := fmt.Sprint("object-", row.ID)
+		digest := "sha256:unread"
 		if upload != nil {
-			if blobstoreID, digest, err = upload(row.ID); err != nil {
+			blobstoreID, digest, err = upload(row.ID)
+			if err != nil {
 				return err
 			}
 		}
-		id, err := d.Insert("INSERT INTO blobs (blobstore_id, sha1, created_at) VALUES (?, ?, ?)", blobstoreID, digest, published)
-		if err = errors.Join(err, d.Get(&recordsVersion, "SELECT COALESCE(MAX(id), 0) FROM local_dns_records")); err != nil {
+		id, err := d.Insert("INSERT INTO blobs (blobstore_id, sha1, created_at) VALUES (?, ?, ?)", blobstoreID, digest,
+			published)
+		err = errors.Join(err, d.Get(&recordsVersion, "SELECT COALESCE(MAX(id), 0) FROM local_dns_records"))
+		if err != nil {
 			return err
 		}
 		blobID = &id
 	}
 	if d.Release.Major() < 269 {
-		_, err = d.Run("INSERT INTO local_dns_blobs (id, blob_id, version, created_at) VALUES (?, ?, ?, ?)", row.ID, blobID, row.Version, createdAt)
+		_, err = d.Run("INSERT INTO local_dns_blobs (id, blob_id, version, created_at) VALUES (?, ?, ?, ?)", row.ID,
+			blobID, row.Version, createdAt)
 		return err
 	}
-	_, err = d.Run("INSERT INTO local_dns_blobs (id, blob_id, version, created_at, records_version) VALUES (?, ?, ?, ?, ?)",
+	_, err = d.Run("INSERT INTO local_dns_blobs (id, blob_id, version, created_at, records_version) VALUES (?, ?, ?, "+
+		"?, ?)",
 		row.ID, blobID, row.Version, createdAt, recordsVersion)
 	return err
 }

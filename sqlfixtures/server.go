@@ -43,7 +43,8 @@ func Start(installation Installation, tls *TLS) (server *Server, err error) {
 	// Another process can take the port between choosing it and binding it.
 	for range 3 {
 		server = &Server{Installation: installation}
-		if err = server.start(tls); err == nil {
+		err = server.start(tls)
+		if err == nil {
 			return server, nil
 		}
 		server.Stop()
@@ -64,10 +65,12 @@ func (s *Server) Stop() {
 }
 
 func (s *Server) start(tls *TLS) (err error) {
-	if s.Port, err = freePort(); err != nil {
+	s.Port, err = freePort()
+	if err != nil {
 		return err
 	}
-	if err = s.makeDir(tls); err != nil {
+	err = s.makeDir(tls)
+	if err != nil {
 		return err
 	}
 	initialise, serve := s.launch(s.dir, s.Port, tls != nil)
@@ -90,10 +93,12 @@ rm -rf %s`, shellquote.Join(initialise...), shellquote.Join(serve...), signal, s
 	if os.Geteuid() == 0 {
 		s.keeper.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
 	}
-	if s.lifeline, err = s.keeper.StdinPipe(); err != nil {
+	s.lifeline, err = s.keeper.StdinPipe()
+	if err != nil {
 		return err
 	}
-	if err = s.keeper.Start(); err != nil {
+	err = s.keeper.Start()
+	if err != nil {
 		return err
 	}
 	return s.awaitReady()
@@ -101,7 +106,8 @@ rm -rf %s`, shellquote.Join(initialise...), shellquote.Join(serve...), signal, s
 
 func (s *Server) makeDir(tls *TLS) (err error) {
 	// Not TMPDIR: that may be closed to the server's user, or too long for a socket's path.
-	if s.dir, err = os.MkdirTemp("/tmp", "sqlfixtures-"); err != nil {
+	s.dir, err = os.MkdirTemp("/tmp", "sqlfixtures-")
+	if err != nil {
 		return err
 	}
 	write := func(name string, content []byte) error {
@@ -110,7 +116,8 @@ func (s *Server) makeDir(tls *TLS) (err error) {
 	}
 	rules := "local all postgres trust\n"
 	if tls != nil {
-		rules += "hostssl all +certified 127.0.0.1/32 md5 clientcert=verify-ca\nhost all +certified 127.0.0.1/32 reject\n"
+		rules += "hostssl all +certified 127.0.0.1/32 md5 clientcert=verify-ca\nhost all +certified 127.0.0.1/32 " +
+			"reject\n"
 		err = errors.Join(write("ca.pem", tls.CA), write("cert.pem", tls.Certificate), write("key.pem", tls.Key))
 	}
 	return errors.Join(err, write("hba.conf", []byte(rules+"host all all 127.0.0.1/32 md5\n")), handOver(s.dir))
@@ -128,13 +135,16 @@ func (s *Server) awaitReady() (err error) {
 	dsn := fmt.Sprintf("host=%s port=%d user=postgres dbname=postgres sslmode=disable", s.dir, s.Port)
 	lockDown := "CREATE ROLE certified"
 	if s.Engine == MySQL {
-		dsn, lockDown = fmt.Sprintf("root@unix(%s/mysql.sock)/", s.dir), "DROP USER IF EXISTS 'root'@'127.0.0.1', 'root'@'::1'"
+		dsn = fmt.Sprintf("root@unix(%s/mysql.sock)/", s.dir)
+		lockDown = "DROP USER IF EXISTS 'root'@'127.0.0.1', 'root'@'::1'"
 	}
-	if s.admin, err = sqlx.Open(string(s.Engine), dsn); err != nil {
+	s.admin, err = sqlx.Open(string(s.Engine), dsn)
+	if err != nil {
 		return err
 	}
 	for deadline := time.Now().Add(startTimeout); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if _, err = s.admin.Exec(lockDown); err == nil {
+		_, err = s.admin.Exec(lockDown)
+		if err == nil {
 			return nil
 		}
 		if _, running := os.Stat(filepath.Join(s.dir, "ended")); running == nil {

@@ -40,7 +40,9 @@ func (s *Store) readInstances(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Sn
 			err := rows.Scan(&instance.ID, &deployment, &group, &instance.UUID, &instance.Index, &instance.Detached,
 				&instance.Compilation, &hasVM, &vm.AgentID, &vm.Active, &created, &vm.AckID, &vm.Acked)
 			if n := len(into.Instances); n == 0 || into.Instances[n-1].ID != instance.ID {
-				instance.Deployment, instance.Group, instance.VMs = shared.of(deployment), shared.of(group), []dnsblob.VM{}
+				instance.Deployment = shared.of(deployment)
+				instance.Group = shared.of(group)
+				instance.VMs = []dnsblob.VM{}
 				into.Instances = append(into.Instances, instance)
 			}
 			if last := &into.Instances[len(into.Instances)-1]; hasVM {
@@ -62,8 +64,10 @@ func (s *Store) readRecords(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Snap
 		FROM local_dns_records WHERE instance_id IS NOT NULL ORDER BY id`,
 		func(rows *sql.Rows) error {
 			err := rows.Scan(&record.ID, &record.InstanceID, &record.IP, &group, &network, &deployment, &domain)
-			record.Group, record.Network = shared.of(group), shared.of(network)
-			record.Deployment, record.Domain = shared.of(deployment), shared.of(domain)
+			record.Group = shared.of(group)
+			record.Network = shared.of(network)
+			record.Deployment = shared.of(deployment)
+			record.Domain = shared.of(domain)
 			into.Records = append(into.Records, record)
 			return err
 		})
@@ -73,6 +77,7 @@ func (s *Store) readAliases(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Snap
 	if s.Director.Schema == dnsblob.SchemaV262 {
 		return nil
 	}
-	return tx.SelectContext(ctx, &into.Aliases, `SELECT COALESCE(domain, '') AS name, COALESCE(group_id, '') AS group_id,
-		COALESCE(placeholder_type, '') AS placeholder FROM local_dns_aliases WHERE deployment_id IS NOT NULL ORDER BY id`)
+	return tx.SelectContext(ctx, &into.Aliases, `SELECT COALESCE(domain, '') AS name,
+		COALESCE(group_id, '') AS group_id, COALESCE(placeholder_type, '') AS placeholder
+		FROM local_dns_aliases WHERE deployment_id IS NOT NULL ORDER BY id`)
 }

@@ -58,7 +58,8 @@ func (s *Store) identify(ctx context.Context, tx *sqlx.Tx) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.Director.Schema, err = s.generation(); err != nil {
+	s.Director.Schema, err = s.generation()
+	if err != nil {
 		return err
 	}
 	err = tx.GetContext(ctx, &s.Director.UUID, "SELECT value FROM director_attributes WHERE name = 'uuid' AND value IS NOT NULL")
@@ -70,8 +71,10 @@ func (s *Store) identify(ctx context.Context, tx *sqlx.Tx) (err error) {
 
 func (s *Store) generation() (dnsblob.Schema, error) {
 	missing := func(names []string) []string { return slices.DeleteFunc(slices.Clone(names), s.columns.has) }
-	lacksV262, lacksV269 := missing(sinceV262), missing(sinceV269)
-	allowsNull, isV271 := s.columns["local_dns_blobs.version"], s.columns.has("vms.blobstore_config_sha1")
+	lacksV262 := missing(sinceV262)
+	lacksV269 := missing(sinceV269)
+	allowsNull := s.columns["local_dns_blobs.version"]
+	isV271 := s.columns.has("vms.blobstore_config_sha1")
 	switch {
 	case !s.columns.has("director_attributes.name") && !s.columns.has("instances.state"):
 		return "", s.refuse("is not a BOSH director's: it has none of a director's tables",

@@ -15,8 +15,6 @@ type agent struct {
 	file         []byte
 }
 
-type agentsByID map[string]agent
-
 var errUnresponsive = errors.New("no response")
 
 // SetUnresponsive makes an agent ignore every call, or answer again.
@@ -62,17 +60,20 @@ func (d *Director) syncAgent(agentID string, sent blob) error {
 func (d *Director) broadcast(agentIDs []string, sent blob, log func(level, message string)) {
 	var silent []string
 	for _, id := range agentIDs {
-		switch err := d.syncAgent(id, sent); {
+		err := d.syncAgent(id, sent)
+		switch {
 		case errors.Is(err, errUnresponsive):
 			silent = append(silent, id)
 		case err != nil:
-			log("ERROR", fmt.Sprintf(`agent_broadcaster: sync_dns[%s]: received unexpected response {"exception"=>{"message"=>"%v"}}`, id, err))
+			log("ERROR", fmt.Sprintf(`agent_broadcaster: sync_dns[%s]: received unexpected response `+
+				`{"exception"=>{"message"=>"%v"}}`, id, err))
 		default:
 			d.noteFailure(d.acknowledge(id, sent.Version.Int64))
 		}
 	}
 	if len(silent) > 0 {
-		log("WARN", fmt.Sprintf("agent_broadcaster: sync_dns: no response received for %d agent(s): [%s]", len(silent), strings.Join(silent, ", ")))
+		log("WARN", fmt.Sprintf("agent_broadcaster: sync_dns: no response received for %d agent(s): [%s]", len(silent),
+			strings.Join(silent, ", ")))
 	}
 }
 
@@ -83,7 +84,8 @@ func (d *Director) acknowledge(agentID string, version int64) error {
 	}
 	err := find()
 	if errors.Is(err, sql.ErrNoRows) {
-		_, insertErr := d.DB.Run("INSERT INTO agent_dns_versions (agent_id, dns_version) VALUES (?, ?)", agentID, version)
+		_, insertErr := d.DB.Run("INSERT INTO agent_dns_versions (agent_id, dns_version) VALUES (?, ?)", agentID,
+			version)
 		if insertErr == nil || find() != nil { // another broadcast may have inserted it first
 			return insertErr
 		}

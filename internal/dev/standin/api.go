@@ -22,7 +22,8 @@ func (d *Director) serveAPI(identity Identity) error {
 	if err != nil {
 		return err
 	}
-	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12})
+	config := &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", config)
 	if err != nil {
 		return err
 	}
@@ -36,17 +37,18 @@ func (d *Director) serveAPI(identity Identity) error {
 	routes.HandleFunc("GET /resources/{id}", d.private(d.resource))
 	routes.HandleFunc("POST /events", d.private(d.addEvent))
 	d.URL = "https://" + listener.Addr().String()
-	d.api = &http.Server{ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0), Handler: http.HandlerFunc(
-		func(w http.ResponseWriter, r *http.Request) {
-			d.mutex.Lock()
-			d.requests = append(d.requests, r.Method+" "+r.URL.RequestURI())
-			d.mutex.Unlock()
-			if d.HangAPI.Load() {
-				<-r.Context().Done()
-				return
-			}
-			routes.ServeHTTP(w, r)
-		})}
+	d.api = &http.Server{ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0),
+		Handler: http.HandlerFunc(
+			func(w http.ResponseWriter, r *http.Request) {
+				d.mutex.Lock()
+				d.requests = append(d.requests, r.Method+" "+r.URL.RequestURI())
+				d.mutex.Unlock()
+				if d.HangAPI.Load() {
+					<-r.Context().Done()
+					return
+				}
+				routes.ServeHTTP(w, r)
+			})}
 	go func() { _ = d.api.Serve(listener) }()
 	return nil
 }
@@ -70,7 +72,9 @@ func (d *Director) Events() []string {
 
 // info answers a bad login with 200 and no user.
 func (d *Director) info(w http.ResponseWriter, r *http.Request) {
-	user, login, features := "null", `{"type":"basic","options":{}}`, ""
+	user := "null"
+	login := `{"type":"basic","options":{}}`
+	features := ""
 	if name := d.user(r); name != "" {
 		user = `"` + name + `"`
 	}
@@ -82,7 +86,8 @@ func (d *Director) info(w http.ResponseWriter, r *http.Request) {
 	} else if major >= 268 {
 		features = `"local_dns":{"status":true}`
 	}
-	fmt.Fprintf(w, `{"name":"stand-in","uuid":%q,"version":"%s (00000000)","user":%s,"user_authentication":%s,"features":{%s}}`,
+	fmt.Fprintf(w, `{"name":"stand-in","uuid":%q,"version":"%s (00000000)","user":%s,`+
+		`"user_authentication":%s,"features":{%s}}`,
 		d.DB.UUID, d.DB.Release, user, login, features)
 }
 
@@ -104,7 +109,8 @@ func (d *Director) deployments(w http.ResponseWriter, _ *http.Request) {
 
 func (d *Director) vmsOf(deployment string) ([]vmReply, error) {
 	vms := []vmReply{}
-	err := d.DB.Select(&vms, d.DB.Translate(`SELECT COALESCE(v.agent_id, '') AS agent_id FROM vms v JOIN instances i ON i.id = v.instance_id
+	err := d.DB.Select(&vms, d.DB.Translate(`SELECT COALESCE(v.agent_id, '') AS agent_id
+		FROM vms v JOIN instances i ON i.id = v.instance_id
 		JOIN deployments d ON d.id = i.deployment_id WHERE d.name = ?`), deployment)
 	return vms, err
 }
@@ -139,7 +145,8 @@ func (d *Director) taskOutput(w http.ResponseWriter, r *http.Request) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	for _, vm := range vms {
-		if vm.JobState = "running"; d.agents[vm.AgentID].unresponsive {
+		vm.JobState = "running"
+		if d.agents[vm.AgentID].unresponsive {
 			vm.JobState = "unresponsive agent"
 		}
 		reply(w, vm, err)

@@ -22,7 +22,8 @@ type blob struct {
 	Digest      sql.NullString `db:"sha1"`
 }
 
-const selectBlobs = "SELECT d.id, d.blob_id, d.version, b.blobstore_id, b.sha1 FROM local_dns_blobs d LEFT JOIN blobs b ON b.id = d.blob_id"
+const selectBlobs = "SELECT d.id, d.blob_id, d.version, b.blobstore_id, b.sha1 FROM local_dns_blobs d LEFT JOIN " +
+	"blobs b ON b.id = d.blob_id"
 
 // ObjectPath returns where a blobstore object lies, relative to the root.
 func (d *Director) ObjectPath(id string) string {

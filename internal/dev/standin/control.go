@@ -16,7 +16,8 @@ func (d *Director) script(request string) string {
 }
 
 func (d *Director) serveControl() (err error) {
-	if d.control, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+	d.control, err = net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
 		return err
 	}
 	go func() {
@@ -40,7 +41,8 @@ func (d *Director) obey(request string) string {
 	switch request {
 	case "publish":
 		if err := d.ForcePublish(); err != nil {
-			return "/var/vcap/packages/director/lib/blobstore.rb:1:in `create': " + err.Error() + " (Bosh::Blobstore::BlobstoreError)\n"
+			return "/var/vcap/packages/director/lib/blobstore.rb:1:in `create': " + err.Error() +
+				" (Bosh::Blobstore::BlobstoreError)\n"
 		}
 		return "Broadcasting DNS blob\n"
 	case "monit restart":
@@ -51,7 +53,8 @@ func (d *Director) obey(request string) string {
 	status := "The Monit daemon 5.2.5 uptime: 1m\n\nProcess 'director'\n  status                            running\n\n"
 	status += "Process 'director_sync_dns'\n  status                            "
 	if pid := d.process.pid.Load(); pid != 0 {
-		return status + fmt.Sprintf("running\n  monitoring status                 monitored\n  pid                               %d\n", pid)
+		return status + fmt.Sprintf("running\n  monitoring status                 monitored\n  pid                   "+
+			"            %d\n", pid)
 	}
 	return status + "not monitored\n  monitoring status                 not monitored\n"
 }

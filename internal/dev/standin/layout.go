@@ -47,7 +47,8 @@ func (d *Director) layOut(identity Identity) error {
 		d.Write("jobs/director/config/ssl/director.pem", string(identity.Certificate)),
 		d.Write(CAFile, string(d.Authority.Certificate)),
 		d.Write("jobs/health_monitor/config/health_monitor.yml", fmt.Sprintf(
-			`{"director":{"endpoint":%q,"user":%q,"password":%q,"client_id":%[2]q,"client_secret":%[4]q,"ca_cert":"/var/vcap/%s"}}`,
+			`{"director":{"endpoint":%q,"user":%q,"password":%q,`+
+				`"client_id":%[2]q,"client_secret":%[4]q,"ca_cert":"/var/vcap/%s"}}`,
 			d.URL, MonitorUser, MonitorPassword, MonitorSecret, CAFile)),
 		d.Write("jobs/director/bin/trigger-one-time-sync-dns", d.script("publish")),
 		d.Write(MonitFile, d.script("monit $1")),
@@ -62,13 +63,15 @@ func (d *Director) config() string {
 	if d.DB.Server.Engine == sqlfixtures.MySQL {
 		adapter = "mysql2"
 	}
-	blobstore := fmt.Sprintf(`{"provider":"davcli","options":{"endpoint":"https://127.0.0.1:25250","user":"director","password":%q}}`, BlobstorePassword)
+	blobstore := fmt.Sprintf(`{"provider":"davcli","options":{"endpoint":"https://127.0.0.1:25250",`+
+		`"user":"director","password":%q}}`, BlobstorePassword)
 	if d.CloudBlobstore {
-		blobstore = fmt.Sprintf(`{"provider":"s3cli","options":{"bucket_name":"dns","region":null,"secret_access_key":%q,`+
-			`"s3cli_path":"/var/vcap/packages/s3cli/bin/s3cli"}}`, BlobstorePassword)
+		blobstore = fmt.Sprintf(`{"provider":"s3cli","options":{"bucket_name":"dns","region":null,`+
+			`"secret_access_key":%q,"s3cli_path":"/var/vcap/packages/s3cli/bin/s3cli"}}`, BlobstorePassword)
 	}
 	return fmt.Sprintf(`{"name":"stand-in","version":%q,"port":25556,"logging":{"level":%q},`+
-		`"db":{"adapter":%q,"host":"127.0.0.1","port":%d,"user":%q,"password":%q,"database":%q,"connection_options":{"max_connections":32}},`+
+		`"db":{"adapter":%q,"host":"127.0.0.1","port":%d,"user":%q,"password":%q,"database":%q,`+
+		`"connection_options":{"max_connections":32}},`+
 		`"local_dns":{"enabled":true,"include_index":%t},"blobstore":%s,`+
 		`"user_management":{"provider":"local","local":{"users":[{"name":%q,"password":%q}]}}}`+"\n",
 		d.DB.Release, d.LogLevel, adapter, d.DB.Server.Port, d.DB.Owner.User, d.DB.Owner.Password, d.DB.Name,

@@ -10,12 +10,11 @@ import (
 // TokenPrefix starts every access token that the stand-in UAA issues.
 const TokenPrefix = "stand-in-token-"
 
-type usesByToken map[string]int64
-
 // user returns who the request is from, or "".
 func (d *Director) user(r *http.Request) string {
 	if !d.UAA {
-		if name, password, _ := r.BasicAuth(); name == AdminUser && password == AdminPassword || name == MonitorUser && password == MonitorPassword {
+		name, password, _ := r.BasicAuth()
+		if name == AdminUser && password == AdminPassword || name == MonitorUser && password == MonitorPassword {
 			return name
 		}
 		return ""
@@ -45,11 +44,13 @@ func (d *Director) private(handler http.HandlerFunc) http.HandlerFunc {
 func (d *Director) grantToken(w http.ResponseWriter, r *http.Request) {
 	client, secret, _ := r.BasicAuth()
 	switch grant := r.FormValue("grant_type"); {
-	case grant == "client_credentials" && (client == AdminUser && secret == AdminPassword || client == MonitorUser && secret == MonitorSecret):
+	case grant == "client_credentials" &&
+		(client == AdminUser && secret == AdminPassword || client == MonitorUser && secret == MonitorSecret):
 	case grant == "refresh_token" && client == "bosh_cli" && r.FormValue("refresh_token") == RefreshToken:
 	default:
 		// A server may well repeat what it was sent.
-		http.Error(w, fmt.Sprintf(`{"error":"unauthorized","error_description":"Bad credentials %s"}`, secret), http.StatusUnauthorized)
+		http.Error(w, fmt.Sprintf(`{"error":"unauthorized","error_description":"Bad credentials %s"}`, secret),
+			http.StatusUnauthorized)
 		return
 	}
 	token := TokenPrefix + rand.Text()

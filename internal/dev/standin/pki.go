@@ -24,7 +24,8 @@ type Authority struct {
 // NewAuthority makes one.
 func NewAuthority() (*Authority, error) {
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "stand-in CA " + rand.Text()}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+		Subject: pkix.Name{CommonName: "stand-in CA " + rand.Text()}, IsCA: true, BasicConstraintsValid: true,
+		KeyUsage: x509.KeyUsageCertSign,
 	}
 	return sign(template, nil)
 }
@@ -36,7 +37,8 @@ func (a *Authority) Issue(host string) (Identity, error) {
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 	}
 	if ip := net.ParseIP(host); ip != nil {
-		template.DNSNames, template.IPAddresses = nil, []net.IP{ip}
+		template.DNSNames = nil
+		template.IPAddresses = []net.IP{ip}
 	}
 	issued, err := sign(template, a)
 	if err != nil {
@@ -53,7 +55,8 @@ func sign(template *x509.Certificate, issuer *Authority) (*Authority, error) {
 	if issuer == nil {
 		issuer = &Authority{parsed: template, key: key}
 	}
-	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
+	template.NotBefore = time.Now().Add(-time.Hour)
+	template.NotAfter = time.Now().Add(24 * time.Hour)
 	certificate, err := x509.CreateCertificate(rand.Reader, template, issuer.parsed, key.Public(), issuer.key)
 	if err != nil {
 		return nil, err

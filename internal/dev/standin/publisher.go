@@ -13,7 +13,8 @@ import (
 var ErrRowGone = errors.New("Sequel::NoExistingObject")
 
 const selectReceivers = `SELECT v.agent_id FROM vms v JOIN instances i ON i.id = v.instance_id
-	LEFT JOIN agent_dns_versions a ON a.agent_id = v.agent_id WHERE v.active AND NOT i.compilation AND v.agent_id IS NOT NULL`
+	LEFT JOIN agent_dns_versions a ON a.agent_id = v.agent_id
+	WHERE v.active AND NOT i.compilation AND v.agent_id IS NOT NULL`
 
 // Midway sets what each ForcePublish does once its empty row is in the table.
 func (d *Director) Midway(hook func()) {
@@ -45,9 +46,11 @@ func (d *Director) Publish(midway func() error) error {
 	if err != nil {
 		return err
 	}
-	version, numbered := at.records, d.DB.Release.Major() >= 269
+	version := at.records
+	numbered := d.DB.Release.Major() >= 269
 	if numbered {
-		if version, err = d.DB.Insert("INSERT INTO local_dns_blobs (records_version) VALUES (0)"); err == nil && midway != nil {
+		version, err = d.DB.Insert("INSERT INTO local_dns_blobs (records_version) VALUES (0)")
+		if err == nil && midway != nil {
 			err = midway()
 		}
 		if err != nil {
@@ -59,22 +62,26 @@ func (d *Director) Publish(midway func() error) error {
 		return err
 	}
 	now := d.DB.Ago(0)
-	blobID, err := d.DB.Insert("INSERT INTO blobs (blobstore_id, sha1, created_at) VALUES (?, ?, ?)", stored.BlobstoreID, stored.Digest, now)
+	blobID, err := d.DB.Insert("INSERT INTO blobs (blobstore_id, sha1, created_at) VALUES (?, ?, ?)",
+		stored.BlobstoreID, stored.Digest, now)
 	if err != nil {
 		return err
 	}
 	var rows int64
 	if numbered {
-		rows, err = d.DB.Run("UPDATE local_dns_blobs SET blob_id = ?, version = ?, created_at = ?, records_version = ?, aliases_version = ? WHERE id = ?",
+		rows, err = d.DB.Run("UPDATE local_dns_blobs SET blob_id = ?, version = ?, created_at = ?, records_version = "+
+			"?, aliases_version = ? WHERE id = ?",
 			blobID, version, now, at.records, at.aliases, version)
 	} else {
-		rows, err = d.DB.Run("INSERT INTO local_dns_blobs (blob_id, version, created_at) VALUES (?, ?, ?)", blobID, version, now)
+		rows, err = d.DB.Run("INSERT INTO local_dns_blobs (blob_id, version, created_at) VALUES (?, ?, ?)", blobID,
+			version, now)
 	}
 	if err == nil && rows == 0 {
 		err = ErrRowGone
 	}
 	var agents []string
-	if err = errors.Join(err, d.DB.Select(&agents, selectReceivers)); err == nil {
+	err = errors.Join(err, d.DB.Select(&agents, selectReceivers))
+	if err == nil {
 		d.broadcast(agents, stored, func(string, string) {})
 	}
 	return err
@@ -87,7 +94,8 @@ func (d *Director) InTask(kind, deployment string, work func() error) error {
 		return err
 	}
 	state := "done"
-	if err = work(); err != nil {
+	err = work()
+	if err != nil {
 		state = "error"
 	}
 	_, endErr := d.DB.Run("UPDATE tasks SET state = ? WHERE id = ?", state, id)
@@ -97,7 +105,8 @@ func (d *Director) InTask(kind, deployment string, work func() error) error {
 // Deploy adds one VM and publishes its record.
 func (d *Director) Deploy(deployment, group string) (vm sqlfixtures.VM, err error) {
 	err = d.InTask("update_deployment", deployment, func() (err error) {
-		if vm, err = d.DB.AddVM(deployment, group, 0); err != nil {
+		vm, err = d.DB.AddVM(deployment, group, 0)
+		if err != nil {
 			return err
 		}
 		return errors.Join(d.DB.AddRecord(vm), d.Publish(nil))
@@ -105,7 +114,8 @@ func (d *Director) Deploy(deployment, group string) (vm sqlfixtures.VM, err erro
 	return vm, err
 }
 
-// Cleanup deletes dated rows older than age while more than keep remain. Like the director's, it picks them in no order.
+// Cleanup deletes dated rows older than age while more than keep remain. Like the director's, it picks them in no
+// order.
 func (d *Director) Cleanup(age time.Duration, keep int) error {
 	return d.InTask("scheduled_dns_blobs_cleanup", "", func() error {
 		var dated int

@@ -11,14 +11,12 @@ import (
 
 // recordsFile is a blob, and a VM's records.json.
 type recordsFile struct {
-	Records [][2]string       `json:"records"`
-	Version int64             `json:"version"`
-	Keys    []string          `json:"record_keys"`
-	Infos   []json.RawMessage `json:"record_infos"`
-	Aliases targetsByAlias    `json:"aliases"`
+	Records [][2]string              `json:"records"`
+	Version int64                    `json:"version"`
+	Keys    []string                 `json:"record_keys"`
+	Infos   []json.RawMessage        `json:"record_infos"`
+	Aliases map[string][]aliasTarget `json:"aliases"`
 }
-
-type targetsByAlias map[string][]aliasTarget
 
 type aliasTarget struct {
 	RootDomain  string  `json:"root_domain"`
@@ -42,21 +40,25 @@ type groupRow struct {
 
 // render reads the marks before the rows, so that a blob never claims a change that it lacks.
 func (d *Director) render() (file recordsFile, at marks, err error) {
-	file = recordsFile{Records: [][2]string{}, Infos: []json.RawMessage{}, Aliases: targetsByAlias{}, Keys: strings.Fields(
-		"id num_id instance_group group_ids az az_id network network_id deployment ip domain agent_id instance_index")}
+	file = recordsFile{Records: [][2]string{}, Infos: []json.RawMessage{}, Aliases: map[string][]aliasTarget{}}
+	file.Keys = strings.Fields(
+		"id num_id instance_group group_ids az az_id network network_id deployment ip domain agent_id instance_index")
 	var rows []recordRow
 	var groups []groupRow
 	err = errors.Join(
 		d.DB.Get(&at.records, "SELECT COALESCE(MAX(id), 0) FROM local_dns_records"),
-		d.DB.Select(&rows, d.DB.Translate(`SELECT r.instance_id, i."index" AS "position", i.uuid, r.ip, r.instance_group AS job, r.network,
-			r.deployment, COALESCE(r.domain, 'bosh') AS domain, COALESCE(r.agent_id, '') AS agent
+		d.DB.Select(&rows, d.DB.Translate(`SELECT r.instance_id, i."index" AS "position", i.uuid, r.ip,
+			r.instance_group AS job, r.network, r.deployment,
+			COALESCE(r.domain, 'bosh') AS domain, COALESCE(r.agent_id, '') AS agent
 			FROM local_dns_records r JOIN instances i ON i.id = r.instance_id ORDER BY r.id`)))
 	if d.DB.Release != sqlfixtures.V262 {
 		err = errors.Join(err, d.DB.Select(&groups,
-			"SELECT g.id, g.name, d.name AS deployment FROM local_dns_encoded_groups g JOIN deployments d ON d.id = g.deployment_id"))
+			"SELECT g.id, g.name, d.name AS deployment FROM local_dns_encoded_groups g JOIN deployments d ON d.id = "+
+				"g.deployment_id"))
 	}
 	if d.DB.Release.Major() >= 269 {
-		err = errors.Join(err, d.DB.Get(&at.aliases, "SELECT COALESCE(MAX(id), 0) FROM local_dns_aliases"), d.addAliases(file.Aliases))
+		err = errors.Join(err, d.DB.Get(&at.aliases, "SELECT COALESCE(MAX(id), 0) FROM local_dns_aliases"),
+			d.addAliases(file.Aliases))
 	}
 	for _, row := range rows {
 		d.addRecord(&file, row, groups)
@@ -64,14 +66,16 @@ func (d *Director) render() (file recordsFile, at marks, err error) {
 	return file, at, err
 }
 
-func (d *Director) addAliases(into targetsByAlias) error {
+func (d *Director) addAliases(into map[string][]aliasTarget) error {
 	var rows []struct {
 		Domain, Target string
 		Placeholder    *string
 	}
-	err := d.DB.Select(&rows, "SELECT domain, group_id AS target, placeholder_type AS placeholder FROM local_dns_aliases WHERE deployment_id IS NOT NULL")
+	err := d.DB.Select(&rows, "SELECT domain, group_id AS target, placeholder_type AS placeholder FROM "+
+		"local_dns_aliases WHERE deployment_id IS NOT NULL")
 	for _, row := range rows {
-		into[row.Domain] = append(into[row.Domain], aliasTarget{RootDomain: sqlfixtures.Domain, GroupID: row.Target, Placeholder: row.Placeholder})
+		into[row.Domain] = append(into[row.Domain],
+			aliasTarget{RootDomain: sqlfixtures.Domain, GroupID: row.Target, Placeholder: row.Placeholder})
 	}
 	return err
 }
@@ -89,6 +93,8 @@ func (d *Director) addRecord(file *recordsFile, row recordRow, groups []groupRow
 	if d.IncludeIndex {
 		file.Records = append(file.Records, [2]string{row.IP, fmt.Sprint(row.Position, suffix)})
 	}
-	file.Infos = append(file.Infos, fmt.Appendf(nil, `[%q,"%d",%q,[%s],"z1","1",%q,"1",%q,%q,%q,%q,%d]`, row.UUID, row.InstanceID,
-		spell(row.Job), strings.Join(groupIDs, ","), spell(row.Network), spell(row.Deployment), row.IP, row.Domain, row.Agent, row.Position))
+	file.Infos = append(file.Infos,
+		fmt.Appendf(nil, `[%q,"%d",%q,[%s],"z1","1",%q,"1",%q,%q,%q,%q,%d]`, row.UUID, row.InstanceID,
+			spell(row.Job), strings.Join(groupIDs, ","), spell(row.Network), spell(row.Deployment), row.IP, row.Domain,
+			row.Agent, row.Position))
 }

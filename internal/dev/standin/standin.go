@@ -49,8 +49,8 @@ type Director struct {
 	process process
 
 	mutex    sync.Mutex
-	agents   agentsByID
-	tokens   usesByToken
+	agents   map[string]agent
+	tokens   map[string]int64
 	requests []string
 	events   []string
 	failures []error
@@ -59,16 +59,19 @@ type Director struct {
 
 // New lays out a director VM in the folder root and starts the API. sync-dns waits for StartSyncDNS.
 func New(db *sqlfixtures.Database, root string, options Options) (d *Director, err error) {
-	options.Tick, options.LogLevel = cmp.Or(options.Tick, 50*time.Millisecond), cmp.Or(options.LogLevel, "debug")
-	d = &Director{Options: options, DB: db, Root: root, agents: agentsByID{}, tokens: usesByToken{}}
-	if d.Authority, err = NewAuthority(); err != nil {
+	options.Tick = cmp.Or(options.Tick, 50*time.Millisecond)
+	options.LogLevel = cmp.Or(options.LogLevel, "debug")
+	d = &Director{Options: options, DB: db, Root: root, agents: map[string]agent{}, tokens: map[string]int64{}}
+	d.Authority, err = NewAuthority()
+	if err != nil {
 		return nil, err
 	}
 	identity, err := d.Authority.Issue("127.0.0.1")
 	if err != nil {
 		return nil, err
 	}
-	if err = errors.Join(d.serveAPI(identity), d.serveControl()); err == nil {
+	err = errors.Join(d.serveAPI(identity), d.serveControl())
+	if err == nil {
 		err = d.layOut(identity)
 	}
 	return d, err
@@ -76,7 +79,8 @@ func New(db *sqlfixtures.Database, root string, options Options) (d *Director, e
 
 // Plant fills the database, and gives each agent the blob that it has acknowledged.
 func (d *Director) Plant(scenario sqlfixtures.Scenario) (err error) {
-	if d.VMs, err = d.DB.Plant(scenario, d.Upload); err != nil {
+	d.VMs, err = d.DB.Plant(scenario, d.Upload)
+	if err != nil {
 		return err
 	}
 	var newest []blob

@@ -44,7 +44,8 @@ func (d *Director) StartSyncDNS() {
 			if p.threadDead.Load() {
 				continue
 			}
-			if err := d.TickOnce(); errors.Is(err, errNilBlob) {
+			err := d.TickOnce()
+			if errors.Is(err, errNilBlob) {
 				d.crash(err)
 			} else {
 				d.noteFailure(err)
@@ -88,13 +89,15 @@ func (d *Director) boot() {
 func (d *Director) crash(cause error) {
 	defer d.Crashes.Add(1)
 	d.appendTo(ErrorFile, "#<Thread:0x0001 run> terminated with exception (report_on_exception is true):\n"+
-		"/var/vcap/packages/director/lib/dns_version_converger.rb:44:in `update_instances_based_on_strategy': "+cause.Error()+" (NoMethodError)\n")
+		"/var/vcap/packages/director/lib/dns_version_converger.rb:44:in `update_instances_based_on_strategy': "+
+		cause.Error()+" (NoMethodError)\n")
 	if d.DB.Release.Major() < 269 {
 		d.process.threadDead.Store(true)
 		return
 	}
 	if d.DB.Release == sqlfixtures.V283 {
-		d.log("ERROR", "Sync DNS SyncDnsScheduler exited unexpectedly: #<NoMethodError: "+cause.Error()+`> ["dns_version_converger.rb:43"]`)
+		d.log("ERROR", "Sync DNS SyncDnsScheduler exited unexpectedly: #<NoMethodError: "+cause.Error()+
+			`> ["dns_version_converger.rb:43"]`)
 	}
 	d.log("ERROR", "Shutting down bosh-director-sync-dns: Thread terminated")
 	d.boot()
@@ -116,19 +119,22 @@ func (d *Director) TickOnce() error {
 	}
 	d.log("INFO", "Selected strategy: ONLY_OUT_OF_DATE_SELECTOR")
 	var stale []string
-	if err := d.DB.Select(&stale, d.DB.Translate(selectReceivers+" AND (a.dns_version < ? OR a.dns_version IS NULL)"), latest.Version); err != nil {
+	selectStale := d.DB.Translate(selectReceivers + " AND (a.dns_version < ? OR a.dns_version IS NULL)")
+	if err := d.DB.Select(&stale, selectStale, latest.Version); err != nil {
 		return err
 	}
 	version := ""
 	if latest.Version.Valid {
 		version = fmt.Sprint(latest.Version.Int64)
 	}
-	d.log("INFO", fmt.Sprintf("Detected %d instances with outdated dns versions. Current dns version is %s", len(stale), version))
+	d.log("INFO", fmt.Sprintf("Detected %d instances with outdated dns versions. Current dns version is %s", len(stale),
+		version))
 	if len(stale) > 0 && !latest.BlobID.Valid {
 		return errNilBlob
 	}
 	d.broadcast(stale, latest, d.log)
-	if _, err := d.DB.Run("DELETE FROM agent_dns_versions WHERE agent_id NOT IN (SELECT agent_id FROM vms)"); err != nil {
+	_, err := d.DB.Run("DELETE FROM agent_dns_versions WHERE agent_id NOT IN (SELECT agent_id FROM vms)")
+	if err != nil {
 		return err
 	}
 	d.log("INFO", "Finished updating instances with latest dns versions. Elapsed time: 0.01")
@@ -138,7 +144,8 @@ func (d *Director) TickOnce() error {
 
 func (d *Director) log(level, message string) {
 	if level != "INFO" || d.LogLevel == "debug" || d.LogLevel == "info" {
-		d.appendTo(LogFile, fmt.Sprintf("%c, [%s #7] [] %5s -- Director: %s\n", level[0], time.Now().Format("2006-01-02T15:04:05.000000"), level, message))
+		d.appendTo(LogFile, fmt.Sprintf("%c, [%s #7] [] %5s -- Director: %s\n", level[0],
+			time.Now().Format("2006-01-02T15:04:05.000000"), level, message))
 	}
 }
 

@@ -45,11 +45,15 @@ func (l *Link) explain(ctx context.Context, action string, err error) error {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return fault.Interruption()
 	}
-	code, cause := fault.Failed, words.Clip(l.secrets.Redact(err.Error()))
-	hint := "Check that the database is up and can be reached from here; from a jumpbox, use --db-proxy. Then run the command again."
+	code := fault.Failed
+	cause := words.Clip(l.secrets.Redact(err.Error()))
+	hint := "Check that the database is up and can be reached from here; from a jumpbox, use --db-proxy. Then run " +
+		"the command again."
 	switch serverCode(err) {
 	case "55P03", "40P01", "1205", "1213":
-		code, cause, hint = fault.Busy, "another session holds a lock", "Run the command again in a moment."
+		code = fault.Busy
+		cause = "another session holds a lock"
+		hint = "Run the command again in a moment."
 	case "28P01", "28000", "1045", "1698", "3159":
 		hint = "Check the user, password and TLS settings in --db-url or director.yml."
 	case "3D000", "1049", "1044":

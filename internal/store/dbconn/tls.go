@@ -57,7 +57,9 @@ func authorities(path string) (roots *x509.CertPool, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(text) {
+	roots = x509.NewCertPool()
+	found := roots.AppendCertsFromPEM(text)
+	if !found {
 		return nil, fault.New(fault.Failed, fmt.Sprintf("The database's CA file %s holds no certificate.", path),
 			"Put the CA there in PEM form.")
 	}

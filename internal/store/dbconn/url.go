@@ -22,14 +22,17 @@ func ParseURL(text string) (director.Database, error) {
 		at.User == nil && strings.Contains(at.RawQuery, "@") {
 		return director.Database{}, badURL("it is not a valid URL")
 	}
-	db := director.Database{Host: at.Hostname(), User: at.User.Username(), Name: strings.TrimPrefix(at.Path, "/"), TLS: director.TLSPrefer}
+	db := director.Database{Host: at.Hostname(), User: at.User.Username(), Name: strings.TrimPrefix(at.Path, "/"),
+		TLS: director.TLSPrefer}
 	db.Password, _ = at.User.Password()
 	port := at.Port()
 	switch at.Scheme {
 	case "postgres", "postgresql":
-		db.Engine, port = dnsblob.Postgres, cmp.Or(port, "5432")
+		db.Engine = dnsblob.Postgres
+		port = cmp.Or(port, "5432")
 	case "mysql", "mysql2", "mariadb":
-		db.Engine, port = dnsblob.MySQL, cmp.Or(port, "3306")
+		db.Engine = dnsblob.MySQL
+		port = cmp.Or(port, "3306")
 	default:
 		return director.Database{}, badURL("it must start with postgres:// or mysql://")
 	}
@@ -56,7 +59,8 @@ func applyOptions(db *director.Database, rawQuery string) error {
 	for _, key := range slices.Sorted(maps.Keys(options)) {
 		switch value := options.Get(key); strings.ReplaceAll(key, "-", "_") {
 		case "sslmode", "ssl_mode", "tls":
-			if db.TLS, modeGiven = director.ParseTLSMode(value); !modeGiven {
+			db.TLS, modeGiven = director.ParseTLSMode(value)
+			if !modeGiven {
 				return badURL(key + " must be disable, prefer, require, verify-ca or verify-full")
 			}
 		case "sslrootcert", "sslca", "ssl_ca":

@@ -25,8 +25,10 @@ func TestParseURL(t *testing.T) {
 		"mysql://u@localhost/bosh?socket=/run/my.sock":                 "mysql u: /run/my.sock/bosh prefer",
 	} {
 		db, err := ParseURL(text)
-		got := fmt.Sprintf("%s %s:%s %s/%s %s %s %s %s", db.Engine, db.User, db.Password, db.Address(), db.Name, db.TLS, db.CAFile, db.CertFile, db.KeyFile)
-		if got = strings.Join(strings.Fields(got), " "); err != nil || got != want {
+		got := fmt.Sprintf("%s %s:%s %s/%s %s %s %s %s", db.Engine, db.User, db.Password, db.Address(), db.Name, db.TLS,
+			db.CAFile, db.CertFile, db.KeyFile)
+		got = strings.Join(strings.Fields(got), " ")
+		if err != nil || got != want {
 			t.Errorf("%q: got %q, %v, want %q", text, got, err, want)
 		}
 	}
@@ -53,7 +55,8 @@ func TestParseURLRefusesWithoutQuotingThePassword(t *testing.T) {
 		"postgres://u:hunter2@/bosh":                   "it needs a user, a host and a database name",
 		"postgres://:hunter2@db.test/bosh":             "it needs a user, a host and a database name",
 	} {
-		if _, err := ParseURL(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := ParseURL(text); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
