@@ -39,7 +39,9 @@ type Access struct {
 }
 
 // FindAPI works out where the API is and how to log in, without sending anything. It returns nil if there is none.
+// secrets may be nil.
 func FindAPI(access Access, secrets Redactor) (api *API, err error) {
+	secrets = orOwnList(secrets)
 	api = &API{Named: access.Environment != "", secrets: secrets}
 	caCert := access.CACert
 	if api.Named {

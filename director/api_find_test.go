@@ -130,3 +130,10 @@ func TestFindAPIRefusals(t *testing.T) {
 		wantError(t, err, want)
 	}
 }
+
+func TestFindAPINeedsNoRedactor(t *testing.T) {
+	api := must(FindAPI(Access{Environment: "127.0.0.1", ClientSecret: dbPassword, Client: "admin", BoshConfig: t.TempDir() + "/none"}, nil))
+	if got := api.secrets.Redact("no " + dbPassword); got != "no <redacted>" {
+		t.Errorf("got %q", got)
+	}
+}
