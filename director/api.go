@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/json"
 	"errors"
 	"net"
 	"net/http"
@@ -43,6 +44,7 @@ type Contact struct {
 	Domain              string // empty before v271.3.0
 	User                string // empty unless a login was given and accepted
 	LoginProblem        string
+	Time                time.Time // by the director's clock, to the second; zero if the reply had no date
 }
 
 type info struct {
@@ -68,19 +70,20 @@ type info struct {
 func (a *API) Contact(ctx context.Context, expectedUUID string) Contact {
 	ctx, cancel := context.WithTimeout(ctx, contactTimeout)
 	defer cancel()
-	var anonymous info
-	if err := a.request(a.httpClient(ctx)).Get("/info", &anonymous); err != nil {
+	body, response, err := a.request(a.httpClient(ctx)).RawGet("/info", nil, nil) //nolint:bodyclose // RawGet closes it
+	if err != nil {
 		return Contact{Problem: a.explain(ctx, err).Error()}
 	}
-	if anonymous.UUID == "" {
+	var anonymous info
+	if json.Unmarshal(body, &anonymous) != nil || anonymous.UUID == "" {
 		return Contact{Problem: "its reply is not a director's"}
 	}
 	contact := Contact{Name: anonymous.Name, UUID: anonymous.UUID, Version: knownVersion(anonymous.Version)}
+	contact.Time, _ = http.ParseTime(response.Header.Get("Date")) // without one it stays zero
 	if feature := anonymous.Features.LocalDNS; feature != nil {
 		contact.LocalDNS, contact.Domain = &feature.Status, feature.Extras.Domain
 	}
 	if contact.UUID == expectedUUID && a.login.given() {
-		var err error
 		if contact.User, err = a.logIn(ctx, anonymous); err != nil {
 			contact.LoginProblem = a.explain(ctx, err).Error()
 		}

@@ -37,6 +37,8 @@ type Director struct {
 	Version string `json:"version"`
 	Engine  Engine `json:"engine"`
 	Schema  Schema `json:"schema"`
+	// Standby is set when the tables were read from a standby or read-only copy, which may be any way behind.
+	Standby bool `json:"standby,omitempty"`
 }
 
 // Affected reports whether .latest considers rows that have no version, as v269.0.0 to v270.7.0 do.

@@ -6,7 +6,7 @@ import (
 
 // Snapshot is everything that the checks and the planner know. It holds no secret.
 type Snapshot struct {
-	TakenAt   time.Time  `json:"taken_at"` // by the database's clock
+	TakenAt   time.Time  `json:"taken_at"` // by the director's clock, as far as it is known
 	Director  Director   `json:"director"`
 	Blobs     []Blob     `json:"blobs"`
 	Instances []Instance `json:"instances"`

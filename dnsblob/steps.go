@@ -26,9 +26,20 @@ type Step struct {
 	// Above is the version that the counter, or the published blob, must exceed.
 	Above int64  `json:"above"`
 	Why   string `json:"why"`
-	// Command is set when the tool cannot run the step here, and the operator must.
+	// By is empty until it is known where the plan runs.
+	By Runner `json:"by,omitempty"`
+	// Command is what the operator runs, for a step that is theirs.
 	Command string `json:"command,omitempty"`
 }
+
+// Runner says who runs a step.
+type Runner string
+
+// A step is the operator's when the tool cannot or may not run it from where it is.
+const (
+	ByTool     Runner = "tool"
+	ByOperator Runner = "operator"
+)
 
 // Achieved reports whether s shows what the step is for, whoever brought it about.
 func (step Step) Achieved(s *Snapshot) bool {

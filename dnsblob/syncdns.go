@@ -48,6 +48,8 @@ type SyncDNS struct {
 	Exception   string        `json:"exception"`
 	TicksHidden bool          `json:"ticks_hidden"` // the log level is above info
 	Unseen      string        `json:"unseen"`       // why monit or the log could not be read
+
+	AllStopped bool `json:"all_stopped"` // monit shows every job of the director stopped
 }
 
 // SyncState is the judgement on the process.
