@@ -25,6 +25,55 @@ linters:
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/dnsblob, desc: the stand-in shares no decision code }
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/director, desc: the stand-in shares no decision code }
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal, desc: the stand-in shares no decision code }
+        nothing-ships-from-dev:
+          files: ["$all", "!$test", "!**/internal/dev/**", "!**/sqlfixtures/**"]
+          deny:
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/dev, desc: that is never shipped }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures, desc: that is never shipped }
+        jobs-return-values:
+          files: ["**/internal/check/**", "**/internal/repair/**", "**/internal/verify/**", "**/internal/trace/**", "!$test"]
+          deny:
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/cli, desc: a job returns values and report words them }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/report, desc: a job returns values and report words them }
+        report-only-words:
+          files: ["**/internal/report/**", "!$test"]
+          deny:
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/cli, desc: report sits below cli }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/remote, desc: report sits below cli }
+        state-knows-no-job:
+          files: ["**/internal/session/**", "**/internal/store/**", "**/internal/records/**", "**/internal/fleet/**", "!$test"]
+          deny:
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/cli, desc: this sits below the jobs }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/report, desc: this sits below the jobs }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/check, desc: this sits below the jobs }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/repair, desc: this sits below the jobs }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/verify, desc: this sits below the jobs }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/trace, desc: this sits below the jobs }
+        journal-knows-no-job:
+          files: ["**/internal/journal/**", "!$test"]
+          deny:
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/cli, desc: the journal sits below repair }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/report, desc: the journal sits below repair }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/repair, desc: the journal sits below repair }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/check, desc: the journal sits below repair }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/trace, desc: the journal sits below repair }
+        plumbing-knows-no-state:
+          files: ["**/internal/remote/**", "**/internal/tunnel/**", "**/internal/files/**", "**/internal/fault/**", "**/internal/secret/**", "**/internal/words/**", "**/director/*.go", "**/dnsblob/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/cli, desc: this sits at the bottom }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/report, desc: this sits at the bottom }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/session, desc: this sits at the bottom }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/store, desc: this sits at the bottom }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/journal, desc: this sits at the bottom }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/check, desc: this sits at the bottom }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/repair, desc: this sits at the bottom }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/verify, desc: this sits at the bottom }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/trace, desc: this sits at the bottom }
+        sql-stays-in-store:
+          files: ["$all", "!$test", "!**/internal/store/**", "!**/internal/dev/**", "!**/sqlfixtures/**"]
+          deny:
+            - { pkg: database/sql, desc: every statement is in store }
+            - { pkg: github.com/jmoiron/sqlx, desc: every statement is in store }
   exclusions:
     presets: [std-error-handling]
     rules:

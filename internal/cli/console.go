@@ -4,70 +4,90 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
 	"golang.org/x/term"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
+
+// streams are the operator's end of a run.
+type streams struct {
+	stdout, stderr io.Writer
+	// readLine returns the next line typed, or "" at the end of input.
+	readLine func() string
+	// columns returns the width of stderr's terminal, or 0.
+	columns func() int
+
+	stdinIsTerminal, stdoutIsTerminal, stderrIsTerminal bool
+}
+
+func ownStreams() streams {
+	return streams{
+		stdout: os.Stdout,
+		stderr: os.Stderr,
+		readLine: func() string {
+			line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+			return line
+		},
+		columns: func() int {
+			columns, _, _ := term.GetSize(int(os.Stderr.Fd()))
+			return columns
+		},
+		stdinIsTerminal:  term.IsTerminal(int(os.Stdin.Fd())),
+		stdoutIsTerminal: term.IsTerminal(int(os.Stdout.Fd())),
+		stderrIsTerminal: term.IsTerminal(int(os.Stderr.Fd())),
+	}
+}
 
 // console sends results to stdout, and progress, questions and errors to stderr.
 type console struct {
+	streams
 	json bool
 	text report.Text
-	// status is the progress line on show, or off a terminal the last one printed.
-	status string
+	// live is set when a line on stderr can be rewritten.
+	live bool
+	// shown is the progress on show, or off a terminal the last that was printed.
+	shown report.Progress
 }
 
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-func newConsole(line commandLine) *console {
-	json, noColour := line.json || line.command == "snapshot", line.noColour
-	page := func(file *os.File) report.Page {
-		return report.Page{Out: file, Colour: isTerminal(file) && !noColour && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
-	}
-	c := &console{json: json, text: report.Text{Page: page(os.Stdout), Errors: page(os.Stderr)}}
-	if json {
-		c.text.Page = page(os.Stderr) // used only to preview a plan before a question
+func newConsole(line commandLine, to streams) *console {
+	dumb := os.Getenv("TERM") == "dumb"
+	colour := !line.noColour && os.Getenv("NO_COLOR") == "" && !dumb
+	c := &console{streams: to, json: line.json || line.command == "snapshot", live: to.stderrIsTerminal && !dumb}
+	c.text.Page = report.Page{Out: to.stdout, Colour: colour && to.stdoutIsTerminal}
+	c.text.Errors = report.Page{Out: to.stderr, Colour: colour && to.stderrIsTerminal}
+	if c.json {
+		c.text.Page = c.text.Errors // used only to preview a plan before a question
 	}
 	return c
 }
 
-func isLive() bool { return isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" }
-
-// progress rewrites one line on a terminal. Elsewhere it prints each new kind of message once, without its countdown.
-func (c *console) progress(text string) {
-	text = report.Escape(text)
-	if isLive() {
-		columns, _, err := term.GetSize(int(os.Stderr.Fd()))
-		if err != nil || columns <= 1 {
+// progress rewrites one line on a terminal. Elsewhere it prints each new topic once.
+func (c *console) progress(now report.Progress) {
+	switch {
+	case c.live && now != c.shown:
+		columns := c.columns()
+		if columns <= 1 {
 			columns = 80
 		}
-		if text != c.status {
-			fmt.Fprintf(os.Stderr, "\r\x1b[K%.*s", columns-1, text)
-		}
-		c.status = text
-		return
+		fmt.Fprintf(c.stderr, "\r\x1b[K%.*s", columns-1, report.Escape(now.Topic+now.Detail))
+	case !c.live && now.Topic != c.shown.Topic && !c.json:
+		fmt.Fprintf(c.stderr, "\n%s...\n", report.Escape(now.Topic))
 	}
-	text, _, _ = strings.Cut(text, " (")
-	text, _, _ = strings.Cut(text, ":")
-	if text != c.status && !c.json {
-		fmt.Fprintf(os.Stderr, "\n%s...\n", text)
-	}
-	c.status = text
+	c.shown = now
 }
 
 func (c *console) clearProgress() {
-	if isLive() && c.status != "" {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
+	if c.live && c.shown != (report.Progress{}) {
+		fmt.Fprint(c.stderr, "\r\x1b[K")
 	}
-	c.status = ""
+	c.shown = report.Progress{}
 }
-
-func canAsk() bool { return isTerminal(os.Stdin) }
 
 func cannotAsk() error {
 	return fault.New(fault.Refused, "This would write to the director's database, and there is no terminal to ask on.",
@@ -75,15 +95,12 @@ func cannotAsk() error {
 }
 
 func (c *console) ask(ctx context.Context) error {
-	if !canAsk() {
+	if !c.stdinIsTerminal {
 		return cannotAsk()
 	}
-	fmt.Fprint(os.Stderr, "\nContinue? [yN]: ")
+	fmt.Fprint(c.stderr, "\nContinue? [yN]: ")
 	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // end of input is a no
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
+	go func() { answer <- strings.ToLower(strings.TrimSpace(c.readLine())) }()
 	select {
 	case <-ctx.Done():
 		return fault.Interruption()
@@ -95,6 +112,7 @@ func (c *console) ask(ctx context.Context) error {
 	return fault.New(fault.Refused, "Stopped at your request.", "Run the command again when you are ready.")
 }
 
+// finish prints what is left of the document, and returns the exit code.
 func (c *console) finish(doc *report.Document) int {
 	c.clearProgress()
 	if !c.json {
@@ -102,11 +120,11 @@ func (c *console) finish(doc *report.Document) int {
 		return doc.ExitCode
 	}
 	if doc.Error != nil {
-		fmt.Fprintln(os.Stderr, report.Escape(doc.Error.Message+" "+doc.Error.Hint))
+		fmt.Fprintln(c.stderr, report.Escape(doc.Error.Message+" "+doc.Error.Hint))
 	}
-	if err := doc.WriteJSON(os.Stdout); err != nil {
-		fmt.Fprintf(os.Stderr, "Cannot write the output: %v. Check the disk or the pipe.\n", err)
-		if doc.Changed == repair.No {
+	if err := doc.WriteJSON(c.stdout); err != nil {
+		fmt.Fprintf(c.stderr, "Cannot write the output: %v. Check the disk or the pipe.\n", err)
+		if doc.Changed == store.None {
 			return report.ExitCode(fault.Failed)
 		}
 	}

@@ -2,14 +2,11 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/records"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 // These open what several commands need, and enter it in the document.
@@ -20,7 +17,7 @@ func (r *run) connect(ctx context.Context) (*session.Session, error) {
 		return nil, err
 	}
 	r.tidiesUp.Store(true)
-	r.doc.Director, r.doc.Notes = new(s.Director()), append(r.doc.Notes, s.Notes...)
+	r.doc.Meet(s.Director(), s.Notes...)
 	return s, nil
 }
 
@@ -29,14 +26,7 @@ func (r *run) loadRecords(paths []string) ([]dnsblob.Held, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.doc.RecordsFailed = all.Failed; len(all.Failed) > 0 {
-		var failures []string
-		for _, failure := range all.Failed {
-			failures = append(failures, failure.Instance+" ("+words.Clip(failure.Reason)+")")
-		}
-		r.doc.Warnings = append(r.doc.Warnings, fmt.Sprintf("No records came from %s, which may hold another version: %s.",
-			words.Count(len(failures), "VM"), words.List(failures)))
-	}
+	r.doc.AddRecordFailures(all.Failed)
 	return all.Held, nil
 }
 
@@ -51,20 +41,6 @@ func (r *run) takeSnapshot(ctx context.Context) (*dnsblob.Snapshot, error) {
 	}
 	defer s.Close()
 	return s.Snapshot(ctx, held)
-}
-
-func (r *run) enterAudit(audit dnsblob.Report) {
-	r.doc.Findings, r.doc.Skipped = audit.Findings, audit.Skipped
-	r.doc.Notes = appendNew(r.doc.Notes, audit.Notes...)
-}
-
-func appendNew(list []string, items ...string) []string {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }
 
 func (r *run) journal() journal.Journal {

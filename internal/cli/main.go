@@ -3,6 +3,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"runtime/debug"
 	"sync/atomic"
 
@@ -23,11 +24,18 @@ type run struct {
 
 // Main runs the command line and returns its exit code.
 func Main(version string, args []string) int {
+	return execute(context.Background(), version, args, ownStreams())
+}
+
+func execute(ctx context.Context, version string, args []string, to streams) int {
 	r := &run{doc: report.NewDocument()}
 	app := r.app(cmp.Or(version, moduleVersion()))
+	app.Writer = to.stdout
+	app.ErrWriter = to.stderr
 	line, err := arrange(app, args)
-	r.doc.Command, r.console = line.command, newConsole(line)
-	ctx := r.catchSignals(line)
+	r.doc.Command = line.command
+	r.console = newConsole(line, to)
+	ctx = r.catchSignals(ctx, line)
 	if err == nil {
 		err = app.RunContext(ctx, line.args)
 	}

@@ -6,15 +6,16 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
 func (r *run) repair(ctx context.Context, _ string) (err error) {
-	f, options := &r.flags, r.flags.repair
-	r.doc.Plan, r.doc.Verification = &dnsblob.Plan{}, verify.NotRun()
+	f := &r.flags
+	r.doc.ExpectPlan()
 	if err := f.checkRepairFlags(); err != nil {
 		return err
 	}
+	options := f.repair
+	options.Verify = f.watchOptions()
 	options.Verify.Probe = !f.noProbe
 	if f.plan != "" {
 		if options.Saved, err = repair.LoadPlan(f.plan); err != nil {
@@ -27,7 +28,7 @@ func (r *run) repair(ctx context.Context, _ string) (err error) {
 	if f.minVersion > 0 {
 		options.Held = append(options.Held, dnsblob.Held{Holders: []string{}, Version: f.minVersion})
 	}
-	return r.runJob(ctx, options, func(job *repair.Job) (*repair.Outcome, error) { return job.Repair(ctx) })
+	return r.runJob(ctx, options, func(job *repair.Job) repair.Outcome { return job.Repair(ctx) })
 }
 
 func (f *flags) checkRepairFlags() error {
@@ -46,11 +47,11 @@ func (f *flags) checkRepairFlags() error {
 }
 
 func (r *run) undo(ctx context.Context, id string) error {
-	r.doc.Plan, r.doc.Verification = &dnsblob.Plan{}, verify.NotRun()
-	return r.runJob(ctx, r.flags.repair, func(job *repair.Job) (*repair.Outcome, error) { return job.Undo(ctx, id) })
+	r.doc.ExpectPlan()
+	return r.runJob(ctx, r.flags.repair, func(job *repair.Job) repair.Outcome { return job.Undo(ctx, id) })
 }
 
-func (r *run) runJob(ctx context.Context, options repair.Options, work func(*repair.Job) (*repair.Outcome, error)) error {
+func (r *run) runJob(ctx context.Context, options repair.Options, work func(*repair.Job) repair.Outcome) error {
 	if options.PublishTimeout <= 0 {
 		return usage(r.doc.Command, "--publish-timeout must be above zero.")
 	}
@@ -59,29 +60,19 @@ func (r *run) runJob(ctx context.Context, options repair.Options, work func(*rep
 		return err
 	}
 	defer s.Close()
-	outcome, err := work(&repair.Job{Session: s, Journal: r.journal(), Operator: operator{r}, Options: options})
-	r.enterOutcome(outcome)
-	return err
-}
-
-func (r *run) enterOutcome(outcome *repair.Outcome) {
-	doc := r.doc
-	r.enterAudit(outcome.Audit)
-	if outcome.Plan != nil {
-		doc.Plan, doc.Notes = outcome.Plan, appendNew(doc.Notes, outcome.Plan.Notes...)
-	}
-	doc.ExitCode, doc.Changed, doc.JournalID = report.ExitCode(outcome.Code), outcome.Changed, outcome.JournalID
-	doc.Actions, doc.Verification = outcome.Actions, outcome.Verification
-	doc.Summary, doc.Next, doc.Warnings = outcome.Summary, outcome.Next, appendNew(doc.Warnings, outcome.Warnings...)
+	book := r.journal()
+	outcome := work(&repair.Job{Session: s, Journal: book, Operator: operator{r}, Options: options})
+	r.doc.AddOutcome(outcome, report.Setting{Journal: book, Prune: options.Prune})
+	return nil
 }
 
 // operator is the console, as a repair sees it.
 type operator struct{ *run }
 
 // Preview is shown under --json too when a question follows, on stderr: nobody should agree to an unseen plan.
-func (o operator) Preview(outcome *repair.Outcome) {
-	o.enterOutcome(outcome)
-	asks := canAsk() && !o.flags.nonInteractive && !o.flags.repair.DryRun && o.flags.repair.Out == ""
+func (o operator) Preview(outcome repair.Outcome) {
+	o.doc.AddProgress(outcome)
+	asks := o.console.stdinIsTerminal && !o.flags.nonInteractive && !o.flags.repair.OnlyPreviews()
 	if !o.console.json || asks {
 		o.console.clearProgress()
 		o.console.text.Preview(o.doc)
@@ -95,4 +86,6 @@ func (o operator) Confirm(ctx context.Context) error {
 	return o.console.ask(ctx)
 }
 
-func (o operator) Progress(text string) { o.console.progress(text) }
+func (o operator) Progress(progress repair.Progress) {
+	o.console.progress(report.RepairProgress(progress))
+}

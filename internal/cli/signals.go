@@ -12,7 +12,7 @@ import (
 )
 
 // catchSignals returns a context that ends when the operator asks the run to stop.
-func (r *run) catchSignals(line commandLine) context.Context {
+func (r *run) catchSignals(ctx context.Context, line commandLine) context.Context {
 	// A reader that goes away, such as `head`, must not kill a repair between its steps.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// A dropped SSH session sends SIGHUP, and should tidy up like Ctrl-C. Under nohup it stays ignored.
@@ -20,7 +20,7 @@ func (r *run) catchSignals(line commandLine) context.Context {
 	if !signal.Ignored(syscall.SIGHUP) {
 		signals = append(signals, syscall.SIGHUP)
 	}
-	ctx, stopCatching := signal.NotifyContext(context.Background(), signals...)
+	ctx, stopCatching := signal.NotifyContext(ctx, signals...)
 	context.AfterFunc(ctx, func() {
 		// sudo and timeout can deliver one signal twice, so only a later one kills.
 		time.Sleep(2 * time.Second)
@@ -29,7 +29,7 @@ func (r *run) catchSignals(line commandLine) context.Context {
 			doc := report.NewDocument()
 			doc.Command = line.command
 			doc.Fail(fault.Interruption())
-			os.Exit(newConsole(line).finish(doc))
+			os.Exit(newConsole(line, r.console.streams).finish(doc))
 		}
 	})
 	return ctx

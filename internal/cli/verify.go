@@ -2,16 +2,15 @@ package cli
 
 import (
 	"context"
+	"math/rand/v2"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
 func (r *run) verify(ctx context.Context, _ string) (err error) {
-	options := r.flags.repair.Verify
-	options.Progress, r.doc.Verification = r.console.progress, verify.NotRun()
+	r.doc.ExpectWatch()
+	options := r.flags.watchOptions()
 	if err := r.flags.checkWatchFlags("verify"); err != nil {
 		return err
 	}
@@ -23,22 +22,22 @@ func (r *run) verify(ctx context.Context, _ string) (err error) {
 		return err
 	}
 	defer s.Close()
-	if options.Probe && !r.flags.nonInteractive && !canAsk() {
+	if options.Probe && !r.flags.nonInteractive && !r.console.stdinIsTerminal {
 		return cannotAsk()
 	}
 	if !r.console.json {
 		r.console.text.Introduce(r.doc) // any trouble with the API should not wait for the end of the watch
 	}
-	result, err := verify.Run(ctx, s, options)
-	r.enterAudit(result.Audit)
-	if r.doc.Verification = result; result.ProbeLeft != "" {
-		r.doc.Changed, r.doc.Warnings = repair.Unknown, append(r.doc.Warnings, result.ProbeLeft)
-	}
-	r.doc.Summary, r.doc.Next = "sync-dns delivers.", result.Next
-	if result.Verdict != verify.Recovered {
-		r.doc.ExitCode, r.doc.Summary = report.ExitCode(fault.NotRecovered), "Recovery was not shown."
-	}
-	return err
+	r.doc.AddVerify(verify.Run(ctx, s, options, func(progress verify.Progress) {
+		r.console.progress(report.WatchProgress(progress))
+	}))
+	return nil
+}
+
+func (f *flags) watchOptions() verify.Options {
+	options := f.repair.Verify
+	options.Seed = rand.Uint64()
+	return options
 }
 
 func (f *flags) checkWatchFlags(command string) error {

@@ -4,6 +4,7 @@ package journal
 import (
 	"os"
 	"os/user"
+	"slices"
 	"strconv"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
 var format = files.Format[Entry]{
@@ -30,6 +32,16 @@ const (
 	Overtaken State = "overtaken"
 )
 
+// Type says what made an entry.
+type Type string
+
+// A FollowUp makes safe the empty row that a repair's or an undo's own failed publish left.
+const (
+	Repair   Type = "repair"
+	Undo     Type = "undo"
+	FollowUp Type = "follow-up"
+)
+
 // Entry is one repair or undo.
 type Entry struct {
 	files.Header
@@ -39,23 +51,36 @@ type Entry struct {
 	Time     time.Time        `json:"time"`
 	User     string           `json:"user"`
 	Director dnsblob.Director `json:"director"`
-	Undoes   string           `json:"undoes"` // empty for a repair
-	// Follows names the run whose failed publish left the row that this entry makes safe.
-	Follows string       `json:"follows"`
-	State   State        `json:"state"`
-	Plan    dnsblob.Plan `json:"plan"`
+	Type     Type             `json:"type"`
+	Undoes   string           `json:"undoes"`  // the repair that an Undo reverses
+	Follows  string           `json:"follows"` // the run that a FollowUp tidies up after
+	State    State            `json:"state"`
+	Plan     dnsblob.Plan     `json:"plan"`
 	// StepsLeft and an empty Verdict are what a later run has to finish.
 	StepsLeft []dnsblob.Step `json:"steps_left"`
-	Verdict   string         `json:"verdict"`
+	Verdict   verify.Verdict `json:"verdict"`
 }
 
 // NewEntry returns a pending entry for plan. Ids sort by time, to the second.
-func NewEntry(director dnsblob.Director, plan dnsblob.Plan) *Entry {
-	now := time.Now().UTC()
+func NewEntry(kind Type, now time.Time, director dnsblob.Director, plan dnsblob.Plan) *Entry {
+	now = now.UTC()
 	return &Entry{
 		Header: format.Header(), ID: now.Format("20060102-150405-") + uuid.NewString()[:6], Time: now, User: operator(),
-		Director: director, State: Pending, Plan: plan, StepsLeft: append([]dnsblob.Step{}, plan.Steps...),
+		Type: kind, Director: director, State: Pending, Plan: plan, StepsLeft: append([]dnsblob.Step{}, plan.Steps...),
 	}
+}
+
+// Settle records what became of the transaction. Steps follow only one that was applied.
+func (e *Entry) Settle(state State) {
+	e.State = state
+	if state != Applied {
+		e.StepsLeft = []dnsblob.Step{}
+	}
+}
+
+// Strike takes a step off those that are left.
+func (e *Entry) Strike(kind dnsblob.StepKind) {
+	e.StepsLeft = slices.DeleteFunc(slices.Clone(e.StepsLeft), func(step dnsblob.Step) bool { return step.Kind == kind })
 }
 
 // operator names the person behind sudo.
@@ -83,9 +108,13 @@ func readEntry(path string) (*Entry, error) {
 	default:
 		return nil, format.Invalid(path, "it has no known state")
 	}
+	entry.fillIn()
+	if !slices.Contains([]Type{Repair, Undo, FollowUp}, entry.Type) || (entry.Type == Undo) != (entry.Undoes != "") {
+		return nil, format.Invalid(path, "it has no known type")
+	}
 	// An undo's own plan is only ever measured, never applied again.
 	shape := dnsblob.Plan{Steps: entry.StepsLeft}
-	if entry.Undoes == "" {
+	if entry.Type != Undo {
 		shape.Blobs, shape.Records = entry.Plan.Blobs, entry.Plan.Records
 	}
 	if err := shape.CheckShape(); err != nil {
@@ -93,6 +122,28 @@ func readEntry(path string) (*Entry, error) {
 	}
 	entry.StepsLeft = append([]dnsblob.Step{}, entry.StepsLeft...)
 	return entry, nil
+}
+
+// fillIn works out the keys that entries of the first release lack.
+func (e *Entry) fillIn() {
+	switch {
+	case e.Type != "":
+		return
+	case e.Undoes != "":
+		e.Type = Undo
+	case e.Follows != "":
+		e.Type = FollowUp
+	default:
+		e.Type = Repair
+	}
+	for _, steps := range [][]dnsblob.Step{e.Plan.Steps, e.StepsLeft} {
+		for i := range steps {
+			steps[i].By = dnsblob.ByTool
+			if steps[i].Command != "" {
+				steps[i].By = dnsblob.ByOperator
+			}
+		}
+	}
 }
 
 // Entries are in order of time.

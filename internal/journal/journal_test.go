@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/testkit"
@@ -38,7 +39,7 @@ func TestADamagedEntryIsExplained(t *testing.T) {
 
 func TestTheLaterRevisionWinsAcrossFoldersAndOtherFilesAreLeftAlone(t *testing.T) {
 	first, second := t.TempDir(), t.TempDir()
-	entry := NewEntry(dnsblob.Director{UUID: "u"}, dnsblob.Plan{})
+	entry := NewEntry(Repair, time.Now(), dnsblob.Director{UUID: "u"}, dnsblob.Plan{})
 	for _, folder := range []string{first, second} {
 		if err := (Journal{[]string{folder}}).Save(entry); err != nil {
 			t.Fatal(err)

@@ -1,8 +1,9 @@
 package repair
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"time"
 
@@ -10,132 +11,164 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 // The server frees a lost session's lock as soon as it notices, which a second look has to wait for.
 const secondLookTimeout = 10 * time.Second
 
-// carryOut runs a confirmed plan. It returns the journal's entry, or nil if only the proof was owed.
-func (j *Job) carryOut(ctx context.Context, d draft, guards store.Guards) (entry *journal.Entry, err error) {
-	if !d.plan.HasWork() {
+// work is a plan that may go ahead.
+type work struct {
+	kind journal.Type
+	// about is the entry that an undo reverses, or that a follow-up tidies up after.
+	about string
+	plan  dnsblob.Plan
+	// The plan was made from snapshot, which was read at seenAt.
+	snapshot   *dnsblob.Snapshot
+	seenAt     time.Time
+	unfinished journal.Entries
+	// ignoresUpTo is the highest row whose damage is not this plan's business.
+	ignoresUpTo int64
+}
+
+func (d Decision) work(facts Facts, kind journal.Type) work {
+	return work{kind: kind, plan: *d.Plan, snapshot: facts.Snapshot, seenAt: facts.seenAt, unfinished: d.Unfinished}
+}
+
+// carryOut returns the journal's entry, or nil if there was nothing to write or it was not written.
+func (j *Job) carryOut(ctx context.Context, w work) (entry *journal.Entry, err error) {
+	if !w.plan.HasWork() {
 		return entry, nil
 	}
-	entry, writer, err := j.commit(ctx, d, guards)
-	if err != nil {
+	if entry, err = j.commit(ctx, w); err != nil {
 		return nil, err
 	}
 	j.outcome.JournalID = entry.ID
-	j.handOver(entry)
-	err = j.runSteps(ctx, writer, entry)
-	writer.Release()
-	// Even after a success: the new version may be another publisher's.
-	if j.ranScript {
-		j.mendFailedPublish(ctx, d.snapshot.HighestRow())
+	if w.plan.HasChanges() {
+		j.record(Action{Result: RowsCommitted, Number: int64(len(w.plan.Blobs) + len(w.plan.Records))})
+	}
+	j.tidyJournal(handedOver(w.unfinished, w.plan))
+	return entry, j.runSteps(ctx, entry)
+}
+
+// commit settles, locks, journals and writes, in that order.
+func (j *Job) commit(ctx context.Context, w work) (*journal.Entry, error) {
+	if err := j.settle(ctx, w); err != nil {
+		return nil, err
+	}
+	var entry *journal.Entry
+	err := j.Session.Store.Locked(ctx, func(ctx context.Context, tx store.Transaction) error {
+		// An earlier run may have died since this one began. After our write, its outcome could no longer be told.
+		if _, err := j.recordPending(ctx, tx); err != nil {
+			return err
+		}
+		pending := j.newEntry(w)
+		if err := j.Journal.Save(pending); err != nil {
+			return err
+		}
+		entry = pending
+		return j.write(ctx, tx, w)
+	})
+	if entry == nil {
+		return nil, err
+	}
+	if fault.Is(err, fault.CommitUnknown) {
+		err = j.lookAgain(ctx, w.plan, err)
+	}
+	switch {
+	case fault.Is(err, fault.CommitUnknown):
+		j.changed(store.Maybe)
+		j.outcome.JournalID = cmp.Or(j.outcome.JournalID, entry.ID)
+		return nil, err
+	case err != nil:
+		entry.Settle(journal.NotApplied)
+	default:
+		entry.Settle(journal.Applied)
+	}
+	j.update(entry)
+	if err == nil && w.plan.HasChanges() {
+		j.changed(store.Made)
 	}
 	return entry, err
 }
 
-// commit settles, locks, journals and applies, in that order. It returns with the lock held.
-func (j *Job) commit(ctx context.Context, d draft, guards store.Guards) (*journal.Entry, *store.Writer, error) {
-	if err := j.settle(ctx, d); err != nil {
-		return nil, nil, err
+func (j *Job) newEntry(w work) *journal.Entry {
+	entry := journal.NewEntry(w.kind, j.Session.Now(), j.Session.Director(), w.plan)
+	switch w.kind {
+	case journal.Undo:
+		entry.Undoes = w.about
+	case journal.FollowUp:
+		entry.Follows = w.about
+	case journal.Repair:
 	}
-	writer, err := j.Session.Store.Lock(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	entry := journal.NewEntry(j.Session.Director(), d.plan)
-	entry.Undoes, entry.Follows = d.undoes, d.follows
-	// An earlier run may have died since this one began. After our write, its outcome could no longer be told.
-	if _, err = j.resolvePending(ctx, true); err == nil {
-		err = j.Journal.Save(entry)
-	}
-	if err == nil {
-		writer, err = j.apply(ctx, writer, entry, guards)
-	}
-	if err != nil {
-		writer.Release()
-		return nil, nil, err
-	}
-	return entry, writer, nil
+	return entry
 }
 
-func (j *Job) apply(ctx context.Context, writer *store.Writer, entry *journal.Entry, guards store.Guards) (_ *store.Writer, err error) {
-	plan := entry.Plan
-	if plan.HasChanges() {
-		err = writer.Apply(ctx, plan, guards)
+// write judges the tables from inside the transaction, on both sides of the change.
+func (j *Job) write(ctx context.Context, tx store.Transaction, w work) error {
+	if !w.plan.HasChanges() {
+		return nil
 	}
-	if fault.Is(err, fault.CommitUnknown) {
-		writer, err = j.lookAgain(ctx, writer, plan, err)
+	if len(w.plan.Records) > 0 {
+		now, err := tx.RecordTables(ctx)
+		if err != nil {
+			return err
+		}
+		if refusal := w.vetRecords(now, j.Session.Clock(now.Moment).LiveTasks(now.Moment)); refusal != nil {
+			return refusal
+		}
 	}
-	switch {
-	case fault.Is(err, fault.CommitUnknown):
-		j.outcome.Changed, j.outcome.JournalID = Unknown, entry.ID
-		return writer, err
-	case err != nil:
-		entry.State, entry.StepsLeft = journal.NotApplied, []dnsblob.Step{}
-	default:
-		entry.State = journal.Applied
+	err := tx.Write(ctx, w.plan)
+	if rows, changed := errors.AsType[store.RowsChanged](err); changed {
+		return &Ending{Reason: RowsChanged, Rows: rows}
 	}
-	j.update(entry)
-	if fault.Is(err, fault.Refused) {
-		return writer, stale{err}
+	if err != nil || w.kind == journal.Undo { // an undo breaks the invariant on purpose
+		return err
 	}
-	if err == nil && plan.HasChanges() {
-		j.outcome.Changed = Yes
-		j.record(Action{Kind: "commit", Status: Done, Detail: fmt.Sprintf("%s changed in one transaction.",
-			words.Count(len(plan.Blobs)+len(plan.Records), "row"))})
+	after, err := tx.BlobTable(ctx)
+	if err != nil {
+		return err
 	}
-	return writer, err
+	after.Blobs = withoutDamageUpTo(w.ignoresUpTo, after.Blobs)
+	if err := after.CheckInvariant(w.plan); err != nil {
+		return &Ending{Reason: InvariantBroken, Cause: err}
+	}
+	return nil
+}
+
+func (w work) vetRecords(now store.RecordTables, live []dnsblob.Task) *Ending {
+	if w.kind == journal.Undo {
+		return cmp.Or(requireRestorable(w.plan, now.Instances, now.Records), requireIdleForRecords(w.plan, live))
+	}
+	stillStale := now.StaleRecords()
+	for _, id := range w.plan.Records.IDs() {
+		if _, found := slices.BinarySearch(stillStale, id); !found {
+			return &Ending{Reason: RecordInUse, Rows: []int64{id}}
+		}
+	}
+	return requireIdleForRecords(w.plan, live)
 }
 
 // lookAgain settles a lost reply to COMMIT. Getting the lock again proves that the old transaction has ended.
-func (j *Job) lookAgain(ctx context.Context, old *store.Writer, plan dnsblob.Plan, unknown error) (*store.Writer, error) {
-	old.Release()
+func (j *Job) lookAgain(ctx context.Context, plan dnsblob.Plan, unknown error) error {
 	interrupted := ctx.Err() != nil
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), secondLookTimeout)
 	defer cancel()
-	writer, err := j.Session.Store.Lock(ctx)
-	if err != nil {
-		return old, unknown
-	}
-	progress, err := j.Session.Store.Measure(ctx, plan)
-	switch state := stateOf(progress); {
+	var progress dnsblob.Progress
+	err := j.Session.Store.Locked(ctx, func(ctx context.Context, tx store.Transaction) (err error) {
+		if err := requirePrimary(ctx, tx); err != nil {
+			return err
+		}
+		progress, err = tx.Measure(ctx, plan)
+		return err
+	})
+	state := stateOf(progress)
+	switch {
 	case err != nil || state == journal.Overtaken:
-		return writer, unknown
+		return unknown
 	case state == journal.Applied:
-		return writer, nil
+		return nil
 	case interrupted:
-		return writer, fault.Interruption()
+		return fault.Interruption()
 	}
-	return writer, fault.New(fault.Failed, "COMMIT failed, and a second look shows that the transaction was rolled back.",
-		"Check the database and the connection to it, then run the command again.")
-}
-
-// update records progress. A failure is no reason to stop: the next run works the same out from the rows.
-func (j *Job) update(entry *journal.Entry) {
-	if err := j.Journal.Save(entry); err != nil {
-		j.warn(err.Error())
-	}
-}
-
-func (j *Job) guardsFor(plan dnsblob.Plan) store.Guards {
-	return store.Guards{
-		Records: func(now *dnsblob.Snapshot) error {
-			stillStale := now.StaleRecords()
-			for _, id := range plan.Records.IDs() {
-				if _, found := slices.BinarySearch(stillStale, id); !found {
-					return store.Stale(fmt.Sprintf("record %d is no longer stale", id))
-				}
-			}
-			return requireIdleForRecords(plan, now)
-		},
-		Result: func(after *dnsblob.Snapshot) error {
-			if err := plan.CheckInvariant(after); err != nil {
-				return store.Stale(err.Error())
-			}
-			return nil
-		},
-	}
+	return &Ending{Reason: RolledBack}
 }

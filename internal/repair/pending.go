@@ -6,49 +6,76 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
 
-// settledEntries returns this director's entries, with the pending ones decided. A preview records no decision.
-func (j *Job) settledEntries(ctx context.Context) (journal.Entries, error) {
-	all, damaged := j.Journal.Read()
-	for _, damage := range damaged {
-		j.warn(damage.Err.Error())
-	}
-	own := all.Of(j.Session.Director())
-	if !slices.ContainsFunc(own, func(entry *journal.Entry) bool { return entry.State == journal.Pending }) {
-		return own, nil
-	}
-	if j.DryRun || j.Out != "" {
-		return j.resolvePending(ctx, false)
-	}
-	writer, err := j.Session.Store.Lock(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer writer.Release()
-	return j.resolvePending(ctx, true)
+type measurer interface {
+	Measure(context.Context, dnsblob.Plan) (dnsblob.Progress, error)
 }
 
-// resolvePending decides pending entries by their rows. To record that, the caller must hold the lock.
-func (j *Job) resolvePending(ctx context.Context, record bool) (journal.Entries, error) {
-	all, _ := j.Journal.Read() // settledEntries has reported any damage
-	own := all.Of(j.Session.Director())
-	for _, entry := range own {
-		if entry.State != journal.Pending {
+func (j *Job) readJournal() (own journal.Entries, damaged []journal.Damage) {
+	all, damaged := j.Journal.Read()
+	return all.Of(j.Session.Director()), damaged
+}
+
+// settlePending learns what became of runs that were cut off inside their transaction. A preview records nothing.
+func (j *Job) settlePending(ctx context.Context, own journal.Entries) (journal.Entries, error) {
+	switch {
+	case j.Session.Director().Standby:
+		return nil, &Ending{Reason: Standby}
+	case !slices.ContainsFunc(own, isPending):
+		return own, nil
+	case j.OnlyPreviews():
+		_, err := judgePending(ctx, j.Session.Store, own)
+		return own, err
+	}
+	err := j.Session.Store.Locked(ctx, func(ctx context.Context, tx store.Transaction) (err error) {
+		own, err = j.recordPending(ctx, tx)
+		return err
+	})
+	return own, err
+}
+
+// recordPending reads the journal under the lock, where a pending entry can only be that of a run that has ended.
+func (j *Job) recordPending(ctx context.Context, tx store.Transaction) (journal.Entries, error) {
+	own, _ := j.readJournal() // any damage has been reported
+	if !slices.ContainsFunc(own, isPending) {
+		return own, nil
+	}
+	if err := requirePrimary(ctx, tx); err != nil {
+		return nil, err
+	}
+	judged, err := judgePending(ctx, tx, own)
+	for _, entry := range judged {
+		j.update(entry)
+	}
+	return own, err
+}
+
+// requirePrimary holds because a standby may not have a transaction that did commit.
+func requirePrimary(ctx context.Context, tx store.Transaction) error {
+	table, err := tx.BlobTable(ctx)
+	if err == nil && table.Server.Standby {
+		return &Ending{Reason: Standby}
+	}
+	return err
+}
+
+func isPending(entry *journal.Entry) bool { return entry.State == journal.Pending }
+
+func judgePending(ctx context.Context, rows measurer, entries journal.Entries) (judged journal.Entries, err error) {
+	for _, entry := range entries {
+		if !isPending(entry) {
 			continue
 		}
-		progress, err := j.Session.Store.Measure(ctx, entry.Plan)
+		progress, err := rows.Measure(ctx, entry.Plan)
 		if err != nil {
-			return nil, err
+			return judged, err
 		}
-		if entry.State = stateOf(progress); entry.State != journal.Applied {
-			entry.StepsLeft = []dnsblob.Step{}
-		}
-		if record {
-			j.update(entry)
-		}
+		entry.Settle(stateOf(progress))
+		judged = append(judged, entry)
 	}
-	return own, nil
+	return judged, nil
 }
 
 // stateOf relies on the transaction being all or nothing: one row as it was before means that none was changed.
@@ -60,4 +87,19 @@ func stateOf(progress dnsblob.Progress) journal.State {
 		return journal.Applied
 	}
 	return journal.Overtaken
+}
+
+// tidyJournal strikes steps off their entries.
+func (j *Job) tidyJournal(steps []StepOf) {
+	for _, done := range steps {
+		done.Entry.Strike(done.Kind)
+		j.update(done.Entry)
+	}
+}
+
+// update records progress. A failure is no reason to stop: the next run works the same out from the rows.
+func (j *Job) update(entry *journal.Entry) {
+	if err := j.Journal.Save(entry); err != nil {
+		j.remark(Remark{About: JournalTrouble, Cause: err})
+	}
 }

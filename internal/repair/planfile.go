@@ -49,28 +49,20 @@ func edited(path string, cause error) error {
 	return fault.Wrap(cause, fault.Refused, fmt.Sprintf("The plan %s was edited: %v.", path, cause), planFormat.Hint)
 }
 
-func (s *SavedPlan) requireDirector(actual dnsblob.Director) error {
-	if s.Director.UUID == actual.UUID {
-		return nil
-	}
-	return fault.New(fault.Refused,
-		fmt.Sprintf("The plan is for another director: its UUID is %s, and this one's is %s.", s.Director.UUID, actual.UUID),
-		"Apply it to the director that it was made for, or make a new one here.")
-}
-
-func (j *Job) savePlan(d draft) error {
+func savePlan(path string, options Options, snapshot *dnsblob.Snapshot, decision Decision) error {
 	// A slip of the hand must not replace records.json or director.yml.
-	if info, err := os.Stat(j.Out); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		if text, _ := planFormat.File.Read(j.Out); planFormat.Check(j.Out, text) != nil {
-			return fault.New(fault.Failed, j.Out+" exists and is not a plan, so it was left alone.", "Give --out another name, or remove the file.")
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		if text, _ := planFormat.File.Read(path); planFormat.Check(path, text) != nil {
+			return fault.New(fault.Failed, path+" exists and is not a plan, so it was left alone.",
+				"Give --out another name, or remove the file.")
 		}
 	}
 	saved := SavedPlan{
-		Header: planFormat.Header(), CreatedAt: d.snapshot.TakenAt, Director: d.snapshot.Director,
-		Prune: j.Prune, Plan: d.plan, Held: d.snapshot.Held,
+		Header: planFormat.Header(), CreatedAt: snapshot.TakenAt, Director: snapshot.Director,
+		Prune: options.Prune, Plan: *decision.Plan, Held: snapshot.Held,
 	}
-	if err := files.WriteJSON(j.Out, &saved); err != nil {
-		return fault.New(fault.Failed, fmt.Sprintf("Cannot write the plan %s: %v.", j.Out, files.Cause(err)),
+	if err := files.WriteJSON(path, &saved); err != nil {
+		return fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot write the plan %s: %v.", path, files.Cause(err)),
 			"Give --out a path in a folder that exists and has room.")
 	}
 	return nil

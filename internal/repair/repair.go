@@ -1,16 +1,16 @@
 // Package repair takes a plan from its preview, through one guarded transaction, to the proof. It also undoes one.
+//
+// Decide and DecideUndo settle what is to be done, and are pure. A Job does it, and changes no plan.
 package repair
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
@@ -32,144 +32,145 @@ type Options struct {
 	Verify                 verify.Options
 }
 
+// OnlyPreviews reports whether the run stops before it would ask.
+func (o Options) OnlyPreviews() bool { return o.DryRun || o.Out != "" }
+
+func (o Options) held() []dnsblob.Held {
+	if o.Saved != nil {
+		return o.Saved.Held
+	}
+	return o.Held
+}
+
 // Operator is the person or script that runs the command.
 type Operator interface {
 	// Preview shows the findings and the plan.
-	Preview(*Outcome)
+	Preview(Outcome)
 	// Confirm returns an error unless the plan may go ahead.
 	Confirm(context.Context) error
-	Progress(text string)
+	Progress(Progress)
 }
 
-// Changed says whether anything on the director was changed.
-type Changed string
-
-// Unknown follows a COMMIT that got no answer.
-const (
-	No      Changed = "no"
-	Yes     Changed = "yes"
-	Unknown Changed = "unknown"
-)
-
-// Outcome is what was found and done. It is complete up to the point of any error.
-type Outcome struct {
-	Code         fault.Kind
-	Audit        dnsblob.Report
-	Plan         *dnsblob.Plan
-	Changed      Changed
-	JournalID    string
-	Actions      []Action
-	Verification *verify.Result
-	Warnings     []string
-	// Summary and Next close the output.
-	Summary, Next string
+// Journal keeps the way back. See journal.Journal.
+type Journal interface {
+	Read() (journal.Entries, []journal.Damage)
+	Save(*journal.Entry) error
 }
 
 // Job is one run against one director.
 type Job struct {
 	Session  *session.Session
-	Journal  journal.Journal
+	Journal  Journal
 	Operator Operator
 	Options
 
 	outcome Outcome
-	// unfinished are earlier runs' entries whose steps or proof this run takes over.
-	unfinished journal.Entries
-	// lastUnproven is this director's last repair, if its verdict was short of a recovery.
-	lastUnproven *journal.Entry
-	ranScript    bool
 }
-
-// stale marks a refusal that a fresh plan could get past.
-type stale struct{ error }
-
-func (s stale) Unwrap() error { return s.error }
 
 // Repair previews, asks, applies and verifies.
-func (j *Job) Repair(ctx context.Context) (*Outcome, error) {
-	return j.run(func() error { return j.repair(ctx) })
+func (j *Job) Repair(ctx context.Context) Outcome {
+	return j.run(func() error {
+		for attempt := 1; ; attempt++ {
+			err := j.attempt(ctx)
+			if !EndingOf(err).isStale() || j.Saved != nil || j.outcome.Changed != store.None {
+				return err
+			}
+			if attempt == mostPlans {
+				return &Ending{Reason: RowsKeepChanging}
+			}
+			j.Operator.Progress(Progress{Stage: Replanning})
+		}
+	})
 }
 
-// run puts the same guards around a repair and an undo.
-func (j *Job) run(work func() error) (*Outcome, error) {
-	j.outcome = Outcome{Changed: No, Verification: verify.NotRun()}
-	err := j.Session.RequireOneDirector()
-	if err == nil {
-		err = work()
+// run puts the same guards around a repair and an undo. work always ends with an Ending, or another error.
+func (j *Job) run(work func() error) Outcome {
+	j.outcome = Outcome{Changed: store.None}
+	if j.Session.APIIsForeign() {
+		j.outcome.Ending = Ending{Reason: ForeignAPI, Detail: j.Session.APITrouble()}
+		return j.outcome
 	}
-	return &j.outcome, j.exitAfterChange(err)
-}
-
-func (j *Job) repair(ctx context.Context) error {
-	if err := j.findUnfinished(ctx); err != nil {
-		return err
-	}
-	for attempt := 1; ; attempt++ {
-		err := j.attempt(ctx)
-		if _, isStale := errors.AsType[stale](err); !isStale || j.Saved != nil {
-			return err
-		}
-		if attempt == mostPlans {
-			return fault.New(fault.Busy, "The rows keep changing under the plan.", "Run the command again in a moment.")
-		}
-		j.Operator.Progress("Rows changed after the preview; planning again")
-	}
+	j.outcome.Ending = EndingOf(work())
+	return j.outcome
 }
 
 func (j *Job) attempt(ctx context.Context) error {
-	draft, err := j.draft(ctx)
+	facts, err := j.gather(ctx)
 	if err != nil {
 		return err
 	}
-	plan := draft.plan
-	j.outcome.Plan = &plan
-	j.Operator.Preview(&j.outcome)
-	switch {
-	case j.DryRun || j.Out != "":
-		return j.stopAtPreview(draft)
-	case !plan.HasWork() && draft.withheld != nil:
-		return recordLoss(draft.withheld.Plan)
-	case !plan.HasWork() && !j.owesProof():
-		j.nothingToDo(draft)
-		return nil
-	case plan.RisksNames() && !j.AcceptRecordLoss:
-		return recordLoss(plan)
+	decision := Decide(facts, j.Options)
+	j.show(decision)
+	j.tidyJournal(decision.Cleared)
+	if decision.Save {
+		if err := savePlan(j.Out, j.Options, facts.Snapshot, decision); err != nil {
+			return err
+		}
 	}
-	if err := requireIdleForRecords(plan, draft.snapshot); err != nil {
-		return err
-	}
-	if !plan.HasChanges() && len(plan.Steps) > 0 && !slices.ContainsFunc(plan.Steps, func(step dnsblob.Step) bool { return step.Command == "" }) {
-		j.leaveToOperator(plan)
-		return nil
+	if decision.Stop != nil {
+		if decision.Stop.Reason == LeftToOperator {
+			for _, step := range decision.Plan.Steps {
+				j.record(Action{Result: StepLeft, Step: step})
+			}
+		}
+		return decision.Stop
 	}
 	if err := j.Operator.Confirm(ctx); err != nil {
 		return err
 	}
-	entry, err := j.carryOut(ctx, draft, j.guardsFor(plan))
+	entry, err := j.carryOut(ctx, decision.work(facts, journal.Repair))
 	if err == nil {
-		err = j.prove(ctx, entry)
+		err = j.prove(ctx, decision, entry)
 	}
-	j.postEvent(ctx, "repair", entry)
+	j.postEvent(ctx, entry)
 	return err
 }
 
-// exitAfterChange keeps the codes that promise "nothing changed" from being used after a change.
-func (j *Job) exitAfterChange(err error) error {
-	if err == nil || j.outcome.Changed == No || fault.Is(err, fault.Interrupted) || fault.Is(err, fault.CommitUnknown) {
-		return err
+// gather reads all that Decide needs.
+func (j *Job) gather(ctx context.Context) (facts Facts, err error) {
+	own, damaged := j.readJournal()
+	for _, damage := range damaged {
+		j.remark(Remark{About: JournalTrouble, Cause: damage.Err})
 	}
-	cause := fault.Of(err)
-	return fault.New(fault.NotRecovered, cause.Message, cause.Hint)
-}
-
-func (j *Job) mayHaveChanged() {
-	if j.outcome.Changed == No {
-		j.outcome.Changed = Unknown
+	if own, err = j.settlePending(ctx, own); err != nil {
+		return facts, err
 	}
+	if facts, err = j.look(ctx, j.held()); err != nil {
+		return facts, err
+	}
+	facts.Entries = own
+	switch {
+	case j.Saved != nil && j.Saved.Director.UUID == facts.Snapshot.Director.UUID:
+		facts.Rows, err = j.Session.Store.Measure(ctx, j.Saved.Plan)
+	case j.RemoveStaleRecords:
+		facts.StaleRecords, err = j.Session.Store.RecordRows(ctx, facts.Snapshot.StaleRecords())
+	}
+	return facts, err
 }
 
-func (j *Job) warn(text string) { j.outcome.Warnings = append(j.outcome.Warnings, text) }
-
-func (j *Job) end(code fault.Kind, summary, next string) {
-	j.outcome.Code, j.outcome.Summary, j.outcome.Next = code, summary, next
+func (j *Job) look(ctx context.Context, held []dnsblob.Held) (Facts, error) {
+	snapshot, err := j.Session.Snapshot(ctx, held)
+	if err != nil {
+		return Facts{}, err
+	}
+	vm := j.Session.VM
+	return Facts{
+		Snapshot: snapshot, Now: j.Session.Now(), seenAt: time.Now(),
+		CanPublish: vm != nil && vm.CanPublish(), CanRestart: vm != nil && vm.HasMonit(),
+	}, nil
 }
+
+func (j *Job) show(decision Decision) {
+	j.outcome.Audit = decision.Audit
+	j.outcome.Standby = decision.Stop != nil && decision.Stop.Reason == Standby
+	if decision.Plan == nil {
+		return
+	}
+	j.outcome.Plan = decision.Plan
+	j.outcome.Remarks = append(j.outcome.Remarks, decision.Remarks...)
+	j.Operator.Preview(j.outcome)
+}
+
+func (j *Job) remark(remark Remark) { j.outcome.Remarks = append(j.outcome.Remarks, remark) }
+
+func (j *Job) changed(effect store.Effect) { j.outcome.Changed = j.outcome.Changed.And(effect) }

@@ -1,70 +1,65 @@
 package repair
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 const settlePoll = 500 * time.Millisecond
 
 // settle shows that the rows to be deleted are dead. A publish under way looks the same, and would fail without its row.
-func (j *Job) settle(ctx context.Context, d draft) error {
-	doomed := dnsblob.Plan{Blobs: d.plan.Blobs.Deleted()}
+func (j *Job) settle(ctx context.Context, w work) error {
+	doomed := dnsblob.Plan{Blobs: w.plan.Blobs.Deleted()}
 	if !doomed.HasChanges() {
 		return nil
 	}
-	rows, deadline := words.Numbered("row", doomed.Blobs.IDs()), d.seenAt.Add(j.Settle)
+	var first *store.Moment
 	for {
-		left := time.Until(deadline)
-		now, err := j.Session.Store.Blobs(ctx)
+		left := j.Settle - time.Since(w.seenAt)
+		now, err := j.Session.Store.BlobTable(ctx)
 		if err != nil {
 			return err
 		}
+		if now.Server.Standby {
+			return &Ending{Reason: Standby}
+		}
 		if progress := doomed.Measure(now.Blobs, nil); len(progress.Before) < len(doomed.Blobs) {
-			return stale{store.RowsChanged(append(progress.After, progress.Other...))}
+			return &Ending{Reason: RowsChanged, Rows: slices.Concat(progress.After, progress.Other)}
 		}
+		first = cmp.Or(first, &now.Moment)
 		if left <= 0 {
-			return j.requirePublishersGone(rows, d.snapshot, now)
+			owners := possibleOwners(w.snapshot.LiveTasks, *first, now.Moment, j.Session.Clock(now.Moment))
+			if len(owners) == 0 && !j.Session.OneTimeSyncRunning() {
+				return nil
+			}
+			return &Ending{Reason: RowMayBeInUse, Rows: doomed.Blobs.IDs(), Tasks: owners}
 		}
-		j.Operator.Progress(fmt.Sprintf("Watching %s for signs of life (%s left)", rows, left.Round(time.Second)))
+		j.Operator.Progress(Progress{Stage: Settling, Rows: doomed.Blobs.IDs(), Left: left})
 		if err := fault.Pause(ctx, min(left, settlePoll)); err != nil {
 			return err
 		}
 	}
 }
 
-func (j *Job) requirePublishersGone(rows string, first, now *dnsblob.Snapshot) error {
-	var tasks []int64
-	for _, task := range now.LiveTasks {
-		if slices.Contains(first.LiveTasks, task) {
-			tasks = append(tasks, task.ID)
+// possibleOwners returns the tasks that may have made a row of the plan, and may still fill it in. One that has
+// checked in during the wait is alive, whatever any clock says.
+func possibleOwners(liveAtPlan []dnsblob.Task, first, now store.Moment, clock session.Clock) (ids []int64) {
+	for _, task := range now.Tasks {
+		at := slices.IndexFunc(first.Tasks, func(was store.RunningTask) bool { return was.ID == task.ID })
+		if at < 0 || !task.CanPublish() {
+			continue
+		}
+		checkedIn := !first.Tasks[at].CheckedIn.Equal(task.CheckedIn)
+		if checkedIn || clock.IsLive(task) || slices.Contains(liveAtPlan, task.Task) {
+			ids = append(ids, task.ID)
 		}
 	}
-	publisher := words.Numbered("task", tasks)
-	if j.Session.OneTimeSyncRunning() {
-		publisher = "trigger-one-time-sync-dns"
-	} else if len(tasks) == 0 {
-		return nil
-	}
-	hint := "Run the command again when that has ended."
-	if j.Prune {
-		hint += " Without --prune, a repair need not wait."
-	}
-	return fault.New(fault.Busy, fmt.Sprintf("Deleting %s could break a publish by %s, still running.", rows, publisher), hint)
-}
-
-// requireIdleForRecords holds because a deploy deletes a VM some time before it replaces the record.
-func requireIdleForRecords(plan dnsblob.Plan, now *dnsblob.Snapshot) error {
-	if len(plan.Records) == 0 || len(now.LiveTasks) == 0 {
-		return nil
-	}
-	return fault.New(fault.Busy, fmt.Sprintf("Records are changed only while no task is live, and task %d is.", now.LiveTasks[0].ID),
-		"Run the command again when `bosh tasks --all` lists none.")
+	return ids
 }

@@ -1,113 +1,97 @@
 package repair
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
 
-// Status is what became of an action.
-type Status string
-
-// Left means left to the operator, with a command.
-const (
-	Done   Status = "done"
-	Left   Status = "left"
-	Failed Status = "failed"
-)
-
-// Action is something that the run did or tried: "commit", a step, or "event".
-type Action struct {
-	Kind    string `json:"action"`
-	Status  Status `json:"status"`
-	Detail  string `json:"detail"`
-	Command string `json:"command,omitempty"`
-}
-
 func (j *Job) record(action Action) { j.outcome.Actions = append(j.outcome.Actions, action) }
 
-func (j *Job) leave(step dnsblob.Step) {
-	j.record(Action{Kind: string(step.Kind), Status: Left, Detail: step.Why, Command: step.Command})
+// operatorsStep returns the first step that is left to the operator, or one of no kind.
+func operatorsStep(plan dnsblob.Plan) dnsblob.Step {
+	for _, step := range plan.Steps {
+		if step.By == dnsblob.ByOperator {
+			return step
+		}
+	}
+	return dnsblob.Step{}
 }
 
 // runSteps stops at the first failure: a publish after a counter that did not rise would only be discarded.
-func (j *Job) runSteps(ctx context.Context, writer *store.Writer, entry *journal.Entry) error {
-	for _, step := range slices.Clone(entry.StepsLeft) {
+func (j *Job) runSteps(ctx context.Context, entry *journal.Entry) error {
+	for _, step := range entry.Plan.Steps {
 		if ctx.Err() != nil {
 			return fault.Interruption()
 		}
-		if step.Command != "" {
-			j.leave(step)
+		if step.By == dnsblob.ByOperator {
+			j.record(Action{Result: StepLeft, Step: step})
 			continue
 		}
-		detail, err := j.runStep(ctx, writer, step)
-		if err != nil {
-			j.record(Action{Kind: string(step.Kind), Status: Failed, Detail: err.Error()})
+		if err := j.runStep(ctx, step); err != nil {
+			j.record(Action{Result: StepFailed, Step: step, Failure: EndingOf(err)})
 			return err
 		}
-		j.record(Action{Kind: string(step.Kind), Status: Done, Detail: detail})
-		entry.StepsLeft = slices.DeleteFunc(entry.StepsLeft, func(left dnsblob.Step) bool { return left.Kind == step.Kind })
+		entry.Strike(step.Kind)
 		j.update(entry)
 	}
 	return nil
 }
 
-func (j *Job) runStep(ctx context.Context, writer *store.Writer, step dnsblob.Step) (detail string, err error) {
+func (j *Job) runStep(ctx context.Context, step dnsblob.Step) error {
 	switch step.Kind {
+	case dnsblob.RaiseCounter:
+		return j.raiseCounter(ctx, step)
 	case dnsblob.Publish:
 		return j.publish(ctx, step)
-	case dnsblob.RaiseCounter:
-		if err := writer.RaiseCounter(ctx, step.Above); err != nil {
-			j.mayHaveChanged() // a counter does not roll back
-			return "", err
-		}
-		j.outcome.Changed = Yes
-		return fmt.Sprintf("The next version is above %d.", step.Above), nil
-	case dnsblob.Restart:
+	default:
+		return j.restart(ctx, step)
 	}
-	j.Operator.Progress("Restarting sync-dns")
-	j.outcome.Changed = Yes
-	if err := j.Session.VM.Restart(ctx); ctx.Err() != nil {
-		return "", fault.Interruption()
-	} else if err != nil {
-		return "", fault.New(fault.NotRecovered, "The restart failed: "+err.Error()+".", "Run `sudo /var/vcap/bosh/bin/monit summary`.")
-	}
-	return "monit shows a new sync-dns process.", nil
 }
 
-// publish is judged by the rows that it leaves, since the script's exit status proves nothing.
-func (j *Job) publish(ctx context.Context, step dnsblob.Step) (detail string, err error) {
-	before, err := j.Session.Store.Blobs(ctx)
-	if err != nil {
-		return "", err
+func (j *Job) raiseCounter(ctx context.Context, step dnsblob.Step) error {
+	effect, err := j.Session.Store.RaiseCounter(ctx, step.Above)
+	j.changed(effect)
+	if err == nil {
+		j.record(Action{Result: CounterRaised, Step: step})
 	}
-	if step.Achieved(before) {
-		return fmt.Sprintf("The director has published version %d by itself meanwhile.", before.NewestVersion()), nil
+	return err
+}
+
+func (j *Job) restart(ctx context.Context, step dnsblob.Step) error {
+	vm := j.Session.VM
+	j.Operator.Progress(Progress{Stage: Restarting})
+	before, err := vm.Process(ctx)
+	if err == nil {
+		err = vm.Restart(ctx)
+		j.changed(j.effectOfRestart(ctx, before, err))
 	}
-	if ctx.Err() != nil {
-		return "", fault.Interruption()
-	}
-	j.Operator.Progress("Publishing with the director's own script")
-	j.outcome.Changed, j.ranScript = Yes, true
-	complaint := j.Session.VM.Publish(ctx, j.PublishTimeout)
-	after, err := j.Session.Store.Blobs(context.WithoutCancel(ctx))
 	switch {
-	case err != nil:
-		return "", err
-	case after.NewestVersion() > max(step.Above, before.NewestVersion()) && after.Covers(before.Counters):
-		if complaint != "" {
-			j.warn("A new version is published, but the publish script reported: " + complaint + ".")
-		}
-		return fmt.Sprintf("Version %d is published.", after.NewestVersion()), nil
 	case ctx.Err() != nil:
-		return "", fault.Interruption()
+		return fault.Interruption()
+	case err != nil:
+		return &Ending{Reason: RestartFailed, Cause: err}
 	}
-	return "", fault.New(fault.NotRecovered, "The publish left no new blob: "+cmp.Or(complaint, "the script gave no reason")+".",
-		"Mend the blobstore (is its disk full?), then run `bosh-dns-repair repair` again.")
+	j.record(Action{Result: Restarted, Step: step})
+	return nil
+}
+
+// effectOfRestart asks monit whether a restart that failed has touched the process.
+func (j *Job) effectOfRestart(ctx context.Context, before director.Process, failure error) store.Effect {
+	if failure == nil {
+		return store.Made
+	}
+	after, err := j.Session.VM.Process(context.WithoutCancel(ctx))
+	switch {
+	case err == nil && after != before:
+		return store.Made
+	// An interrupt may have come before monit acted, and a process that was not running may have started and died.
+	case err != nil || ctx.Err() != nil || before.State == dnsblob.MonitGone:
+		return store.Maybe
+	}
+	return store.None
 }

@@ -4,14 +4,13 @@ package report
 import (
 	"encoding/json"
 	"io"
+	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/records"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trace"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
 // Document is what --json prints. Keys are only ever added; docs/output.schema.json describes them.
@@ -20,7 +19,7 @@ type Document struct {
 	FormatVersion int               `json:"format_version"`
 	Command       string            `json:"command"`
 	ExitCode      int               `json:"exit_code"`
-	Changed       repair.Changed    `json:"changed"`
+	Changed       store.Effect      `json:"changed"`
 	Summary       string            `json:"summary"`
 	Next          string            `json:"next"`
 	Director      *dnsblob.Director `json:"director"`
@@ -35,34 +34,69 @@ type Document struct {
 
 	Plan         *dnsblob.Plan     `json:"plan,omitempty"`
 	JournalID    string            `json:"journal_id,omitempty"`
-	Actions      []repair.Action   `json:"actions"`
-	Verification *verify.Result    `json:"verification,omitempty"`
+	Actions      []Action          `json:"actions"`
+	Verification *Verification     `json:"verification,omitempty"`
 	History      []HistoryEntry    `json:"history,omitzero"`
 	Trace        *trace.Result     `json:"trace,omitempty"`
 	Snapshot     *dnsblob.Snapshot `json:"snapshot,omitempty"`
 	Error        *fault.Error      `json:"error,omitempty"`
 }
 
-// HistoryEntry is a journal entry, with the id of the undo that reversed it, if any.
-type HistoryEntry struct {
-	*journal.Entry
-	UndoneBy string `json:"undone_by"`
-}
-
 // NewDocument returns a document of a run that has done nothing yet.
-func NewDocument() *Document { return &Document{FormatVersion: 1, Changed: repair.No} }
+func NewDocument() *Document { return &Document{FormatVersion: 1, Changed: store.None} }
 
 // Fail records the error that ended the run.
 func (d *Document) Fail(err error) {
 	cause := fault.Of(err)
-	d.Error, d.ExitCode, d.Summary, d.Next = &cause, ExitCode(cause.Kind), cause.Message, cause.Hint
+	d.Error = &cause
+	d.End(cause.Kind, cause.Message, cause.Hint)
+}
+
+// End records how the run ended, with its closing lines.
+func (d *Document) End(kind fault.Kind, summary, next string) {
+	d.ExitCode = ExitCode(kind)
+	d.Summary = summary
+	d.Next = next
+}
+
+// Meet records who the director is, with the session's notes.
+func (d *Document) Meet(who dnsblob.Director, notes ...string) {
+	d.Director = &who
+	d.Note(notes...)
+	d.noteStandby(who.Standby)
+}
+
+func (d *Document) noteStandby(standby bool) {
+	if standby && d.Director != nil {
+		d.Director.Standby = true
+		d.Note("This database is a standby, or is read-only. Its tables may be far behind the director's.")
+	}
+}
+
+// Note adds the notes that are new.
+func (d *Document) Note(notes ...string) { d.Notes = appendNew(d.Notes, notes) }
+
+// Warn adds the warnings that are new.
+func (d *Document) Warn(warnings ...string) { d.Warnings = appendNew(d.Warnings, warnings) }
+
+func appendNew(list, items []string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
 }
 
 // WriteJSON prints the document.
 func (d Document) WriteJSON(out io.Writer) error {
-	d.Findings, d.Skipped, d.Ignored = orEmpty(d.Findings), orEmpty(d.Skipped), orEmpty(d.Ignored)
-	d.Notes, d.Warnings = orEmpty(d.Notes), orEmpty(d.Warnings)
-	d.RecordsFailed, d.Actions = orEmpty(d.RecordsFailed), orEmpty(d.Actions)
+	d.Findings = orEmpty(d.Findings)
+	d.Skipped = orEmpty(d.Skipped)
+	d.Ignored = orEmpty(d.Ignored)
+	d.Notes = orEmpty(d.Notes)
+	d.Warnings = orEmpty(d.Warnings)
+	d.RecordsFailed = orEmpty(d.RecordsFailed)
+	d.Actions = orEmpty(d.Actions)
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

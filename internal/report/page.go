@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -24,6 +25,7 @@ type Page struct {
 	Colour bool
 
 	started bool
+	failure error
 }
 
 // Escape shows control characters, so that no text can move the cursor or forge a line.
@@ -52,8 +54,12 @@ func wrap(text string, columns int) string {
 
 func (p *Page) line(text string) {
 	p.started = true
-	_, _ = fmt.Fprintln(p.Out, text) // there is nowhere left to report a closed output
+	_, err := fmt.Fprintln(p.Out, text)
+	p.failure = cmp.Or(p.failure, err)
 }
+
+// Failure returns the first error that writing met, or nil.
+func (p *Page) Failure() error { return p.failure }
 
 func (p *Page) gap() {
 	if p.started {
@@ -67,27 +73,36 @@ func (p *Page) paragraph(lead, text string) {
 	p.line(lead + strings.ReplaceAll(wrap(text, width-len(indent)), "\n", "\n"+indent))
 }
 
-// paint colours a word by what it means.
-func (p *Page) paint(word string) string {
-	colour := ""
-	switch word {
-	case "critical", "failed", "fault":
-		colour = "31"
-	case "warning", "unproven", "left", "pending":
-		colour = "33"
-	case "recovered", "passed", "ok", "done":
-		colour = "32"
-	}
-	if !p.Colour || colour == "" {
+func (p *Page) paint(as tone, word string) string {
+	if !p.Colour || as == plain {
 		return word
 	}
-	return "\x1b[" + colour + "m" + word + "\x1b[0m"
+	return "\x1b[" + string(as) + "m" + word + "\x1b[0m"
 }
 
-// table prints rows as bosh does, in the order given, and wraps the last column.
-func (p *Page) table(titles []string, rows [][]string) {
+// statusRow is a line of a table whose second column is coloured.
+type statusRow struct {
+	name, status string
+	tone         tone
+	detail       string
+}
+
+func (p *Page) statusTable(name, status, detail string, rows []statusRow) {
+	var cells [][]string
+	var tones []tone
+	for _, row := range rows {
+		cells = append(cells, []string{row.name, row.status, row.detail})
+		tones = append(tones, row.tone)
+	}
+	p.table([]string{name, status, detail}, cells, tones...)
+}
+
+// table prints rows as bosh does, in the order given, and wraps the last column. tones colour the second, row by row.
+func (p *Page) table(titles []string, rows [][]string, tones ...tone) {
 	rows = append([][]string{titles}, rows...)
-	last, used := len(titles)-1, 0
+	tones = append([]tone{plain}, tones...)
+	last := len(titles) - 1
+	used := 0
 	for column := range last {
 		widest := 0
 		for _, row := range rows {
@@ -97,14 +112,17 @@ func (p *Page) table(titles []string, rows [][]string) {
 	}
 	var text strings.Builder
 	writer := table.NewWriter(&text, "-", " ", "  ")
-	for _, row := range rows {
+	for i, row := range rows {
 		values := make([]table.Value, len(row))
 		for column, cell := range row[:last] {
-			values[column] = table.ValueFmt{V: table.NewValueString(Escape(cell)), Func: func(format string, args ...any) string {
-				return p.paint(fmt.Sprintf(format, args...))
-			}}
+			values[column] = table.NewValueString(Escape(cell))
 		}
 		values[last] = table.NewValueString(wrap(row[last], width-used))
+		if i < len(tones) {
+			values[1] = table.ValueFmt{V: values[1], Func: func(format string, args ...any) string {
+				return p.paint(tones[i], fmt.Sprintf(format, args...))
+			}}
+		}
 		writer.Write(nil, values)
 	}
 	_ = writer.Flush() // a strings.Builder cannot fail

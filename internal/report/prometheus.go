@@ -29,7 +29,8 @@ func (m *metrics) sample(value int64, labels ...string) {
 	for pair := range slices.Chunk(labels, 2) {
 		pairs = append(pairs, pair[0]+`="`+escape.Replace(strings.ToValidUTF8(pair[1], "?"))+`"`)
 	}
-	if m.WriteString(m.name); len(pairs) > 0 {
+	m.WriteString(m.name)
+	if len(pairs) > 0 {
 		m.WriteString("{" + strings.Join(pairs, ",") + "}")
 	}
 	fmt.Fprintf(m, " %d\n", value)
@@ -49,7 +50,7 @@ func (d *Document) WritePrometheus(path string, snapshot *dnsblob.Snapshot, now 
 		d.auditMetrics(&m, snapshot)
 	}
 	if err := files.Write(path, []byte(m.String()), 0o644); err != nil {
-		return fault.New(fault.Failed, fmt.Sprintf("Cannot write the metrics file %s: %v.", path, files.Cause(err)),
+		return fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot write the metrics file %s: %v.", path, files.Cause(err)),
 			"Give --prometheus a path in a folder that exists and that this user may write.")
 	}
 	return nil
@@ -59,6 +60,8 @@ func (d *Document) auditMetrics(m *metrics, snapshot *dnsblob.Snapshot) {
 	who := snapshot.Director
 	m.gauge("director_info", "The director that was checked.")
 	m.sample(1, "name", who.Name, "uuid", who.UUID, "version", who.Version, "engine", string(who.Engine))
+	m.gauge("standby", "Whether the database that was read is a standby.")
+	m.sample(flag(who.Standby))
 	m.gauge("latest_version", "The highest DNS version that has a blob.")
 	m.sample(snapshot.NewestVersion())
 	_, lagging := snapshot.Overdue()

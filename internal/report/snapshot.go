@@ -2,8 +2,10 @@ package report
 
 import (
 	"slices"
+	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
@@ -18,7 +20,16 @@ var snapshotFormat = files.Format[snapshotFile]{
 
 // Embed makes the document a snapshot file.
 func (d *Document) Embed(snapshot *dnsblob.Snapshot) {
-	d.Kind, d.Snapshot = snapshotFormat.Tag, snapshot
+	d.addSnapshot(snapshot, dnsblob.Audit(snapshot))
+	d.Kind = snapshotFormat.Tag
+	d.Snapshot = snapshot
+	d.End(fault.OK, "This is a snapshot.", "Run `bosh-dns-repair check --snapshot FILE`.")
+}
+
+// MeetSnapshot records that the director is known only from a file.
+func (d *Document) MeetSnapshot(snapshot *dnsblob.Snapshot) {
+	d.Meet(snapshot.Director,
+		"This is a snapshot taken at "+snapshot.TakenAt.UTC().Format(time.DateTime)+" UTC. No database was read.")
 }
 
 // LoadSnapshot reads what the snapshot command printed.

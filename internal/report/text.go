@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
 
 // Text prints a document for people. A repair prints its preview first, and the rest when it ends.
@@ -48,7 +48,8 @@ func (t *Text) Finish(d *Document) {
 	t.remarks(d)
 	page, summary := &t.Page, d.Summary
 	if d.Error != nil {
-		page, t.Errors.started = &t.Errors, t.started
+		t.Errors.started = t.started
+		page = &t.Errors
 		summary += " " + whatChanged(d)
 	}
 	page.gap()
@@ -60,11 +61,11 @@ func (t *Text) Finish(d *Document) {
 
 func whatChanged(d *Document) string {
 	switch d.Changed {
-	case repair.Yes:
+	case store.Made:
 		return "Changes were made: `bosh-dns-repair history` lists them."
-	case repair.Unknown:
+	case store.Maybe:
 		return "It is not known whether anything was changed."
-	case repair.No:
+	case store.None:
 	}
 	return "Nothing was changed."
 }
@@ -73,11 +74,16 @@ func (t *Text) header(d *Document) {
 	if d.Director == nil || t.introduced {
 		return
 	}
-	who, release := d.Director, "release unknown"
-	if t.introduced = true; who.Version != "" {
-		release = "v" + who.Version
+	t.introduced = true
+	who := d.Director
+	traits := []string{"release unknown", string(who.Engine)}
+	if who.Version != "" {
+		traits[0] = "v" + who.Version
 	}
-	t.paragraph("Director  ", fmt.Sprintf("%s (%s, %s)", cmp.Or(who.Name, "unnamed"), release, who.Engine))
+	if who.Standby {
+		traits = append(traits, "standby")
+	}
+	t.paragraph("Director  ", fmt.Sprintf("%s (%s)", cmp.Or(who.Name, "unnamed"), strings.Join(traits, ", ")))
 	t.paragraph("UUID      ", who.UUID)
 	if d.SyncDNS != "" {
 		t.paragraph("sync-dns  ", strings.ReplaceAll(string(d.SyncDNS), "-", " "))

@@ -12,7 +12,7 @@ const mostLines = 5
 
 func (t *Text) findings(d *Document) {
 	for _, finding := range d.Findings {
-		title := t.paint(string(finding.Severity)) + "  " + finding.Check
+		title := t.paint(toneOfSeverity(finding.Severity), string(finding.Severity)) + "  " + finding.Check
 		if slices.Contains(d.Ignored, finding.Check) {
 			title += " (ignored)"
 		}

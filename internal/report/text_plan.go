@@ -22,7 +22,7 @@ func (t *Text) plan(plan dnsblob.Plan) {
 	}
 	for i, step := range plan.Steps {
 		t.paragraph(fmt.Sprintf("  %d. ", i+1), describeStep(step)+" "+step.Why)
-		if step.Command != "" {
+		if step.By == dnsblob.ByOperator {
 			t.line("     Left to you, on the director VM:")
 			t.line("       " + step.Command)
 		}

@@ -14,12 +14,12 @@ func (t *Text) trace(result *trace.Result) {
 	if len(result.AliasOf) > 0 {
 		t.paragraph("Alias of  ", words.List(result.AliasOf))
 	}
-	var rows [][]string
+	var rows []statusRow
 	for _, stage := range result.Stages {
-		rows = append(rows, []string{string(stage.Stage), string(stage.Status), stage.Detail})
+		rows = append(rows, statusRow{string(stage.Stage), string(stage.Status), toneOfStage(stage.Status), stage.Detail})
 	}
 	t.gap()
-	t.table([]string{"Stage", "Status", "Detail"}, rows)
+	t.statusTable("Stage", "Status", "Detail", rows)
 	if len(result.Suggestions) > 0 {
 		t.gap()
 		t.line("Did you mean:")

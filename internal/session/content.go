@@ -2,18 +2,26 @@ package session
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/records"
 )
 
-// cachedBlob spares a repair a second download, or a second wait for a blobstore that hangs.
+// Trying again after a wait this long would slow every look of a repair, and most likely fail again.
+const slowFailure = 2 * time.Second
+
+// cachedBlob spares a run a second parse, or a second wait for a blobstore that hangs. It never spares the read
+// itself: a blob can be deleted or put back at any moment.
 type cachedBlob struct {
-	object  dnsblob.Object
-	content dnsblob.Content
+	object dnsblob.Object
+	sum    [sha256.Size]byte
+	zone   *dnsblob.Zone
+	hung   *dnsblob.Content
 }
 
 type blobSource struct {
@@ -38,10 +46,18 @@ func (s *Session) content(ctx context.Context, newest *dnsblob.Blob) dnsblob.Con
 	if newest == nil {
 		return dnsblob.Content{State: dnsblob.ContentUnread, Detail: "Nothing has been published."}
 	}
-	if s.lastBlob.object != newest.Object || s.lastBlob.content.State == "" {
-		s.lastBlob = cachedBlob{newest.Object, s.readBlob(ctx, newest.Object)}
+	if s.lastBlob.object != newest.Object {
+		s.lastBlob = cachedBlob{object: newest.Object}
 	}
-	return s.lastBlob.content
+	if s.lastBlob.hung != nil {
+		return *s.lastBlob.hung
+	}
+	began := time.Now()
+	content := s.readBlob(ctx, newest.Object)
+	if content.State == dnsblob.ContentUnread && time.Since(began) > slowFailure {
+		s.lastBlob.hung = &content
+	}
+	return content
 }
 
 func (s *Session) readBlob(ctx context.Context, object dnsblob.Object) dnsblob.Content {
@@ -50,7 +66,7 @@ func (s *Session) readBlob(ctx context.Context, object dnsblob.Object) dnsblob.C
 		raw, err := source.read(ctx, object.BlobstoreID)
 		switch {
 		case err == nil:
-			return judgeBlob(raw, object.Digest, source.name)
+			return s.lastBlob.judge(raw, source.name)
 		case errors.Is(err, director.ErrBlobMissing):
 			return dnsblob.Content{State: dnsblob.ContentMissing, Detail: "It is missing, according to " + source.name + "."}
 		}
@@ -62,13 +78,17 @@ func (s *Session) readBlob(ctx context.Context, object dnsblob.Object) dnsblob.C
 	return dnsblob.Content{State: dnsblob.ContentUnread, Detail: strings.Join(failures, " ")}
 }
 
-func judgeBlob(raw []byte, digest, source string) dnsblob.Content {
-	if matches, known := records.MatchesDigest(raw, digest); known && !matches {
-		return dnsblob.Content{State: dnsblob.ContentCorrupt, Detail: "It fails its digest, as read from " + source + "."}
+func (c *cachedBlob) judge(raw []byte, source string) dnsblob.Content {
+	sum := sha256.Sum256(raw)
+	if c.zone == nil || c.sum != sum {
+		if matches, known := records.MatchesDigest(raw, c.object.Digest); known && !matches {
+			return dnsblob.Content{State: dnsblob.ContentCorrupt, Detail: "It fails its digest, as read from " + source + "."}
+		}
+		zone, err := records.Parse(raw)
+		if err != nil {
+			return dnsblob.Content{State: dnsblob.ContentCorrupt, Detail: "It is no DNS blob: " + err.Error() + "."}
+		}
+		c.sum, c.zone = sum, zone
 	}
-	zone, err := records.Parse(raw)
-	if err != nil {
-		return dnsblob.Content{State: dnsblob.ContentCorrupt, Detail: "It is no DNS blob: " + err.Error() + "."}
-	}
-	return dnsblob.Content{State: dnsblob.ContentRead, Detail: "It was read from " + source + ".", Zone: zone}
+	return dnsblob.Content{State: dnsblob.ContentRead, Detail: "It was read from " + source + ".", Zone: c.zone}
 }

@@ -8,29 +8,78 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
 
 const publishGrace = 2 * time.Second
 
+// A cleanup that failed longer ago says nothing about today's.
+const cleanupMemory = 24 * time.Hour
+
+// Look is a whole snapshot, with where it came from.
+type Look struct {
+	*dnsblob.Snapshot
+	Server store.Server
+}
+
 // Snapshot reads the database, then adds what the VM, the API and the blobstore show, and what VMs are known to hold.
 func (s *Session) Snapshot(ctx context.Context, held []dnsblob.Held) (*dnsblob.Snapshot, error) {
-	snapshot, err := s.Store.Snapshot(ctx)
+	look, err := s.Look(ctx, held)
+	return look.Snapshot, err
+}
+
+// Look is Snapshot for a caller that compares one reading with another.
+func (s *Session) Look(ctx context.Context, held []dnsblob.Held) (Look, error) {
+	reading, err := s.Store.Read(ctx)
 	if err != nil {
-		return nil, err
+		return Look{}, err
 	}
-	snapshot.Held, snapshot.Settings = append(snapshot.Held, held...), s.Settings()
-	snapshot.OneTimeSync = s.OneTimeSyncRunning()
+	s.standby = s.standby || reading.Server.Standby
+	snapshot := s.interpret(reading)
+	snapshot.Held = append(snapshot.Held, held...)
 	if err := s.awaitPublishes(ctx, snapshot); err != nil {
-		return nil, err
+		return Look{}, err
 	}
 	if s.VM != nil {
 		snapshot.SyncDNS = s.VM.SyncDNS(ctx)
 	}
 	snapshot.Content = s.content(ctx, snapshot.Newest())
 	if ctx.Err() != nil {
-		return nil, fault.Interruption()
+		return Look{}, fault.Interruption()
 	}
-	return snapshot, nil
+	return Look{Snapshot: snapshot, Server: reading.Server}, nil
+}
+
+// Tables is Snapshot without monit, the logs and the blob, for when only the rows matter. Checks that need more skip.
+func (s *Session) Tables(ctx context.Context) (*dnsblob.Snapshot, error) {
+	reading, err := s.Store.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.interpret(reading), nil
+}
+
+// interpret judges the tables' times by the director's clock, and leaves out what any probe has done to them.
+func (s *Session) interpret(reading store.Reading) *dnsblob.Snapshot {
+	snapshot := &reading.Tables
+	clock := s.Clock(reading.Moment)
+	snapshot.Director.Standby = reading.Server.Standby
+	snapshot.TakenAt = clock.Now
+	snapshot.LiveTasks = clock.LiveTasks(reading.Moment)
+	snapshot.Settings = s.Settings()
+	snapshot.OneTimeSync = s.OneTimeSyncRunning()
+	snapshot.Content.State = dnsblob.ContentUnread
+	if clock.Now.Sub(reading.CleanupFailedAt) > cleanupMemory {
+		snapshot.FailedCleanup = nil
+	}
+	lowered := store.LoweredBy(reading.Markers)
+	for _, instance := range snapshot.Instances {
+		for i, vm := range instance.VMs {
+			instance.VMs[i] = lowered.Undo(vm)
+			snapshot.Counters.HighestAck = max(snapshot.Counters.HighestAck, instance.VMs[i].Acked)
+		}
+	}
+	return snapshot
 }
 
 // OneTimeSyncRunning reports whether a publish outside any task is visible from here.
@@ -39,8 +88,8 @@ func (s *Session) OneTimeSyncRunning() bool { return s.VM != nil && s.VM.OneTime
 // Settings returns the DNS settings from director.yml, or else from the API.
 func (s *Session) Settings() dnsblob.Settings {
 	switch {
-	case s.config != nil:
-		return s.config.Settings()
+	case s.Config != nil:
+		return s.Config.Settings
 	case s.APIMatches():
 		return dnsblob.Settings{LocalDNS: s.Contact.LocalDNS, Domain: s.Contact.Domain}
 	}
@@ -56,7 +105,7 @@ func (s *Session) awaitPublishes(ctx context.Context, snapshot *dnsblob.Snapshot
 		if err := fault.Pause(ctx, publishGrace/20); err != nil {
 			return err
 		}
-		now, err := s.Store.Blobs(ctx)
+		now, err := s.Store.BlobTable(ctx)
 		if err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 
 // counterTable is the table whose id becomes a blob's version.
 func (s *Store) counterTable() string {
-	if s.Director.Schema == dnsblob.SchemaV262 {
+	if s.director.Schema == dnsblob.SchemaV262 {
 		return dnsblob.RecordsTable
 	}
 	return dnsblob.BlobsTable
@@ -32,7 +32,7 @@ func (s *Store) sequence(ctx context.Context, tx *sqlx.Tx) (name string, err err
 
 // readNextVersion comes last. A counter ignores transactions, so it is then at least as new as every row read.
 func (s *Store) readNextVersion(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Snapshot) error {
-	if s.Director.Engine == dnsblob.MySQL {
+	if s.director.Engine == dnsblob.MySQL {
 		return tx.GetContext(ctx, &into.Counters.NextVersion, `SELECT COALESCE(auto_increment, 1) FROM information_schema.tables
 			WHERE table_schema = DATABASE() AND table_name = '`+s.counterTable()+"'")
 	}
@@ -43,28 +43,39 @@ func (s *Store) readNextVersion(ctx context.Context, tx *sqlx.Tx, into *dnsblob.
 	return tx.GetContext(ctx, &into.Counters.NextVersion, "SELECT last_value + CASE WHEN is_called THEN 1 ELSE 0 END FROM "+sequence)
 }
 
-// RaiseCounter makes the next version exceed above. It never lowers the counter, and it cannot be rolled back.
-func (w *Writer) RaiseCounter(ctx context.Context, above int64) error {
-	s := w.store
-	if limit := s.Director.Schema.HighestVersion(); above > limit {
-		return fault.New(fault.Refused, fmt.Sprintf("Version %d is past %d, the most that the columns hold.", above, limit), "Check the version.")
+// RaiseCounter implements Database. It takes the lock, since two repairs could otherwise set each other back.
+func (s *Store) RaiseCounter(ctx context.Context, above int64) (Effect, error) {
+	if limit := s.director.Schema.HighestVersion(); above > limit {
+		return None, fault.New(fault.Refused,
+			fmt.Sprintf("Version %d is past %d, the most that the columns hold.", above, limit), "Check the version.")
 	}
-	raise, finish := s.raisePostgresCounter, (*sqlx.Tx).Commit
-	if s.Director.Engine == dnsblob.MySQL {
-		raise, finish = s.raiseMySQLCounter, (*sqlx.Tx).Rollback
+	raise := s.raisePostgresCounter
+	if s.director.Engine == dnsblob.MySQL {
+		raise = s.raiseMySQLCounter
 	}
-	return w.writing(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
-		now, err := s.readIn(ctx, tx, s.readNextVersion)
-		switch {
-		case err != nil:
-			return err
-		case now.Counters.NextVersion == nil:
+	effect := None
+	err := s.locked(ctx, func(ctx context.Context, t *transaction) error {
+		now, err := s.readIn(ctx, t.tx, s.readNextVersion)
+		if err != nil {
+			return t.explain(ctx, err)
+		}
+		next := now.Counters.NextVersion
+		if next == nil {
 			return s.refuse("does not let this user read its id sequence", "Grant it SELECT and UPDATE on all sequences.")
-		case *now.Counters.NextVersion > above:
+		}
+		if *next > above {
 			return nil
 		}
-		return raise(ctx, tx, *now.Counters.NextVersion, above)
-	}, finish)
+		effect = Maybe
+		if err := raise(ctx, t.tx, *next, above); err != nil {
+			return t.explain(ctx, err)
+		}
+		effect = Made
+		// PostgreSQL flushes the new value to disk at COMMIT. MySQL's row must not stay.
+		t.wrote = s.director.Engine == dnsblob.Postgres
+		return nil
+	})
+	return effect, err
 }
 
 // raisePostgresCounter counts up over a short gap, where a publisher could overtake a setval and be set back by it.
@@ -82,7 +93,7 @@ func (s *Store) raisePostgresCounter(ctx context.Context, tx *sqlx.Tx, next, abo
 // raiseMySQLCounter inserts a row that is then rolled back. ALTER TABLE would stall the director behind any open reader.
 func (s *Store) raiseMySQLCounter(ctx context.Context, tx *sqlx.Tx, _, above int64) error {
 	statement := "INSERT INTO local_dns_blobs (id) VALUES (?)"
-	if s.Director.Schema == dnsblob.SchemaV262 {
+	if s.director.Schema == dnsblob.SchemaV262 {
 		statement = "INSERT INTO local_dns_records (id, ip) VALUES (?, 'counter-tombstone')"
 	}
 	_, err := tx.ExecContext(ctx, statement, above)

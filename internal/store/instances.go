@@ -74,7 +74,7 @@ func (s *Store) readRecords(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Snap
 }
 
 func (s *Store) readAliases(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Snapshot) error {
-	if s.Director.Schema == dnsblob.SchemaV262 {
+	if s.director.Schema == dnsblob.SchemaV262 {
 		return nil
 	}
 	return tx.SelectContext(ctx, &into.Aliases, `SELECT COALESCE(domain, '') AS name,

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/jmoiron/sqlx"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -52,5 +54,6 @@ func (s *Store) writeRecords(ctx context.Context, tx *sqlx.Tx, changes dnsblob.C
 			return err
 		}
 	}
-	return insertTombstone(ctx, tx)
+	_, err := tx.ExecContext(ctx, tx.Rebind("INSERT INTO local_dns_records (ip) VALUES (?)"), uuid.NewString()+"-tombstone")
+	return err
 }

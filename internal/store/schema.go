@@ -58,11 +58,11 @@ func (s *Store) identify(ctx context.Context, tx *sqlx.Tx) (err error) {
 	if err != nil {
 		return err
 	}
-	s.Director.Schema, err = s.generation()
+	s.director.Schema, err = s.generation()
 	if err != nil {
 		return err
 	}
-	err = tx.GetContext(ctx, &s.Director.UUID, "SELECT value FROM director_attributes WHERE name = 'uuid' AND value IS NOT NULL")
+	err = tx.GetContext(ctx, &s.director.UUID, "SELECT value FROM director_attributes WHERE name = 'uuid' AND value IS NOT NULL")
 	if errors.Is(err, sql.ErrNoRows) {
 		return s.refuse("has no director UUID, so no director has started on it", "Check that it is the director's database.")
 	}

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -17,28 +16,50 @@ const mostRows = 5_000_000
 // part reads some of a snapshot.
 type part func(context.Context, *sqlx.Tx, *dnsblob.Snapshot) error
 
-// Snapshot reads what the checks need, in a fixed number of statements and without any large column.
-func (s *Store) Snapshot(ctx context.Context) (*dnsblob.Snapshot, error) {
-	return s.read(ctx, s.checkSizes, s.readCounters, s.readBlobs, s.readInstances, s.readRecords, s.readAliases,
-		s.readLiveTasks, s.readBacklog, s.readNextVersion)
-}
-
-// Blobs reads only the counters, local_dns_blobs and the live tasks.
-func (s *Store) Blobs(ctx context.Context) (*dnsblob.Snapshot, error) {
-	return s.read(ctx, s.readCounters, s.readBlobs, s.readLiveTasks)
-}
-
-func (s *Store) read(ctx context.Context, parts ...part) (snapshot *dnsblob.Snapshot, err error) {
+// Read reads what the checks need, in a fixed number of statements and without any large column.
+func (s *Store) Read(ctx context.Context) (reading Reading, err error) {
 	err = s.reading(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
-		snapshot, err = s.readIn(ctx, tx, parts...)
+		if reading.Moment, err = s.moment(ctx, tx); err != nil {
+			return err
+		}
+		tables, err := s.readIn(ctx, tx, s.checkSizes, s.readCounters, s.readBlobs, s.readInstances, s.readRecords,
+			s.readAliases, s.readNextVersion)
+		if err != nil {
+			return err
+		}
+		reading.Tables = *tables
+		if reading.Markers, err = readMarkers(ctx, tx); err != nil {
+			return err
+		}
+		return readBacklog(ctx, tx, &reading)
+	})
+	return reading, err
+}
+
+// BlobTable implements Database.
+func (s *Store) BlobTable(ctx context.Context) (table BlobTable, err error) {
+	err = s.reading(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
+		table, err = s.blobTable(ctx, tx)
 		return err
 	})
-	return snapshot, err
+	return table, err
+}
+
+func (s *Store) blobTable(ctx context.Context, tx *sqlx.Tx) (BlobTable, error) {
+	moment, err := s.moment(ctx, tx)
+	if err != nil {
+		return BlobTable{}, err
+	}
+	tables, err := s.readIn(ctx, tx, s.readCounters, s.readBlobs)
+	if err != nil {
+		return BlobTable{}, err
+	}
+	return BlobTable{Moment: moment, Director: s.director, Blobs: tables.Blobs, Counters: tables.Counters}, nil
 }
 
 func (s *Store) readIn(ctx context.Context, tx *sqlx.Tx, parts ...part) (*dnsblob.Snapshot, error) {
 	snapshot := &dnsblob.Snapshot{
-		Director: s.Director, Blobs: []dnsblob.Blob{}, Instances: []dnsblob.Instance{}, Records: []dnsblob.Record{},
+		Director: s.director, Blobs: []dnsblob.Blob{}, Instances: []dnsblob.Instance{}, Records: []dnsblob.Record{},
 		Aliases: []dnsblob.Alias{}, LiveTasks: []dnsblob.Task{}, Held: []dnsblob.Held{},
 	}
 	for _, read := range parts {
@@ -52,7 +73,7 @@ func (s *Store) readIn(ctx context.Context, tx *sqlx.Tx, parts ...part) (*dnsblo
 // checkSizes counts a table only when its ids leave room for too many rows.
 func (s *Store) checkSizes(ctx context.Context, tx *sqlx.Tx, _ *dnsblob.Snapshot) error {
 	tables := []string{"local_dns_blobs", "local_dns_records", "agent_dns_versions", "instances", "vms"}
-	if s.Director.Schema != dnsblob.SchemaV262 {
+	if s.director.Schema != dnsblob.SchemaV262 {
 		tables = append(tables, "local_dns_aliases")
 	}
 	selects := make([]string, len(tables))
@@ -78,13 +99,10 @@ func (s *Store) checkSizes(ctx context.Context, tx *sqlx.Tx, _ *dnsblob.Snapshot
 
 func (s *Store) readCounters(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Snapshot) error {
 	counters := &into.Counters
-	err := tx.QueryRowContext(ctx, "SELECT "+s.dialect.now+`,
-		(SELECT COALESCE(MAX(id), 0) FROM local_dns_records),
+	return tx.QueryRowContext(ctx, `SELECT (SELECT COALESCE(MAX(id), 0) FROM local_dns_records),
 		`+s.columns.or("local_dns_aliases.id", "(SELECT COALESCE(MAX(id), 0) FROM local_dns_aliases)", "0")+`,
 		(SELECT COALESCE(MAX(dns_version), 0) FROM agent_dns_versions)`,
-	).Scan(&into.TakenAt, &counters.HighestRecordID, &counters.HighestAliasID, &counters.HighestAck)
-	into.TakenAt = into.TakenAt.UTC()
-	return err
+	).Scan(&counters.HighestRecordID, &counters.HighestAliasID, &counters.HighestAck)
 }
 
 func (s *Store) blobColumns() string {
@@ -115,26 +133,18 @@ func scanBlobs(ctx context.Context, tx *sqlx.Tx, query string) ([]dnsblob.Blob, 
 	return blobs, err
 }
 
-// readLiveTasks leaves out the task of a dead worker, which stays "processing" for ever.
-func (s *Store) readLiveTasks(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Snapshot) error {
-	return tx.SelectContext(ctx, &into.LiveTasks, `SELECT id, type, COALESCE(deployment_name, '') AS deployment FROM tasks t
-		WHERE state IN ('processing', 'cancelling') AND COALESCE(checkpoint_time, t.timestamp) > `+
-		s.timeLiteral(into.TakenAt.Add(-180*time.Second))+" ORDER BY id")
-}
-
-func (s *Store) readBacklog(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Snapshot) error {
+func readBacklog(ctx context.Context, tx *sqlx.Tx, into *Reading) error {
 	const cleanup = "scheduled_dns_blobs_cleanup"
 	var failedTask sql.NullInt64
-	err := tx.QueryRowContext(ctx, `SELECT (SELECT COUNT(*) FROM local_dns_records WHERE instance_id IS NULL),
-		(SELECT CASE WHEN state = 'error' THEN id END FROM tasks t WHERE type = '`+cleanup+`' AND state IN ('done', 'error')
-		AND t.timestamp > `+s.timeLiteral(into.TakenAt.Add(-24*time.Hour))+" ORDER BY id DESC LIMIT 1)",
-	).Scan(&into.Counters.Tombstones, &failedTask)
+	var failedAt sql.NullTime
+	err := tx.QueryRowContext(ctx, `SELECT tombstones.n, t.id, t.timestamp
+		FROM (SELECT COUNT(*) AS n FROM local_dns_records WHERE instance_id IS NULL) tombstones
+		LEFT JOIN tasks t ON t.state = 'error'
+			AND t.id = (SELECT MAX(id) FROM tasks WHERE type = '`+cleanup+`' AND state IN ('done', 'error'))`,
+	).Scan(&into.Tables.Counters.Tombstones, &failedTask, &failedAt)
 	if failedTask.Valid {
-		into.FailedCleanup = &dnsblob.Task{ID: failedTask.Int64, Type: cleanup}
+		into.Tables.FailedCleanup = &dnsblob.Task{ID: failedTask.Int64, Type: cleanup}
+		into.CleanupFailedAt = failedAt.Time.UTC()
 	}
 	return err
-}
-
-func (s *Store) timeLiteral(at time.Time) string {
-	return s.dialect.timePrefix + at.UTC().Format("'2006-01-02 15:04:05.999999'")
 }

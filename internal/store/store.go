@@ -4,6 +4,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"strconv"
 	"strings"
 	"time"
@@ -17,19 +18,17 @@ import (
 // operationTimeout bounds a whole transaction. The server's own limits, in each dialect, are shorter.
 const operationTimeout = time.Minute
 
-// Store is one director's database.
+// Store is one director's database, on a real server.
 type Store struct {
-	// Director has what the database knows of it: its UUID, engine and schema.
-	Director dnsblob.Director
-
-	link    *dbconn.Link
-	dialect dialect
-	columns columns
+	director dnsblob.Director
+	link     *dbconn.Link
+	dialect  dialect
+	columns  columns
 }
 
 // Open makes sure that the database is a director's, of a release that is understood.
 func Open(ctx context.Context, link *dbconn.Link) (*Store, error) {
-	s := &Store{link: link, dialect: postgres, Director: dnsblob.Director{Engine: link.Target.Engine}}
+	s := &Store{link: link, dialect: postgres, director: dnsblob.Director{Engine: link.Target.Engine}}
 	if link.Target.Engine == dnsblob.MySQL {
 		s.dialect = mysql
 	}
@@ -39,10 +38,13 @@ func Open(ctx context.Context, link *dbconn.Link) (*Store, error) {
 	return s, nil
 }
 
-type transaction func(context.Context, *sqlx.Tx) error
+// Director implements Database.
+func (s *Store) Director() dnsblob.Director { return s.director }
 
-type beginner interface {
-	BeginTxx(context.Context, *sql.TxOptions) (*sqlx.Tx, error)
+// SetRelease implements Database.
+func (s *Store) SetRelease(name, version string) {
+	s.director.Name = name
+	s.director.Version = version
 }
 
 // connection takes one out of the pool. That may hold a dead one, which a ping replaces and Connx does not.
@@ -53,33 +55,41 @@ func (s *Store) connection(ctx context.Context) (*sqlx.Conn, error) {
 	return s.link.Connx(ctx)
 }
 
+// handBack returns a connection to the pool as it was found. One that cannot be reset is closed instead.
+func (s *Store) handBack(ctx context.Context, conn *sqlx.Conn, alsoRun ...string) {
+	for _, statement := range append(alsoRun, s.dialect.reset) {
+		if statement == "" {
+			continue
+		}
+		if _, err := conn.ExecContext(ctx, statement); err != nil {
+			_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+			return
+		}
+	}
+	_ = conn.Close()
+}
+
 // reading sees every table at one moment, and cannot write.
-func (s *Store) reading(ctx context.Context, work transaction) error {
+func (s *Store) reading(ctx context.Context, work func(context.Context, *sqlx.Tx) error) error {
 	return s.link.Within(ctx, operationTimeout, "read", func(ctx context.Context) error {
-		return s.transact(ctx, s.link, sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, work, (*sqlx.Tx).Rollback)
+		tx, err := s.link.BeginTxx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+		if err != nil {
+			return err
+		}
+		defer func() { _ = tx.Rollback() }()
+		if _, err := tx.ExecContext(ctx, s.dialect.limits); err != nil {
+			return err
+		}
+		if err := work(ctx, tx); err != nil {
+			return err
+		}
+		if s.dialect.reset != "" {
+			if _, err := tx.ExecContext(ctx, s.dialect.reset); err != nil {
+				return err
+			}
+		}
+		return tx.Rollback()
 	})
-}
-
-// writing runs at READ COMMITTED, which takes no gap locks and lets a second look see what others have committed.
-func (w *Writer) writing(ctx context.Context, work transaction, finish func(*sqlx.Tx) error) error {
-	return w.store.link.Within(ctx, operationTimeout, "write to", func(ctx context.Context) error {
-		return w.store.transact(ctx, w.conn, sql.TxOptions{Isolation: sql.LevelReadCommitted}, work, finish)
-	})
-}
-
-func (s *Store) transact(ctx context.Context, on beginner, options sql.TxOptions, work transaction, finish func(*sqlx.Tx) error) error {
-	tx, err := on.BeginTxx(ctx, &options)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }()
-	if _, err := tx.ExecContext(ctx, s.dialect.limits); err != nil {
-		return err
-	}
-	if err := work(ctx, tx); err != nil {
-		return err
-	}
-	return finish(tx)
 }
 
 // eachRow streams a result, so that a large table is held only in its final form.

@@ -128,3 +128,7 @@ func (s *Store) date(value *time.Time) string {
 	}
 	return s.timeLiteral(*value)
 }
+
+func (s *Store) timeLiteral(at time.Time) string {
+	return s.dialect.timePrefix + at.UTC().Format("'2006-01-02 15:04:05.999999'")
+}

@@ -1,120 +1,173 @@
 package verify
 
 import (
-	"fmt"
-	"time"
-
+	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
-const restartAdvice = "On the director VM, run `bosh-dns-repair repair --restart`."
-
-func (w *watch) evidence() []Evidence {
-	if w.fleet == nil {
-		return []Evidence{w.tablesEvidence(), w.api, {RuleTick, Unseen, "sync-dns was not watched.", "Run `bosh-dns-repair verify --probe`."}}
-	}
-	return []Evidence{w.tablesEvidence(), w.api, w.agentsEvidence(), w.probeEvidence(), w.tickEvidence(), w.processEvidence(), w.blobEvidence()}
+// APIReading is what the API said.
+type APIReading struct {
+	Exists, Named, Foreign bool
+	Contact                director.Contact
+	// Trouble is the session's sentence on what is wrong with it, if anything.
+	Trouble string
+	// Listed counts the VMs that it lists, and is nil without a login or after ListFailure.
+	Listed      *int
+	ListFailure error
+	// Unknown are the agents that it lists and the database lacks.
+	Unknown []string
 }
 
-func (w *watch) agentsEvidence() Evidence {
-	lagging := len(w.fleet.stragglers)
-	seen := Evidence{Rule: RuleAgents, Status: Held, Detail: fmt.Sprintf("%d of %s acknowledged version %d.",
-		w.fleet.present-lagging, words.Count(w.fleet.present, "VM"), w.fleet.version)}
+// Result judges a watch that is Done.
+func (s State) Result() Result {
+	result := Result{Verdict: Unproven, Failure: s.failure, Standby: s.standby}
+	if s.failure != nil {
+		return result
+	}
+	result.Audit = s.tables.report
+	result.Facts = s.facts()
+	result.SawPass = s.pass != noPass
+	result.Evidence = []Evidence{s.tablesEvidence(), s.apiEvidence(), {RulePass, Unseen, NotWatched}}
+	if s.fleet != nil {
+		result.Evidence = []Evidence{s.tablesEvidence(), s.apiEvidence(), s.agentsEvidence(), s.probeEvidence(),
+			s.passEvidence(), s.processEvidence(), s.blobEvidence()}
+		for _, vm := range s.fleet.lagging {
+			vm.Trouble = s.process.troubles[vm.AgentID]
+			result.Lagging = append(result.Lagging, vm)
+		}
+	}
+	decisive := result.Decisive()
 	switch {
-	case lagging > w.AllowLagging && w.pulse.tick == "":
-		seen.Status, seen.next = Broken, restartAdvice
-	case lagging > w.AllowLagging:
-		seen.Status, seen.next = Broken, "Mend the lagging VMs, with `bosh cloud-check` if their agents do not answer, then verify again."
-	case lagging > 0:
-		seen.Detail += " --allow-lagging lets the rest pass."
+	case decisive == nil:
+		result.Verdict = Recovered
+	case decisive.Status == Broken:
+		result.Verdict = Failed
 	}
-	return seen
+	return result
 }
 
-func (w *watch) probeEvidence() Evidence {
-	switch p := w.probe; {
-	case p == nil:
-		return Evidence{Rule: RuleProbe, Status: NotUsed, Detail: "No probe was made."}
-	case p.returned && !p.resent:
-		return Evidence{Rule: RuleProbe, Status: Held, Detail: "An acknowledgement that was lowered by one came back, with a newer publish."}
-	case p.returned:
-		return Evidence{Rule: RuleProbe, Status: Held, Detail: "An acknowledgement that was lowered by one came back."}
-	case len(p.lowered) == 0 && !p.made:
-		return Evidence{RuleProbe, Unseen, "The watch ended before the probe could be made.", "Verify again with a longer --timeout."}
-	case len(p.lowered) == 0:
-		return Evidence{Rule: RuleProbe, Status: NotUsed, Detail: "No agent stood at the latest version, so none was lowered."}
-	case w.pulse.tick != "":
-		return Evidence{RuleProbe, Broken, "sync-dns ticks, but no agent that was lowered by one came back.", "Check with `bosh vms` that agents answer."}
+func (s State) facts() Facts {
+	facts := Facts{
+		Finding: s.worstFinding(), Content: s.tables.snapshot.Content, API: *s.api,
+		Crashes: s.process.crashes, NewPIDs: s.process.newPIDs, StepLeft: s.options.StepLeft, Timeout: s.options.Timeout,
 	}
-	return Evidence{RuleProbe, Broken, "No acknowledgement that was lowered by one came back.", restartAdvice}
+	facts.Content.Zone = nil
+	if latest := s.tables.snapshot.Latest(); latest != nil {
+		facts.Latest = &latest.BlobRow
+	}
+	if s.fleet != nil {
+		facts.Version = s.fleet.version
+		facts.VMs = s.fleet.present
+		facts.Lagging = len(s.fleet.lagging)
+	}
+	return facts
 }
 
-func (w *watch) tickEvidence() Evidence {
-	next := restartAdvice
-	if w.Timeout < 25*time.Second {
-		next = "Ticks come 10 to 20 s apart, so try a longer --timeout. " + next
-	}
+func (s State) apiEvidence() Evidence {
+	api := s.api
 	switch {
-	case w.pulse.tick != "":
-		return Evidence{Rule: RuleTick, Status: Held, Detail: w.pulse.tick}
-	case w.hopeless():
-		return Evidence{RuleTick, Unseen, "The watch ended before a tick was seen.", next}
-	case w.probe != nil && w.probe.planted && !w.seen.CanaryBlind:
-		return Evidence{RuleTick, Broken, "The canary is still there, so sync-dns finished no tick.", next}
-	case w.probe != nil && w.seen.CanaryBlind:
-		return Evidence{RuleTick, Unseen, "No tick was seen. A VM with no agent id keeps sync-dns from removing the canary.",
-			"Verify again on the director VM, or when no task is running."}
-	case w.probe != nil || w.pulse.log.ShowsTicks():
-		return Evidence{RuleTick, Unseen, "No finished tick was seen.", next}
+	case !api.Exists:
+		return Evidence{RuleAPI, NotUsed, NoAPI}
+	case api.Contact.Problem != "" && api.Named:
+		return Evidence{RuleAPI, Unseen, NamedAPIDown}
+	case api.Contact.Problem != "":
+		return Evidence{RuleAPI, NotUsed, FoundAPIDown}
+	case api.Foreign:
+		return Evidence{RuleAPI, Broken, APIForeign}
+	case api.Contact.LocalDNS != nil && !*api.Contact.LocalDNS:
+		return Evidence{RuleAPI, Broken, APISaysOff}
+	case len(api.Unknown) > 0:
+		// A restored copy of the database has the live director's UUID.
+		return Evidence{RuleAPI, Broken, APIListsOthers}
 	}
-	return Evidence{RuleTick, Unseen, "Nothing here shows a tick: no log does, and no VM caught up while the director was idle.",
-		"Run `bosh-dns-repair verify --probe`."}
+	return Evidence{RuleAPI, Passed, APIAgrees}
 }
 
-func (w *watch) processEvidence() Evidence {
-	const readLogs = "Read the sync_dns logs in /var/vcap/sys/log/director."
-	p := w.pulse
+func (s State) agentsEvidence() Evidence {
+	lagging := len(s.fleet.lagging)
 	switch {
-	case p.log == nil && p.pid == 0 && p.restarts == 0:
-		return Evidence{Rule: RuleProcess, Status: NotUsed, Detail: "The log and the pid of sync-dns cannot be read from here."}
-	case p.tick == "" && p.crashes > 0:
-		return Evidence{RuleProcess, Broken, "sync-dns crashed " + words.Count(p.crashes, "time") + " during the watch.", readLogs}
-	case p.tick == "" && p.restarts > 1:
-		return Evidence{RuleProcess, Broken, "sync-dns got a new pid " + words.Count(p.restarts, "time") + " during the watch.", readLogs}
-	case p.tick == "":
-		return Evidence{RuleProcess, Unseen, "With no tick, a running process proves nothing.", restartAdvice}
-	case p.log == nil:
-		return Evidence{Rule: RuleProcess, Status: Held, Detail: "No new pid since that tick. The log could not be read."}
+	case lagging == 0:
+		return Evidence{RuleAgents, Passed, AllAcknowledged}
+	case lagging <= s.options.AllowLagging:
+		return Evidence{RuleAgents, Passed, LagAllowed}
+	case s.pass == noPass:
+		return Evidence{RuleAgents, Broken, LagWithoutPass}
+	}
+	return Evidence{RuleAgents, Broken, LagDespitePass}
+}
+
+func (s State) probeEvidence() Evidence {
+	p := s.probe
+	switch {
+	case !s.options.Probe:
+		return Evidence{RuleProbe, NotUsed, NoProbe}
+	case p.answer == resent:
+		return Evidence{RuleProbe, Passed, ProbeResent}
+	case p.answer == overtaken:
+		return Evidence{RuleProbe, Passed, ProbeOvertaken}
+	case p.answer == notAsked, len(p.awaited) > 0 && !p.readBack:
+		return Evidence{RuleProbe, Unseen, ProbeNotMade}
+	case len(p.awaited) == 0:
+		return Evidence{RuleProbe, NotUsed, NoneToLower}
+	case s.pass != noPass:
+		return Evidence{RuleProbe, Broken, ProbeIgnored}
+	}
+	return Evidence{RuleProbe, Broken, ProbeUnanswered}
+}
+
+func (s State) passEvidence() Evidence {
+	markersStay := s.glance != nil && s.glance.MarkersStay
+	switch {
+	case s.pass == passRemovedMarker:
+		return Evidence{RulePass, Passed, PassRemovedMarker}
+	case s.pass == passInLog:
+		return Evidence{RulePass, Passed, PassInLog}
+	case s.pass == passByCatchUp:
+		return Evidence{RulePass, Passed, PassByCatchUp}
+	case s.hopeless():
+		return Evidence{RulePass, Unseen, EndedEarly}
+	case s.options.Probe && markersStay:
+		return Evidence{RulePass, Unseen, MarkerCannotGo}
+	case s.probe.markerPhase == markerSeen:
+		return Evidence{RulePass, Broken, MarkerRemains}
+	case s.probe.markersMade > 0 && !s.probe.readBack:
+		return Evidence{RulePass, Unseen, MarkerUnread}
+	case s.options.Probe || s.process.logShowsPasses:
+		return Evidence{RulePass, Unseen, NoPassSeen}
+	}
+	return Evidence{RulePass, Unseen, PassOutOfSight}
+}
+
+func (s State) processEvidence() Evidence {
+	p := s.process
+	switch {
+	case !p.hasLog && p.pid == 0 && p.newPIDs == 0:
+		return Evidence{RuleProcess, NotUsed, ProcessOutOfSight}
+	case s.pass == noPass && p.crashes > 0:
+		return Evidence{RuleProcess, Broken, Crashed}
+	case s.pass == noPass && p.newPIDs > 1:
+		return Evidence{RuleProcess, Broken, PIDChanged}
+	case s.pass == noPass:
+		return Evidence{RuleProcess, Unseen, RunsWithoutPass}
+	case !p.hasLog:
+		return Evidence{RuleProcess, Passed, SamePID}
 	case p.pid == 0:
-		return Evidence{Rule: RuleProcess, Status: Held, Detail: "No crash in the log since that tick. The pid could not be read."}
+		return Evidence{RuleProcess, Passed, CleanLog}
 	}
-	return Evidence{Rule: RuleProcess, Status: Held, Detail: "No crash in the log and no new pid since that tick."}
+	return Evidence{RuleProcess, Passed, CleanLogSamePID}
 }
 
 // blobEvidence adds no demand: a bad blob is a critical finding. It says how far the proof reaches.
-func (w *watch) blobEvidence() Evidence {
-	snapshot := w.tables.snapshot
-	switch content := snapshot.Content; {
+func (s State) blobEvidence() Evidence {
+	snapshot := s.tables.snapshot
+	content := snapshot.Content
+	switch {
 	case content.Zone != nil && content.Zone.Version == snapshot.NewestVersion():
-		return Evidence{Rule: RuleBlob, Status: Held, Detail: content.Detail}
+		return Evidence{RuleBlob, Passed, BlobRead}
 	case content.State != dnsblob.ContentUnread:
-		return Evidence{Rule: RuleBlob, Status: NotUsed, Detail: "The blob is not usable. " + content.Detail}
-	case w.fleet.downloaded:
-		return Evidence{Rule: RuleBlob, Status: Held, Detail: "It could not be read from here, but a VM that lacked it has taken it."}
+		return Evidence{RuleBlob, NotUsed, BlobUnusable}
+	case s.fleet.downloaded:
+		return Evidence{RuleBlob, Passed, BlobTaken}
 	}
-	return Evidence{Rule: RuleBlob, Status: NotUsed, Detail: "It could not be read, and no VM was seen to download it, so it may be missing."}
-}
-
-func (w *watch) waitingFor() string {
-	left := time.Until(w.deadline).Round(time.Second)
-	if w.fleet == nil {
-		return fmt.Sprintf("Waiting for a publish to finish (%s left)", left)
-	}
-	tick := "waiting for a tick"
-	if w.pulse.tick != "" {
-		tick = "sync-dns has ticked"
-	}
-	return fmt.Sprintf("Verifying: %d of %d VMs hold version %d; %s (%s left)",
-		w.fleet.present-len(w.fleet.stragglers), w.fleet.present, w.fleet.version, tick, left)
+	return Evidence{RuleBlob, NotUsed, BlobUnseen}
 }

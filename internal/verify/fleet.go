@@ -5,52 +5,58 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
 
-type agentSet map[string]bool
-
 // fleet follows the VMs that existed when the watch began, and the version that was latest then.
 type fleet struct {
 	version  int64
 	counters dnsblob.Counters
-	// behind has a key for each watched VM, and is true for those that lack the version.
-	behind agentSet
-	// lacking leaves out the VMs that are one short, which is how an earlier probe may have left them.
-	lacking agentSet
+	// watched has each VM's agent id. It is true for those that were over one version behind, which no probe explains.
+	watched map[string]bool
 
-	present    int
-	stragglers []Straggler
+	present int
+	lagging []LaggingVM
+	// downloaded is set once a VM that lacked the blob has taken it.
 	downloaded bool
 }
 
 func newFleet(snapshot *dnsblob.Snapshot) *fleet {
-	f := &fleet{version: *snapshot.Latest().Version, counters: snapshot.Counters, behind: agentSet{}, lacking: agentSet{}}
-	for _, vm := range snapshot.Receivers() {
-		f.behind[vm.AgentID] = !vm.Holds(f.version)
-		if !vm.Holds(f.version - 1) {
-			f.lacking[vm.AgentID] = true
-		}
+	f := &fleet{version: *snapshot.Latest().Version, counters: snapshot.Counters, watched: map[string]bool{}}
+	for instance, vm := range snapshot.Receivers() {
+		f.watched[vm.AgentID] = !vm.Holds(f.version - 1)
+		f.count(instance, vm)
 	}
 	return f
 }
 
-// update reports whether a VM has caught up since the last look. The probe's own agents are not stragglers.
-func (f *fleet) update(now store.Sighting, lowered func(agentID string) bool) (caughtUp bool) {
-	f.present, f.stragglers = 0, []Straggler{}
+func (f *fleet) count(instance *dnsblob.Instance, vm dnsblob.VM) {
+	f.present++
+	if vm.Holds(f.version) {
+		return
+	}
+	lagging := LaggingVM{Instance: instance.Name(), Deployment: instance.Deployment, AgentID: vm.AgentID}
+	if vm.AckID != 0 {
+		lagging.Acked = new(vm.Acked)
+	}
+	f.lagging = append(f.lagging, lagging)
+}
+
+// looked also reports whether a VM has caught up since the last look. What a probe lowered does not lag.
+func (f *fleet) looked(now Glance, lowered store.Lowered) (next *fleet, caughtUp bool) {
+	wasLagging := make(map[string]bool, len(f.lagging))
+	for _, vm := range f.lagging {
+		wasLagging[vm.AgentID] = true
+	}
+	next = &fleet{version: f.version, counters: f.counters, watched: f.watched, downloaded: f.downloaded}
 	for instance, vm := range now.Receivers() {
-		wasBehind, watched := f.behind[vm.AgentID]
+		farBehind, watched := f.watched[vm.AgentID]
 		if !watched {
 			continue
 		}
-		f.present++
-		isBehind := !vm.Holds(f.version) && !lowered(vm.AgentID)
-		f.behind[vm.AgentID], caughtUp = isBehind, caughtUp || wasBehind && !isBehind
-		f.downloaded = f.downloaded || !isBehind && f.lacking[vm.AgentID]
-		if isBehind {
-			straggler := Straggler{Instance: instance.Name(), AgentID: vm.AgentID, deployment: instance.Deployment}
-			if vm.AckID != 0 {
-				straggler.Acked = new(vm.Acked)
-			}
-			f.stragglers = append(f.stragglers, straggler)
+		vm = lowered.Undo(vm)
+		next.count(instance, vm)
+		if vm.Holds(f.version) {
+			caughtUp = caughtUp || wasLagging[vm.AgentID]
+			next.downloaded = next.downloaded || farBehind
 		}
 	}
-	return caughtUp
+	return next, caughtUp
 }

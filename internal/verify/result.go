@@ -1,10 +1,15 @@
 // Package verify watches a director until it has seen sync-dns deliver, or seen that it does not.
+//
+// Step decides, and is pure. Run does the I/O that each phase asks for.
 package verify
 
 import (
 	"slices"
+	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
 
 // Verdict is the outcome of a watch.
@@ -23,7 +28,7 @@ type Status string
 
 // A rule that does not apply here is NotUsed, and does not count against the verdict.
 const (
-	Held    Status = "passed"
+	Passed  Status = "passed"
 	Broken  Status = "failed"
 	Unseen  Status = "unproven"
 	NotUsed Status = "skipped"
@@ -38,54 +43,84 @@ const (
 	RuleAPI     Rule = "api"
 	RuleAgents  Rule = "agents"
 	RuleProbe   Rule = "probe"
-	RuleTick    Rule = "tick"
+	RulePass    Rule = "tick"
 	RuleProcess Rule = "process"
 	RuleBlob    Rule = "blob"
 )
 
-// Evidence is what was seen of one rule.
+// Evidence is what was seen of one rule. Package report words its Reason, from the Facts.
 type Evidence struct {
-	Rule   Rule   `json:"rule"`
-	Status Status `json:"status"`
-	Detail string `json:"detail"`
-
-	next string
+	Rule   Rule
+	Status Status
+	Reason Reason
 }
 
-// Straggler is a VM that has not acknowledged the version. Acked is nil if it has acknowledged none.
-type Straggler struct {
-	Instance string `json:"instance"`
-	AgentID  string `json:"agent_id"`
-	Acked    *int64 `json:"acked"`
-	Why      string `json:"why"`
+// Facts are the particulars behind the evidence.
+type Facts struct {
+	Latest  *dnsblob.BlobRow
+	Finding *dnsblob.Finding // the worst that rules out a recovery
+	Content dnsblob.Content  // without its zone
+	API     APIReading
+	// Version is what the VMs that were watched had to acknowledge.
+	Version      int64
+	VMs, Lagging int
 
-	deployment string
+	Crashes, NewPIDs int
+	StepLeft         dnsblob.StepKind
+	Timeout          time.Duration
+}
+
+// LaggingVM has not acknowledged the version. Acked is nil if it has acknowledged none.
+type LaggingVM struct {
+	Instance, Deployment, AgentID string
+	Acked                         *int64
+	// Trouble is what the log or the API said of its agent, if anything.
+	Trouble string
 }
 
 // Result is a verdict with its grounds.
 type Result struct {
-	Verdict  Verdict     `json:"verdict"`
-	Evidence []Evidence  `json:"evidence"`
-	Lagging  []Straggler `json:"lagging"`
-	Next     string      `json:"next"`
-
+	Verdict  Verdict
+	Evidence []Evidence
+	Facts    Facts
+	Lagging  []LaggingVM
+	SawPass  bool
 	// Audit is the last one that the watch made.
-	Audit dnsblob.Report `json:"-"`
-	// ProbeLeft is a warning, set when the probe could not be put back.
-	ProbeLeft string `json:"-"`
+	Audit   dnsblob.Report
+	Standby bool
+	// ProbeLeft is why the probe could not be put back, or nil.
+	ProbeLeft error
+	// Failure is what cut the watch short, or nil.
+	Failure error
 }
 
-// NotRun is the result when nothing was watched.
-func NotRun() *Result {
-	return &Result{Verdict: Skipped, Evidence: []Evidence{}, Lagging: []Straggler{}}
+// Decisive returns the first evidence that stands against a recovery, or nil. What failed outranks what was not seen.
+func (r Result) Decisive() *Evidence {
+	for _, status := range []Status{Broken, Unseen} {
+		if at := slices.IndexFunc(r.Evidence, func(e Evidence) bool { return e.Status == status }); at >= 0 {
+			return &r.Evidence[at]
+		}
+	}
+	return nil
 }
 
-func conclude(evidence []Evidence) (verdict Verdict, next string) {
-	if at := slices.IndexFunc(evidence, func(e Evidence) bool { return e.Status == Broken }); at >= 0 {
-		return Failed, evidence[at].next
+// Changed says whether the watch left anything on the director.
+func (r Result) Changed() store.Effect {
+	if r.ProbeLeft != nil {
+		return store.Maybe
 	}
-	if at := slices.IndexFunc(evidence, func(e Evidence) bool { return e.Status == Unseen }); at >= 0 {
-		return Unproven, evidence[at].next
+	return store.None
+}
+
+// Ending says how a verify that gave this result ends.
+func (r Result) Ending() fault.Kind {
+	switch {
+	case r.Failure == nil && r.Verdict == Recovered:
+		return fault.OK
+	case fault.Is(r.Failure, fault.Interrupted):
+		return fault.Interrupted
+	case r.Failure != nil && r.ProbeLeft == nil:
+		return fault.Of(r.Failure).Kind
 	}
-	return Recovered, ""
+	return fault.NotRecovered
 }

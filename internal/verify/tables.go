@@ -1,8 +1,6 @@
 package verify
 
 import (
-	"context"
-	"fmt"
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -15,43 +13,44 @@ const unseenPublishGrace = 2 * time.Second
 type tables struct {
 	snapshot *dnsblob.Snapshot
 	report   dnsblob.Report
-	// final is set when the audit shows something that no tick or running publish can cure.
+	// final is set when the audit shows something that no pass or running publish can put right.
 	final bool
 
+	// emptyRow is the newest row, if that was ever empty, and emptySince is when it was first seen so.
 	emptyRow   int64
-	emptySince time.Time
+	emptySince time.Duration
 }
 
-func (w *watch) audit(ctx context.Context) error {
-	snapshot, err := w.session.Snapshot(ctx, w.Held)
-	if err != nil {
-		return err
+func (s State) audited(audit Audit) State {
+	s = s.readFrom(audit.Server)
+	t := s.tables
+	t.snapshot = audit.Snapshot
+	t.report = audit.Report
+	if n := len(audit.Blobs); n > 0 && audit.Blobs[n-1].Empty() && audit.Blobs[n-1].ID != t.emptyRow {
+		t.emptyRow = audit.Blobs[n-1].ID
+		t.emptySince = s.elapsed
 	}
-	t := &w.tables
-	t.snapshot, t.report = snapshot, dnsblob.Audit(snapshot)
-	latest, finding := snapshot.Latest(), w.lastingFinding()
-	if n := len(snapshot.Blobs); n > 0 && snapshot.Blobs[n-1].Empty() && snapshot.Blobs[n-1].ID != t.emptyRow {
-		t.emptyRow, t.emptySince = snapshot.Blobs[n-1].ID, time.Now()
-	}
-	mayBePublishing := time.Since(t.emptySince) < unseenPublishGrace
+	mayBePublishing := t.emptyRow != 0 && s.elapsed-t.emptySince < unseenPublishGrace
+	latest := audit.Latest()
 	switch {
-	case w.Undone != "", latest == nil, snapshot.Settings.LocalDNSOff(), isStoppedInMonit(snapshot.SyncDNS):
+	case latest == nil, audit.Settings.LocalDNSOff(), isStoppedInMonit(audit.SyncDNS):
 		t.final = true
 	case latest.Empty():
-		t.final = !snapshot.Busy() && !mayBePublishing
+		t.final = !audit.Busy() && !mayBePublishing
 	default:
-		t.final = !latest.Deliverable() || finding != nil && !mayBePublishing
+		t.final = !latest.Deliverable() || t.lastingFinding() != nil && !mayBePublishing
 	}
-	return nil
+	s.tables = t
+	return s
 }
 
 func isStoppedInMonit(process *dnsblob.SyncDNS) bool {
 	return process != nil && (process.Monit == dnsblob.MonitUnmonitored || process.Monit == dnsblob.MonitUnlisted)
 }
 
-// lastingFinding returns the worst finding that rules out a recovery and that a tick would not clear.
-func (w *watch) lastingFinding() *dnsblob.Finding {
-	for _, finding := range w.tables.report.Outstanding() {
+// lastingFinding returns the worst finding that rules out a recovery and that a pass would not clear.
+func (t tables) lastingFinding() *dnsblob.Finding {
+	for _, finding := range t.report.Outstanding() {
 		if finding.Check != dnsblob.SyncDNSDown {
 			return &finding
 		}
@@ -59,13 +58,16 @@ func (w *watch) lastingFinding() *dnsblob.Finding {
 	return nil
 }
 
-// processFinding returns sync-dns-down, unless it is about a crash whose end the log level hides.
-func (w *watch) processFinding() *dnsblob.Finding {
-	state, _ := w.tables.snapshot.SyncDNS.Judge()
-	if state == dnsblob.SyncCrashing && w.pulse.tick != "" && !w.pulse.log.ShowsTicks() {
+// worstFinding adds sync-dns-down, unless that is about a crash whose end the log level hides.
+func (s State) worstFinding() *dnsblob.Finding {
+	if finding := s.tables.lastingFinding(); finding != nil {
+		return finding
+	}
+	state, _ := s.tables.snapshot.SyncDNS.Judge()
+	if state == dnsblob.SyncCrashing && s.pass != noPass && !s.process.logShowsPasses {
 		return nil
 	}
-	for _, finding := range w.tables.report.Findings {
+	for _, finding := range s.tables.report.Findings {
 		if finding.Check == dnsblob.SyncDNSDown {
 			return &finding
 		}
@@ -73,28 +75,24 @@ func (w *watch) processFinding() *dnsblob.Finding {
 	return nil
 }
 
-func (w *watch) tablesEvidence() Evidence {
-	const afterTheTask = "Run `bosh-dns-repair repair` again when the task has ended."
-	snapshot := w.tables.snapshot
-	latest, finding := snapshot.Latest(), w.lastingFinding()
-	if finding == nil {
-		finding = w.processFinding()
-	}
+func (s State) tablesEvidence() Evidence {
+	snapshot := s.tables.snapshot
 	switch {
-	case w.Undone != "":
-		return Evidence{RuleTables, Broken, w.Undone, "Finish that step, then run `bosh-dns-repair repair` again for the proof."}
+	case s.options.StepLeft != "":
+		return Evidence{RuleTables, Broken, StepIsLeft}
+	case s.standby:
+		return Evidence{RuleTables, Unseen, OnStandby}
 	case snapshot.Settings.LocalDNSOff():
-		return Evidence{RuleTables, Broken, "Local DNS is off, so no sync-dns runs.", "Set director.local_dns.enabled and redeploy the director."}
-	case finding != nil:
-		return Evidence{RuleTables, Broken, finding.Check + ": " + finding.Summary, finding.Next}
-	case latest == nil:
-		return Evidence{RuleTables, Unseen, "Nothing has been published, so sync-dns has nothing to deliver.", "Verify again after the first deploy."}
+		return Evidence{RuleTables, Broken, LocalDNSOff}
+	case s.worstFinding() != nil:
+		return Evidence{RuleTables, Broken, FindingRemains}
+	case snapshot.Latest() == nil:
+		return Evidence{RuleTables, Unseen, NothingPublished}
 	// A running task keeps the audit from calling these faults, but they are no recovery either.
 	case snapshot.Content.State == dnsblob.ContentMissing:
-		return Evidence{RuleTables, Unseen, "The latest blob is missing, and a running cleanup may be deleting it.", afterTheTask}
-	case w.fleet != nil && !snapshot.Covers(w.fleet.counters), snapshot.HighestOnVMs() > snapshot.NewestVersion():
-		return Evidence{RuleTables, Unseen, "The current records are not published yet, and a task is still running.", afterTheTask}
+		return Evidence{RuleTables, Unseen, BlobBeingCleaned}
+	case s.fleet != nil && !snapshot.Covers(s.fleet.counters), snapshot.HighestOnVMs() > snapshot.NewestVersion():
+		return Evidence{RuleTables, Unseen, PublishAwaited}
 	}
-	return Evidence{Rule: RuleTables, Status: Held,
-		Detail: fmt.Sprintf(".latest is %s, which is complete. No critical finding remains, and no publish is owed.", latest.BlobRow)}
+	return Evidence{RuleTables, Passed, TablesSound}
 }

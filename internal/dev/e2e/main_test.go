@@ -30,6 +30,10 @@ func TestMain(m *testing.M) {
 	// Most tests wait on a child process, so many more than one a core can run.
 	_ = flag.Set("test.parallel", "8")
 	flag.Parse()
+	if testing.Short() {
+		fmt.Println("-short leaves out the end-to-end tests, which need database servers")
+		return
+	}
 	code, err := runWithServers(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

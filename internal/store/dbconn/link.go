@@ -33,6 +33,7 @@ type Link struct {
 	dial    tunnel.Dialer
 	mutex   sync.Mutex
 	sockets []net.Conn
+	dials   int
 }
 
 // Open connects. It tries without TLS only when the mode is "prefer" and the server has no TLS that works.
@@ -122,8 +123,24 @@ func (l *Link) open(ctx context.Context, network, address string) (net.Conn, err
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
 		l.sockets = append(l.sockets, socket)
+		l.dials++
 	}
 	return socket, err
+}
+
+// Connections counts the connections made so far.
+func (l *Link) Connections() int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.dials
+}
+
+// Explain words an error from inside Within, for work that has errors of its own too. It accepts nil.
+func (l *Link) Explain(ctx context.Context, action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return l.explain(ctx, action, err)
 }
 
 // Within runs work with a deadline, and words its failure as "Cannot <action> database ...".

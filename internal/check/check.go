@@ -1,0 +1,58 @@
+// Package check judges an audit by what the operator asked of it.
+package check
+
+import (
+	"slices"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+)
+
+// Options are the operator's choices.
+type Options struct {
+	// FailOn is the least severity that counts as a problem.
+	FailOn dnsblob.Severity
+	// Require and Ignore hold the ids of checks.
+	Require, Ignore []string
+}
+
+// Result is an audit and what it comes to.
+type Result struct {
+	Snapshot *dnsblob.Snapshot
+	Audit    dnsblob.Report
+	Ignored  []string
+	// Counted are the findings that are not ignored, worst first.
+	Counted []dnsblob.Finding
+	// Unmet is a required check that was skipped, or nil.
+	Unmet  *dnsblob.Skip
+	Ending fault.Kind
+}
+
+// Judge audits a snapshot.
+func Judge(snapshot *dnsblob.Snapshot, options Options) Result {
+	result := Result{Snapshot: snapshot, Audit: dnsblob.Audit(snapshot), Ignored: options.Ignore}
+	for _, finding := range result.Audit.Findings {
+		if !slices.Contains(options.Ignore, finding.Check) {
+			result.Counted = append(result.Counted, finding)
+		}
+	}
+	if len(result.Counted) > 0 && result.Counted[0].Severity.AtLeast(options.FailOn) {
+		result.Ending = fault.Problems
+	}
+	for _, skip := range result.Audit.Skipped {
+		if slices.Contains(options.Require, skip.Check) {
+			result.Unmet = &skip
+			result.Ending = fault.Failed
+			break
+		}
+	}
+	return result
+}
+
+// IDs lists the id of every check.
+func IDs() (ids []string) {
+	for _, check := range dnsblob.Checks() {
+		ids = append(ids, check.ID)
+	}
+	return ids
+}

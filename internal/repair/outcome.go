@@ -1,0 +1,111 @@
+package repair
+
+import (
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
+)
+
+// Outcome is what was found and done, and how the run ended. Package report words it.
+type Outcome struct {
+	Audit   dnsblob.Report
+	Standby bool
+	Plan    *dnsblob.Plan
+	// Undoes is the repair that an undo is about.
+	Undoes  *journal.Entry
+	Remarks []Remark
+
+	Changed      store.Effect
+	JournalID    string
+	Actions      []Action
+	Verification *verify.Result // nil when nothing was watched
+	Ending       Ending
+}
+
+// Kind keeps the endings that promise "nothing was changed" from being used after a change.
+func (o Outcome) Kind() fault.Kind {
+	kind := o.Ending.kind()
+	if o.Changed != store.None && (kind == fault.Failed || kind == fault.Refused || kind == fault.Busy) {
+		return fault.NotRecovered
+	}
+	return kind
+}
+
+// Action is something that the run did or tried.
+type Action struct {
+	Result Result
+	// Step is set for the results of a step, and Number is a count of rows or a version.
+	Step   dnsblob.Step
+	Number int64
+	// Failure is set for StepFailed.
+	Failure Ending
+}
+
+// Result is what came of an action.
+type Result int
+
+// The results.
+const (
+	RowsCommitted Result = iota
+	NewRowMadeSafe
+	CounterRaised
+	Published
+	PublishedByOthers
+	Restarted
+	StepLeft
+	StepFailed
+	EventPosted
+)
+
+// Remark is a note or a warning.
+type Remark struct {
+	About   Topic
+	Entry   string // a journal id
+	Finding dnsblob.Finding
+	Detail  string // someone else's words
+	Cause   error
+}
+
+// Topic says what a Remark is about.
+type Topic int
+
+// The topics.
+const (
+	RollbackFixWaits Topic = iota
+	ProofResumed
+	StepsStay
+	PublishHeldBack
+	DirectorIsStopped
+
+	FaultReturns
+	JournalTrouble
+	ScriptComplained
+	EmptyRowMayRemain
+	EventNotPosted
+)
+
+// Progress is what a run is doing.
+type Progress struct {
+	Stage Stage
+	// Rows and Left are set while Settling, and Watch while Watching.
+	Rows  []int64
+	Left  time.Duration
+	Watch verify.Progress
+}
+
+// Stage is a part of a run that takes time.
+type Stage int
+
+// The stages.
+const (
+	Replanning Stage = iota
+	Settling
+	Publishing
+	Restarting
+	Verifying
+	Watching
+)

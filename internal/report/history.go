@@ -1,0 +1,80 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
+
+// HistoryEntry is a journal entry, with the id of the undo that reversed it, if any.
+type HistoryEntry struct {
+	*journal.Entry
+	UndoneBy string `json:"undone_by"`
+}
+
+// AddHistory lists what could be read of the journal, and then reports any damage.
+func (d *Document) AddHistory(where journal.Journal, entries journal.Entries, damaged []journal.Damage) {
+	d.History = []HistoryEntry{}
+	next := ""
+	for _, entry := range entries {
+		listed := HistoryEntry{Entry: entry}
+		if undo := entries.UndoOf(entry.ID); undo != nil {
+			listed.UndoneBy = undo.ID
+		}
+		if entry.State == journal.Pending {
+			next = "Run `bosh-dns-repair repair` to learn what became of the pending entry."
+		}
+		d.History = append(d.History, listed)
+	}
+	d.End(fault.OK, fmt.Sprintf("%d %s in %s.", len(entries), words.Pick(len(entries), "entry", "entries"), where), next)
+	if len(damaged) == 0 {
+		return
+	}
+	for _, damage := range damaged[1:] {
+		d.Warn(damage.Err.Error())
+	}
+	d.Fail(damaged[0].Err)
+}
+
+func (t *Text) history(entries []HistoryEntry) {
+	if len(entries) == 0 {
+		return
+	}
+	var rows []statusRow
+	for _, entry := range entries {
+		state := string(entry.State)
+		if entry.UndoneBy != "" {
+			state = "undone"
+		}
+		rows = append(rows, statusRow{entry.ID, state, toneOfState(entry.State), describeEntry(entry.Entry)})
+	}
+	t.gap()
+	t.statusTable("ID (UTC date and time)", "State", "What", rows)
+}
+
+func describeEntry(entry *journal.Entry) string {
+	var parts []string
+	if entry.Type == journal.Undo {
+		parts = append(parts, "undo of "+entry.Undoes)
+	}
+	if ids := entry.Plan.Blobs.IDs(); len(ids) > 0 {
+		parts = append(parts, words.Numbered("row", ids))
+	}
+	if ids := entry.Plan.Records.IDs(); len(ids) > 0 {
+		parts = append(parts, words.Numbered("record", ids))
+	}
+	for _, step := range entry.Plan.Steps {
+		parts = append(parts, string(step.Kind))
+	}
+	if entry.Verdict != "" {
+		parts = append(parts, "verdict "+string(entry.Verdict))
+	}
+	director := entry.Director.Name
+	if director == "" {
+		director = entry.Director.UUID
+	}
+	return fmt.Sprintf("%s; by %s on %s", strings.Join(parts, ", "), entry.User, director)
+}

@@ -1,0 +1,42 @@
+package report
+
+import (
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trace"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
+)
+
+// tone is what a status means to the reader, as the code of its colour.
+type tone string
+
+const (
+	plain tone = ""
+	bad   tone = "31"
+	good  tone = "32"
+	wary  tone = "33"
+)
+
+// toneOf returns the tone of whichever of the three value is, and otherwise none.
+func toneOf[T comparable](value, isGood, isWary, isBad T) tone {
+	switch value {
+	case isGood:
+		return good
+	case isWary:
+		return wary
+	case isBad:
+		return bad
+	}
+	return plain
+}
+
+func toneOfSeverity(s dnsblob.Severity) tone { return toneOf(s, "", dnsblob.Warning, dnsblob.Critical) }
+func toneOfAction(s ActionStatus) tone       { return toneOf(s, Done, Left, Failed) }
+func toneOfEvidence(s verify.Status) tone {
+	return toneOf(s, verify.Passed, verify.Unseen, verify.Broken)
+}
+func toneOfVerdict(v verify.Verdict) tone {
+	return toneOf(v, verify.Recovered, verify.Unproven, verify.Failed)
+}
+func toneOfStage(s trace.Status) tone  { return toneOf(s, trace.OK, "", trace.Fault) }
+func toneOfState(s journal.State) tone { return toneOf(s, "", journal.Pending, "") }

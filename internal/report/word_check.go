@@ -1,0 +1,92 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/records"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
+
+// AddAudit enters the findings.
+func (d *Document) AddAudit(audit dnsblob.Report) {
+	d.Findings = audit.Findings
+	d.Skipped = audit.Skipped
+	d.Note(audit.Notes...)
+}
+
+func (d *Document) addSnapshot(snapshot *dnsblob.Snapshot, audit dnsblob.Report) {
+	d.AddAudit(audit)
+	d.noteStandby(snapshot.Director.Standby)
+	if snapshot.SyncDNS != nil && !snapshot.Settings.LocalDNSOff() {
+		d.SyncDNS, _ = snapshot.SyncDNS.Judge()
+	}
+}
+
+// AddCheck enters the result of the check command.
+func (d *Document) AddCheck(result check.Result) {
+	d.addSnapshot(result.Snapshot, result.Audit)
+	d.Ignored = result.Ignored
+	if skip := result.Unmet; skip != nil {
+		d.Fail(fault.New(result.Ending, fmt.Sprintf("The required check %s was skipped. %s", skip.Check, skip.Reason),
+			"Give it what it lacks, or drop that --require."))
+		return
+	}
+	next := ""
+	if len(result.Counted) > 0 && result.Counted[0].Severity.AtLeast(dnsblob.Warning) {
+		next = result.Counted[0].Next
+	}
+	d.End(result.Ending, tally(result)+" "+coverage(result), next)
+}
+
+func tally(result check.Result) string {
+	var counts []string
+	for _, severity := range []dnsblob.Severity{dnsblob.Critical, dnsblob.Warning, dnsblob.Info} {
+		n := 0
+		for _, finding := range result.Counted {
+			if finding.Severity == severity {
+				n++
+			}
+		}
+		if n > 0 {
+			counts = append(counts, fmt.Sprint(n, " ", severity))
+		}
+	}
+	if ignored := len(result.Audit.Findings) - len(result.Counted); ignored > 0 {
+		counts = append(counts, fmt.Sprint(ignored, " ignored"))
+	}
+	where := ""
+	if result.Snapshot.Director.Standby {
+		where = " on this standby"
+	}
+	if len(counts) == 0 {
+		return "No findings" + where + "."
+	}
+	return "Findings" + where + ": " + strings.Join(counts, ", ") + "."
+}
+
+func coverage(result check.Result) string {
+	skipped := len(result.Audit.Skipped)
+	ran := words.Count(len(dnsblob.Checks())-skipped, "check") + " ran"
+	if skipped == 0 {
+		return ran + "."
+	}
+	return fmt.Sprintf("%s, and %d %s skipped.", ran, skipped, words.Pick(skipped, "was", "were"))
+}
+
+// AddRecordFailures enters the VMs that a file of many VMs' records says nothing about.
+func (d *Document) AddRecordFailures(failed []records.Failure) {
+	d.RecordsFailed = failed
+	if len(failed) == 0 {
+		return
+	}
+	var failures []string
+	for _, failure := range failed {
+		failures = append(failures, failure.Instance+" ("+words.Clip(failure.Reason)+")")
+	}
+	d.Warn(fmt.Sprintf("No records came from %s, which may hold another version: %s.",
+		words.Count(len(failures), "VM"), words.List(failures)))
+}

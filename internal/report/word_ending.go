@@ -1,0 +1,230 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/director"
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
+
+const (
+	unchanged      = " Nothing was changed."
+	planAgain      = "Run `bosh-dns-repair repair` to plan again."
+	whenIdle       = "Run the command again when `bosh tasks --all` lists none."
+	seeHistory     = "Run `bosh-dns-repair history` to list the repairs, with the same --state-dir."
+	seeHowItStands = "Run `bosh-dns-repair check` to see how things stand now."
+)
+
+// wordResult words the endings of a run that went as far as it could. Any other is an error.
+func (d *Document) wordResult(end repair.Ending) (summary, next string, isResult bool) {
+	switch end.Reason {
+	case repair.Recovered:
+		summary = "Repaired: sync-dns delivers again."
+	case repair.NotVerified:
+		summary, next = orStepLeft(end.Step, "The plan is applied. Recovery was not verified.", probeAdvice)
+	case repair.NotShown:
+		summary, next = orStepLeft(end.Step, "The plan is applied, but recovery was not shown.", d.Verification.Next)
+	case repair.NothingToDo:
+		summary, next = wordIdle("There is nothing to repair.", end)
+	case repair.AlreadyApplied:
+		summary, next = wordIdle("The plan is already applied.", end)
+	case repair.Undone:
+		summary = "Repair " + end.Name + " is undone."
+		_, next = orStepLeft(end.Step, "", "Run `bosh-dns-repair check`.")
+	case repair.AlreadyUndone:
+		summary = "Repair " + end.Name + " is already undone." + unchanged
+	case repair.DryRun:
+		summary = "This was a dry run." + unchanged
+		next = cmp.Or(lossAdvice(end.Loss), "Run the same command without --dry-run.")
+	case repair.PlanSaved:
+		summary = "The plan is saved in " + end.Name + "." + unchanged
+		next = cmp.Or(lossAdvice(end.Loss), "Run `bosh-dns-repair repair --plan "+shellquote.Join(end.Name)+"`.")
+	case repair.CriticalRemains:
+		summary, next = "This repair has nothing to do, but a critical finding remains.", end.Finding.Next
+	case repair.FindingRemains:
+		summary, next = "This repair has nothing to do, but "+end.Finding.Check+" remains."+unchanged, end.Finding.Next
+	case repair.DirectorStopped:
+		summary = "The director is stopped: monit shows none of its jobs running." + unchanged
+		next = "If that is not on purpose, as for a backup, run `sudo /var/vcap/bosh/bin/monit start all` on the director VM."
+	case repair.LeftToOperator:
+		summary, next = "The repair cannot be made from here."+unchanged, stepAdvice(end.Step)
+	case repair.PublishWithheld:
+		summary, next = "The rows are changed, but nothing was published. "+wordLoss(end.Loss), lossAdvice(end.Loss)
+	default:
+		return "", "", false
+	}
+	return summary, next, true
+}
+
+func orStepLeft(left dnsblob.Step, summary, next string) (string, string) {
+	if left.By != dnsblob.ByOperator {
+		return summary, next
+	}
+	return "The " + string(left.Kind) + " step is left to you, so recovery is not shown yet.", stepAdvice(left)
+}
+
+func stepAdvice(step dnsblob.Step) string {
+	return "On the director VM, run `" + step.Command + "`. Then run `bosh-dns-repair verify --probe`."
+}
+
+func wordIdle(lead string, end repair.Ending) (summary, next string) {
+	summary = lead + unchanged
+	switch {
+	case end.Entry != nil:
+		return summary + " The last repair's verdict was " + string(end.Entry.Verdict) + ", and this run did not verify.", probeAdvice
+	case end.Finding != nil:
+		return summary, end.Finding.Next
+	}
+	return summary, ""
+}
+
+func wordLoss(loss repair.Loss) string {
+	names := words.Count(len(loss.Names), "name")
+	switch {
+	case !loss.Restored:
+		return "A publish would take away " + names + " of running VMs, whose records are gone from the tables: " + words.List(loss.Names) + "."
+	case len(loss.Names) == 0:
+		return "Publishing the restored tables would take away every name made since the backup, and those names are not known."
+	}
+	return "Publishing the restored tables would take away or readdress " + names + " that VMs hold."
+}
+
+func lossAdvice(loss repair.Loss) string {
+	switch {
+	case len(loss.Names) == 0 && !loss.Unknown:
+		return ""
+	case loss.Restored:
+		return "First bring the tables up to date with `bosh cloud-check` and `bosh deploy`, or add --accept-record-loss."
+	}
+	return "First run `bosh deploy` for those VMs' deployments, which writes their records again, or add --accept-record-loss."
+}
+
+func (d *Document) wordError(end repair.Ending, setting Setting) (message, hint string) {
+	if why := whyStale(end); why != "" {
+		return "The plan is stale: " + why + ".", planAgain
+	}
+	if why := whyNoUndo(end); why != "" {
+		return "The repair cannot be undone: " + why + ".", seeHowItStands
+	}
+	if message := whyNoSuchRepair(end, setting); message != "" {
+		return message, seeHistory
+	}
+	if message, hint := whyBusy(end, setting); message != "" {
+		return message, hint
+	}
+	switch end.Reason {
+	case repair.ForeignAPI:
+		return end.Detail, sameDirector
+	case repair.Standby:
+		return "This database is a standby, or is read-only, so it is not the one that the director uses.", usePrimary
+	case repair.NoSafeRepair:
+		return "No safe repair exists: " + end.Cause.Error() + ".",
+			"Check any --min-version or --records, or send the output of `bosh-dns-repair snapshot` to support."
+	case repair.NamesWouldBeLost:
+		return wordLoss(end.Loss), lossAdvice(end.Loss)
+	case repair.ForeignPlan:
+		return fmt.Sprintf("The plan is for another director: its UUID is %s, and this one's is %s.", end.Name, d.Director.UUID),
+			"Apply it to the director that it was made for, or make a new one here."
+	case repair.PlanNotAllowed:
+		return "The plan is stale or was edited: " + end.Cause.Error() + ".", planAgain
+	case repair.RolledBack:
+		return "COMMIT failed, and a second look shows that the transaction was rolled back.",
+			"Check the database and the connection to it, then run the command again."
+	case repair.WatchFailed:
+		return "Recovery could not be watched. " + end.Cause.Error(), fault.Of(end.Cause).Hint
+	case repair.NoNewBlob:
+		return "The publish left no new blob: " + cmp.Or(end.Detail, "the script gave no reason") + ".",
+			"Mend the blobstore (is its disk full?), then run `bosh-dns-repair repair` again."
+	case repair.ScriptDidNotRun:
+		return "The publish script did not get as far as the database: " + cmp.Or(end.Detail, "it gave no reason") + ".",
+			"Run the command with sudo. If you did, run `" + director.PublishCommand(d.Director.Version) + "` to see why it fails."
+	case repair.RestartFailed:
+		return "The restart failed: " + end.Cause.Error() + ".", "Run `sudo /var/vcap/bosh/bin/monit summary`."
+	default:
+		cause := fault.Of(end.Cause)
+		return cause.Message, cause.Hint
+	}
+}
+
+func whyStale(end repair.Ending) string {
+	switch end.Reason {
+	case repair.RowsChanged:
+		return words.Numbered("row", end.Rows) + " changed after it was made"
+	case repair.RecordInUse:
+		return words.Numbered("record", end.Rows) + " is no longer stale"
+	case repair.InvariantBroken:
+		return end.Cause.Error()
+	case repair.CounterBehind:
+		return "the version counter has fallen behind since it was made"
+	default:
+		return ""
+	}
+}
+
+func whyNoUndo(end repair.Ending) string {
+	switch end.Reason {
+	case repair.RowsMovedOn:
+		return words.Numbered("row", end.Rows) + " changed after that repair"
+	case repair.OlderThanRow:
+		return "the database is older than " + words.Numbered("row", end.Rows) + ", so it has been restored since"
+	case repair.OlderThanRecord:
+		return "the database is older than " + words.Numbered("record", end.Rows) + ", so it has been restored since"
+	case repair.InstanceGone:
+		return "the instance of " + words.Numbered("record", end.Rows) + " is gone"
+	case repair.InstanceHasVM:
+		return end.Name + " has a VM"
+	case repair.InstanceNamed:
+		return end.Name + " has a record again"
+	default:
+		return ""
+	}
+}
+
+func whyNoSuchRepair(end repair.Ending, setting Setting) string {
+	switch end.Reason {
+	case repair.ForeignRepair:
+		return "Repair " + end.Name + " was made on another director."
+	case repair.NoSuchRepair:
+		return fmt.Sprintf("The journal in %s has no repair with that id.", setting.Journal)
+	case repair.NoRepairToUndo:
+		return fmt.Sprintf("The journal in %s has no repair of this director to undo.", setting.Journal)
+	case repair.IsAnUndo:
+		return "Entry " + end.Name + " is itself an undo. To make that repair again, run `bosh-dns-repair repair`."
+	case repair.ChangedNoRow:
+		return "Repair " + end.Name + " changed no row, so there is nothing to undo."
+	case repair.LastChangedNoRow:
+		return "The last repair, " + end.Name + ", has nothing to undo: it left no row changed, and its steps cannot be " +
+			"taken back. An older repair is undone only by its id."
+	default:
+		return ""
+	}
+}
+
+func whyBusy(end repair.Ending, setting Setting) (message, hint string) {
+	switch end.Reason {
+	case repair.RowsKeepChanging:
+		return "The rows keep changing under the plan.", "Run the command again in a moment."
+	case repair.TaskMayPublish:
+		return "The plan's publish has not been made, and a running task may be about to make it.", whenIdle
+	case repair.TaskIsLive:
+		return "Records are changed only while no task is live, and " + words.Numbered("task", end.Tasks) + " is.", whenIdle
+	case repair.RowMayBeInUse:
+		publisher := "trigger-one-time-sync-dns"
+		if len(end.Tasks) > 0 {
+			publisher = words.Numbered("task", end.Tasks)
+		}
+		hint = "Run the command again when that has ended."
+		if setting.Prune {
+			hint += " Without --prune, a repair need not wait."
+		}
+		return fmt.Sprintf("Deleting %s could break a publish by %s, still running.", words.Numbered("row", end.Rows), publisher), hint
+	default:
+		return "", ""
+	}
+}

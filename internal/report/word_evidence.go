@@ -1,0 +1,190 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
+
+const (
+	restartAdvice = "On the director VM, run `bosh-dns-repair repair --restart`."
+	probeAdvice   = "Run `bosh-dns-repair verify --probe`."
+	sameDirector  = "Point --environment and the database at the same director."
+	enableDNS     = "Set director.local_dns.enabled and redeploy the director."
+	usePrimary    = "Point --db-url at the server that the director writes to, or use --ssh."
+)
+
+// wordEvidence returns what was seen, and what to do if that stands against a recovery.
+func wordEvidence(evidence verify.Evidence, facts verify.Facts) (detail, next string) {
+	switch evidence.Rule {
+	case verify.RuleTables:
+		return wordTables(evidence.Reason, facts)
+	case verify.RuleAPI:
+		return wordAPI(evidence.Reason, facts.API)
+	case verify.RuleAgents:
+		return wordAgents(evidence.Reason, facts)
+	case verify.RuleProbe:
+		return wordProbe(evidence.Reason)
+	case verify.RulePass:
+		return wordPass(evidence.Reason, facts)
+	case verify.RuleProcess:
+		return wordProcess(evidence.Reason, facts)
+	default:
+		return wordBlob(evidence.Reason, facts.Content), ""
+	}
+}
+
+func wordTables(reason verify.Reason, facts verify.Facts) (detail, next string) {
+	const afterTheTask = "Run `bosh-dns-repair repair` again when the task has ended."
+	switch reason {
+	case verify.StepIsLeft:
+		return fmt.Sprintf("The %s step is left to the operator.", facts.StepLeft),
+			"Finish that step, then run `bosh-dns-repair repair` again for the proof."
+	case verify.OnStandby:
+		return "A standby answered, and a standby cannot show what the director does.", usePrimary
+	case verify.LocalDNSOff:
+		return "Local DNS is off, so no sync-dns runs.", enableDNS
+	case verify.FindingRemains:
+		return facts.Finding.Check + ": " + facts.Finding.Summary, facts.Finding.Next
+	case verify.NothingPublished:
+		return "Nothing has been published, so sync-dns has nothing to deliver.", "Verify again after the first deploy."
+	case verify.BlobBeingCleaned:
+		return "The latest blob is missing, and a running cleanup may be deleting it.", afterTheTask
+	case verify.PublishAwaited:
+		return "The current records are not published yet, and a task is still running.", afterTheTask
+	default:
+		return fmt.Sprintf(".latest is %s, which is complete. No critical finding remains, and no publish is owed.", facts.Latest), ""
+	}
+}
+
+func wordAPI(reason verify.Reason, api verify.APIReading) (detail, next string) {
+	switch reason {
+	case verify.NoAPI:
+		return "No API was named or found.", ""
+	case verify.NamedAPIDown, verify.FoundAPIDown:
+		return api.Trouble, "Check the address and --ca-cert, then run `bosh-dns-repair verify --probe`."
+	case verify.APIForeign:
+		return api.Trouble, sameDirector
+	case verify.APISaysOff:
+		return "The API says that local DNS is off.", enableDNS
+	case verify.APIListsOthers:
+		return fmt.Sprintf("The API lists %s that the database lacks (%s), so the database may be a copy.",
+			words.Count(len(api.Unknown), "VM"), words.List(api.Unknown)), sameDirector
+	default:
+		return wordAgreeingAPI(api), ""
+	}
+}
+
+func wordAgreeingAPI(api verify.APIReading) string {
+	detail := "It answers with the database's UUID, and has local DNS on."
+	if api.Contact.LocalDNS == nil {
+		detail = "It answers with the database's UUID. This release does not say whether local DNS is on."
+	}
+	switch {
+	case api.Listed != nil:
+		return detail + fmt.Sprintf(" It lists %s, and the database has each one.", words.Count(*api.Listed, "VM"))
+	case api.ListFailure != nil:
+		return detail + " Its VMs could not be listed: " + api.ListFailure.Error() + "."
+	}
+	return strings.TrimSpace(detail + " " + api.Trouble)
+}
+
+func wordAgents(reason verify.Reason, facts verify.Facts) (detail, next string) {
+	detail = fmt.Sprintf("%d of %s acknowledged version %d.", facts.VMs-facts.Lagging, words.Count(facts.VMs, "VM"), facts.Version)
+	switch reason {
+	case verify.LagAllowed:
+		return detail + " --allow-lagging lets the rest pass.", ""
+	case verify.LagWithoutPass:
+		return detail, restartAdvice
+	case verify.LagDespitePass:
+		return detail, "Mend the lagging VMs, with `bosh cloud-check` if their agents do not answer, then verify again."
+	default:
+		return detail, ""
+	}
+}
+
+func wordProbe(reason verify.Reason) (detail, next string) {
+	switch reason {
+	case verify.ProbeResent:
+		return "An acknowledgement that was lowered by one came back.", ""
+	case verify.ProbeOvertaken:
+		return "An acknowledgement that was lowered by one came back, with a newer publish.", ""
+	case verify.ProbeNotMade:
+		return "The watch ended before the probe could be made.", "Verify again with a longer --timeout."
+	case verify.NoneToLower:
+		return "No agent stood at the latest version, so none was lowered.", ""
+	case verify.ProbeIgnored:
+		return "sync-dns ticks, but no agent that was lowered by one came back.", "Check with `bosh vms` that agents answer."
+	case verify.ProbeUnanswered:
+		return "No acknowledgement that was lowered by one came back.", restartAdvice
+	default:
+		return "No probe was made.", ""
+	}
+}
+
+func wordPass(reason verify.Reason, facts verify.Facts) (detail, next string) {
+	next = restartAdvice
+	if facts.Timeout < 25*time.Second {
+		next = "Ticks come 10 to 20 s apart, so try a longer --timeout. " + next
+	}
+	switch reason {
+	case verify.PassRemovedMarker:
+		return "sync-dns removed the canary, which only a finished tick does.", ""
+	case verify.PassInLog:
+		return "The log shows a new finished tick with a version number.", ""
+	case verify.PassByCatchUp:
+		return "A VM caught up while no task or publish ran.", ""
+	case verify.NotWatched:
+		return "sync-dns was not watched.", probeAdvice
+	case verify.EndedEarly:
+		return "The watch ended before a tick was seen.", next
+	case verify.MarkerRemains:
+		return "The canary is still there, so sync-dns finished no tick.", next
+	case verify.MarkerCannotGo:
+		return "No tick was seen. A VM with no agent id keeps sync-dns from removing the canary.",
+			"Verify again on the director VM, or when no task is running."
+	case verify.MarkerUnread:
+		return "The probe's marker was written and never read back, so reads may come from a copy that lags.", usePrimary
+	case verify.NoPassSeen:
+		return "No finished tick was seen.", next
+	default:
+		return "Nothing here shows a tick: no log does, and no VM caught up while the director was idle.", probeAdvice
+	}
+}
+
+func wordProcess(reason verify.Reason, facts verify.Facts) (detail, next string) {
+	const readLogs = "Read the sync_dns logs in /var/vcap/sys/log/director."
+	switch reason {
+	case verify.ProcessOutOfSight:
+		return "The log and the pid of sync-dns cannot be read from here.", ""
+	case verify.Crashed:
+		return "sync-dns crashed " + words.Count(facts.Crashes, "time") + " during the watch.", readLogs
+	case verify.PIDChanged:
+		return "sync-dns got a new pid " + words.Count(facts.NewPIDs, "time") + " during the watch.", readLogs
+	case verify.RunsWithoutPass:
+		return "With no tick, a running process proves nothing.", restartAdvice
+	case verify.SamePID:
+		return "No new pid since that tick. The log could not be read.", ""
+	case verify.CleanLog:
+		return "No crash in the log since that tick. The pid could not be read.", ""
+	default:
+		return "No crash in the log and no new pid since that tick.", ""
+	}
+}
+
+func wordBlob(reason verify.Reason, content dnsblob.Content) string {
+	switch reason {
+	case verify.BlobRead:
+		return content.Detail
+	case verify.BlobUnusable:
+		return "The blob is not usable. " + content.Detail
+	case verify.BlobTaken:
+		return "It could not be read from here, but a VM that lacked it has taken it."
+	default:
+		return "It could not be read, and no VM was seen to download it, so it may be missing."
+	}
+}

@@ -1,0 +1,131 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
+
+// Action is something that the run did or tried: "commit", a step, or "event".
+type Action struct {
+	Kind    string       `json:"action"`
+	Status  ActionStatus `json:"status"`
+	Detail  string       `json:"detail"`
+	Command string       `json:"command,omitempty"`
+}
+
+// ActionStatus is what became of an action.
+type ActionStatus string
+
+// Left means left to the operator, with a command.
+const (
+	Done   ActionStatus = "done"
+	Left   ActionStatus = "left"
+	Failed ActionStatus = "failed"
+)
+
+// Setting is what the words for a repair need besides its outcome.
+type Setting struct {
+	Journal fmt.Stringer
+	Prune   bool
+}
+
+// ExpectPlan gives the document the keys that a repair or an undo always has.
+func (d *Document) ExpectPlan() {
+	d.Plan = &dnsblob.Plan{}
+	d.ExpectWatch()
+}
+
+// AddProgress enters a repair or an undo as far as it has got.
+func (d *Document) AddProgress(outcome repair.Outcome) {
+	d.AddAudit(outcome.Audit)
+	d.noteStandby(outcome.Standby)
+	if outcome.Plan != nil {
+		d.Plan = outcome.Plan
+		d.Note(outcome.Plan.Notes...)
+	}
+	for _, remark := range outcome.Remarks {
+		d.addRemark(remark)
+	}
+	d.Changed = outcome.Changed
+	d.JournalID = outcome.JournalID
+	d.Actions = nil
+	for _, action := range outcome.Actions {
+		d.Actions = append(d.Actions, d.wordAction(action))
+	}
+	if outcome.Verification != nil {
+		d.addWatch(*outcome.Verification)
+	}
+}
+
+// AddOutcome enters a repair or an undo that has ended.
+func (d *Document) AddOutcome(outcome repair.Outcome, setting Setting) {
+	d.AddProgress(outcome)
+	if summary, next, isResult := d.wordResult(outcome.Ending); isResult {
+		d.End(outcome.Kind(), summary, next)
+		return
+	}
+	message, hint := d.wordError(outcome.Ending, setting)
+	d.Fail(fault.Wrap(outcome.Ending.Cause, outcome.Kind(), message, hint))
+}
+
+func (d *Document) addRemark(remark repair.Remark) {
+	switch remark.About {
+	case repair.RollbackFixWaits:
+		d.Note("An earlier run (" + remark.Entry + ") began to cure a rollback. Only --accept-record-loss resumes that.")
+	case repair.ProofResumed:
+		d.Note("An earlier repair was not verified, so a repair now verifies it.")
+	case repair.StepsStay:
+		d.Note("That repair's steps (publish, counter, restart) cannot be undone.")
+	case repair.PublishHeldBack:
+		d.Note("Only the rows are changed. The publish that would take names away needs --accept-record-loss.")
+	case repair.DirectorIsStopped:
+		d.Note("The director is stopped: monit shows none of its jobs running. Nothing is started or published.")
+	case repair.FaultReturns:
+		finding := remark.Finding
+		d.Warn(fmt.Sprintf("This brings back a fault: %s (%s). %s %s", finding.Check, finding.Severity, finding.Summary, finding.Impact))
+	case repair.JournalTrouble:
+		d.Warn(remark.Cause.Error())
+	case repair.ScriptComplained:
+		d.Warn("A new version is published, but the publish script reported: " + remark.Detail + ".")
+	case repair.EmptyRowMayRemain:
+		cause, _ := d.wordError(repair.EndingOf(remark.Cause), Setting{})
+		d.Warn("The failed publish may have left an empty row: run `bosh-dns-repair repair --no-publish`. " + cause)
+	case repair.EventNotPosted:
+		d.Warn("No event was posted for `bosh events`: " + remark.Cause.Error() + ".")
+	}
+}
+
+func (d *Document) wordAction(action repair.Action) Action {
+	worded := Action{Kind: string(action.Step.Kind), Status: Done}
+	switch action.Result {
+	case repair.RowsCommitted:
+		worded.Kind = "commit"
+		worded.Detail = words.Count(int(action.Number), "row") + " changed in one transaction."
+	case repair.NewRowMadeSafe:
+		worded.Kind = "commit"
+		worded.Detail = "A new empty row, as a failed publish leaves, is now safe."
+	case repair.CounterRaised:
+		worded.Detail = fmt.Sprintf("The next version is above %d.", action.Step.Above)
+	case repair.Published:
+		worded.Detail = fmt.Sprintf("Version %d is published.", action.Number)
+	case repair.PublishedByOthers:
+		worded.Detail = fmt.Sprintf("The director has published version %d by itself meanwhile.", action.Number)
+	case repair.Restarted:
+		worded.Detail = "monit shows a new sync-dns process."
+	case repair.StepLeft:
+		worded.Status = Left
+		worded.Detail = action.Step.Why
+		worded.Command = action.Step.Command
+	case repair.StepFailed:
+		worded.Status = Failed
+		worded.Detail, _ = d.wordError(action.Failure, Setting{})
+	case repair.EventPosted:
+		worded.Kind = "event"
+		worded.Detail = "Posted. `bosh events` lists it if the director records events."
+	}
+	return worded
+}

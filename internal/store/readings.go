@@ -1,0 +1,103 @@
+package store
+
+import (
+	"iter"
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+)
+
+// Moment is when and where tables were read, and which tasks were running.
+type Moment struct {
+	Server Server
+	// DatabaseTime says nothing about the times in the tables, which the director's clock wrote.
+	DatabaseTime time.Time
+	// Tasks include those of dead workers, which stay "processing" for ever.
+	Tasks []RunningTask
+}
+
+// Server is what answered a read. Behind one address there may be several.
+type Server struct {
+	ID string
+	// Connection rises with each new connection that this run makes.
+	Connection int
+	Standby    bool
+}
+
+// RunningTask is a task that has started and not ended.
+type RunningTask struct {
+	dnsblob.Task
+	CheckedIn time.Time `db:"checked_in"`
+}
+
+// Reading is every table that the checks need. Package session makes it a snapshot.
+type Reading struct {
+	Moment
+	// Tables lacks what needs the director's clock, or anything outside the database. Acknowledgements are as stored.
+	Tables  dnsblob.Snapshot
+	Markers []Marker
+	// CleanupFailedAt dates Tables.FailedCleanup.
+	CleanupFailedAt time.Time
+}
+
+// BlobTable is local_dns_blobs alone, with the highest ids of the other tables. It is too little to plan from.
+type BlobTable struct {
+	Moment
+	Director dnsblob.Director
+	Blobs    []dnsblob.Blob
+	// Counters has no Tombstones and no NextVersion.
+	Counters dnsblob.Counters
+}
+
+// view lends the snapshot's own rules to the methods below. It never leaves this file.
+func (t BlobTable) view() *dnsblob.Snapshot {
+	return &dnsblob.Snapshot{Director: t.Director, Blobs: t.Blobs, Counters: t.Counters}
+}
+
+// Latest returns the row that the director sends, or nil.
+func (t BlobTable) Latest() *dnsblob.Blob { return t.view().Latest() }
+
+// Newest returns the row with a blob and the highest version, or nil.
+func (t BlobTable) Newest() *dnsblob.Blob { return t.view().Newest() }
+
+// NewestVersion returns the version of Newest, or 0.
+func (t BlobTable) NewestVersion() int64 { return t.view().NewestVersion() }
+
+// HighestRow returns the highest id, or 0.
+func (t BlobTable) HighestRow() int64 { return t.view().HighestRow() }
+
+// Covers reports whether the newest blob was made from tables that had reached counters.
+func (t BlobTable) Covers(counters dnsblob.Counters) bool { return t.view().Covers(counters) }
+
+// CheckInvariant holds the table to the invariant of the plan that has just been written to it.
+func (t BlobTable) CheckInvariant(plan dnsblob.Plan) error { return plan.CheckInvariant(t.view()) }
+
+// RecordTables is the instances and their records.
+type RecordTables struct {
+	Moment
+	Instances []dnsblob.Instance
+	Records   []dnsblob.Record
+}
+
+// StaleRecords returns the ids, in order, of the records that have outlived their VM.
+func (t RecordTables) StaleRecords() []int64 {
+	return (&dnsblob.Snapshot{Instances: t.Instances, Records: t.Records}).StaleRecords()
+}
+
+// Deliveries is what changes while sync-dns works. Acknowledgements are as stored.
+type Deliveries struct {
+	BlobTable
+	Instances []dnsblob.Instance
+	Markers   []Marker
+	// MarkersStay is set while some vms.agent_id is NULL, when the NOT IN of sync-dns deletes nothing.
+	MarkersStay bool
+	TaskMark    TaskMark
+}
+
+// TaskMark moves whenever a task is created or started, so it shows one that ran wholly between two reads.
+type TaskMark struct{ HighestID, Queued int64 }
+
+// Receivers yields the VMs that sync-dns serves.
+func (d Deliveries) Receivers() iter.Seq2[*dnsblob.Instance, dnsblob.VM] {
+	return (&dnsblob.Snapshot{Instances: d.Instances}).Receivers()
+}

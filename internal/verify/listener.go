@@ -1,0 +1,84 @@
+package verify
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
+)
+
+// listener follows the sync-dns process on the director VM. Elsewhere it hears nothing.
+type listener struct {
+	vm  session.Machine
+	log session.Log
+	// heard is what the log has shown since the last read.
+	heard ProcessReading
+
+	askMonit bool
+	monitPID int
+	askedAt  time.Time
+}
+
+func newListener(vm session.Machine) *listener {
+	if vm == nil {
+		return &listener{}
+	}
+	return &listener{vm: vm, log: vm.Follow(), askMonit: vm.HasMonit()}
+}
+
+func (l *listener) read(ctx context.Context) ProcessReading {
+	if l.vm == nil {
+		return ProcessReading{}
+	}
+	l.poll()
+	reading := l.heard
+	l.heard = ProcessReading{}
+	reading.HasLog = l.log != nil
+	reading.LogShowsPasses = l.log != nil && l.log.ShowsTicks()
+	reading.PID = l.pid(ctx)
+	return reading
+}
+
+func (l *listener) poll() {
+	if l.log == nil {
+		return
+	}
+	events, troubles := l.log.Poll()
+	l.heard.Events = append(l.heard.Events, events...)
+	l.heard.Troubles = append(l.heard.Troubles, troubles...)
+}
+
+// pid prefers the pid file, since monit's reading may be 10 s old. A monit that fails is not asked again.
+func (l *listener) pid(ctx context.Context) int {
+	if pid := l.vm.PID(); pid != 0 || !l.askMonit {
+		return pid
+	}
+	if time.Since(l.askedAt) >= restAfterLook {
+		process, err := l.vm.Process(ctx)
+		l.askMonit = err == nil
+		l.monitPID = process.PID
+		l.askedAt = time.Now()
+	}
+	return l.monitPID
+}
+
+// rest spares the database between looks. While no pass has been seen, it ends as soon as the log shows one.
+func (l *listener) rest(ctx context.Context, length time.Duration, awaitsPass bool) error {
+	const naps = 4
+	if l.log == nil || !awaitsPass {
+		return fault.Pause(ctx, length)
+	}
+	for range naps {
+		if err := fault.Pause(ctx, length/naps); err != nil {
+			return err
+		}
+		l.poll()
+		if slices.Contains(l.heard.Events, dnsblob.LogTick) {
+			break
+		}
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
+)
+
+// watcher does the I/O of a watch, and decides nothing.
+type watcher struct {
+	session  *session.Session
+	options  Options
+	progress func(Progress)
+	listener *listener
+}
+
+// Run watches until the verdict is known, or the timeout. It uses the session's last contact with the API.
+// Whatever happens, it puts back what the probe changed.
+func Run(ctx context.Context, s *session.Session, options Options, progress func(Progress)) Result {
+	began := time.Now()
+	w := watcher{session: s, options: options, progress: progress, listener: newListener(s.VM)}
+	state := Start(options, w.listener.read(ctx))
+	for state.Phase != Done {
+		seen := w.observe(ctx, state)
+		seen.Process = w.listener.read(ctx)
+		seen.Elapsed = time.Since(began)
+		if ctx.Err() != nil {
+			seen.Failure = fault.Interruption()
+		}
+		state = Step(state, seen)
+	}
+	result := state.Result()
+	result.ProbeLeft = w.putBack(context.WithoutCancel(ctx), state.Ledger())
+	w.askAboutAgents(ctx, result.Lagging)
+	return result
+}
+
+func (w watcher) observe(ctx context.Context, state State) (seen Observation) {
+	switch state.Phase {
+	case Opening, Confirming:
+		seen.Audit, seen.Failure = w.audit(ctx)
+	case AskingAPI:
+		seen.API, seen.Failure = w.askAPI(ctx, state.tables.snapshot)
+	case Looking, ReadingBack:
+		seen.Glance, seen.Failure = w.look(ctx)
+	case Probing:
+		seen.Receipt, seen.Failure = w.write(ctx, state.Order)
+	case Resting:
+		w.progress(state.Progress())
+		seen.Failure = w.listener.rest(ctx, state.Rest, state.pass == noPass)
+	case Done:
+	}
+	return seen
+}
+
+func (w watcher) audit(ctx context.Context) (*Audit, error) {
+	look, err := w.session.Look(ctx, w.options.Held)
+	if err != nil {
+		return nil, err
+	}
+	return &Audit{Look: look, Report: dnsblob.Audit(look.Snapshot)}, nil
+}
+
+func (w watcher) look(ctx context.Context) (*Glance, error) {
+	now, err := w.session.Store.Deliveries(ctx)
+	if err != nil {
+		return nil, err
+	}
+	clock := w.session.Clock(now.Moment)
+	busy := len(clock.Publishers(now.Moment)) > 0 || w.session.OneTimeSyncRunning()
+	return &Glance{Deliveries: now, Clock: clock, Busy: busy}, nil
+}
+
+func (w watcher) askAPI(ctx context.Context, before *dnsblob.Snapshot) (*APIReading, error) {
+	s := w.session
+	reading := &APIReading{Exists: s.API != nil, Named: s.APINamed, Foreign: s.APIIsForeign(), Contact: s.Contact, Trouble: s.APITrouble()}
+	if !s.LoggedIn() {
+		return reading, nil
+	}
+	var listed []string
+	if listed, reading.ListFailure = s.API.AgentIDs(ctx); reading.ListFailure != nil {
+		return reading, nil //nolint:nilerr // it is reported in the evidence
+	}
+	after, err := s.Store.Deliveries(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reading.Listed = new(len(listed))
+	// Looking on both sides of the call allows for VMs made or deleted meanwhile.
+	reading.Unknown = agentsOutside(listed, slices.Concat(before.Instances, after.Instances))
+	return reading, nil
+}
+
+func agentsOutside(agents []string, instances []dnsblob.Instance) []string {
+	known := map[string]bool{"": true}
+	for _, instance := range instances {
+		for _, vm := range instance.VMs {
+			known[vm.AgentID] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(agents), func(agent string) bool { return known[agent] })
+}
+
+// askAboutAgents has the director call the agents only under --probe, because that creates a task.
+func (w watcher) askAboutAgents(ctx context.Context, lagging []LaggingVM) {
+	const mostDeployments = 3
+	if !w.options.Probe || !w.session.LoggedIn() {
+		return
+	}
+	var asked []string
+	troubles := map[string]string{}
+	for i := range lagging {
+		vm := &lagging[i]
+		if vm.Trouble == "" && len(asked) < mostDeployments && !slices.Contains(asked, vm.Deployment) {
+			asked = append(asked, vm.Deployment)
+			w.progress(Progress{Asking: vm.Deployment})
+			silent, _ := w.session.API.Unresponsive(ctx, vm.Deployment) // a failure leaves the general reason
+			for _, trouble := range silent {
+				troubles[trouble.AgentID] = trouble.Why
+			}
+		}
+		vm.Trouble = cmp.Or(troubles[vm.AgentID], vm.Trouble)
+	}
+}

@@ -1,0 +1,128 @@
+package verify
+
+import (
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+)
+
+const (
+	restAfterLook = 200 * time.Millisecond
+	// An audit reads the blob, which may be large and far away.
+	restAfterAudit = 500 * time.Millisecond
+	// A connection that drops once should not cost the operator the proof.
+	mostFailuresInARow = 3
+)
+
+// Step returns the state that follows s, given what its phase observed.
+func Step(s State, seen Observation) State {
+	s.elapsed = seen.Elapsed
+	if seen.Receipt != nil {
+		s.probe = s.probe.wrote(s.Order, *seen.Receipt, s.server)
+	}
+	switch {
+	case seen.Failure != nil:
+	case seen.Audit != nil:
+		s = s.audited(*seen.Audit)
+	case seen.API != nil:
+		s.api = seen.API
+	case seen.Glance != nil:
+		s = s.looked(*seen.Glance)
+	}
+	s = s.listened(seen.Process)
+	if seen.Failure != nil {
+		return s.failed(seen.Failure)
+	}
+	return s.advance()
+}
+
+func (s State) failed(err error) State {
+	s.failures++
+	if fault.Is(err, fault.Interrupted) || s.failures == mostFailuresInARow || s.lastRound {
+		s.failure = err
+		return s.enter(Done)
+	}
+	s.Rest = restAfterLook
+	return s.enter(Resting)
+}
+
+func (s State) advance() State {
+	switch s.Phase {
+	case Opening, AskingAPI:
+		return s.open()
+	case Looking:
+		s.Order = s.nextOrder()
+		if !s.Order.isEmpty() {
+			return s.enter(Probing)
+		}
+		return s.afterLook()
+	case Probing:
+		return s.enter(ReadingBack)
+	case ReadingBack:
+		return s.afterLook()
+	case Confirming:
+		if s.hopeless() || s.passIsOutOfSight() || s.delivered() && s.tablesEvidence().Status == Passed {
+			return s.enter(Done)
+		}
+		return s.rest(restAfterAudit)
+	case Resting:
+		s.lastRound = s.elapsed >= s.options.Timeout
+		if s.fleet == nil {
+			return s.enter(Opening)
+		}
+		return s.enter(Looking)
+	case Done:
+	}
+	return s
+}
+
+// open fixes what is to be watched, once the tables are sound.
+func (s State) open() State {
+	switch {
+	case s.api == nil:
+		return s.enter(AskingAPI)
+	case s.hopeless():
+		return s.enter(Done)
+	case !s.tables.snapshot.Latest().Deliverable() || s.tables.lastingFinding() != nil:
+		return s.rest(restAfterAudit)
+	}
+	s.fleet = newFleet(s.tables.snapshot)
+	return s.enter(Looking)
+}
+
+// afterLook spares the full audit, which is dear, until its answer could end the watch.
+func (s State) afterLook() State {
+	latest := s.glance.Latest()
+	if s.lastRound || s.standby || s.delivered() || latest == nil || !latest.Deliverable() || s.passIsOutOfSight() {
+		return s.enter(Confirming)
+	}
+	return s.rest(restAfterLook)
+}
+
+// rest ends a round that went without a failure.
+func (s State) rest(length time.Duration) State {
+	if s.lastRound {
+		return s.enter(Done)
+	}
+	s.failures = 0
+	s.Rest = max(0, min(length, s.options.Timeout-s.elapsed))
+	return s.enter(Resting)
+}
+
+func (s State) enter(phase Phase) State {
+	s.Phase = phase
+	return s
+}
+
+func (s State) delivered() bool {
+	return s.pass != noPass && len(s.fleet.lagging) <= s.options.AllowLagging && (!s.options.Probe || s.probe.answered())
+}
+
+func (s State) hopeless() bool {
+	return s.tables.final || s.standby || s.options.StepLeft != "" || s.apiEvidence().Status == Broken
+}
+
+// passIsOutOfSight is true with no probe, no log and no VM left to catch up.
+func (s State) passIsOutOfSight() bool {
+	return s.pass == noPass && !s.options.Probe && !s.process.logShowsPasses && len(s.fleet.lagging) == 0
+}

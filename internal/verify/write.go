@@ -1,0 +1,82 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+)
+
+// ErrOtherServer is why a probe is left when the database's address has moved on.
+var ErrOtherServer = errors.New("the server that it was written to no longer answers at the database's address")
+
+// write stops at the first failure.
+func (w watcher) write(ctx context.Context, order Order) (*Receipt, error) {
+	tables := w.session.Store
+	receipt := &Receipt{}
+	for _, vm := range order.PutBack {
+		matched, err := tables.MoveAck(ctx, vm, vm.Acked-1, vm.Acked)
+		receipt.PutBack = append(receipt.PutBack, replyOf(matched, err))
+		if err != nil {
+			return receipt, err
+		}
+	}
+	if order.Add != nil {
+		rowID, err := tables.AddMarker(ctx, *order.Add)
+		receipt.RowID = rowID
+		receipt.Added = replyOf(true, err)
+		if err != nil {
+			return receipt, err
+		}
+	}
+	for _, marker := range order.Remove {
+		matched, err := tables.RemoveMarker(ctx, marker)
+		receipt.Removed = append(receipt.Removed, replyOf(matched, err))
+		if err != nil {
+			return receipt, err
+		}
+	}
+	for _, vm := range order.Lower {
+		matched, err := tables.MoveAck(ctx, vm, vm.Acked, vm.Acked-1)
+		receipt.Lowered = append(receipt.Lowered, replyOf(matched, err))
+		if err != nil {
+			return receipt, err
+		}
+	}
+	return receipt, nil
+}
+
+func replyOf(matched bool, err error) Reply {
+	switch {
+	case err != nil:
+		return NoReply
+	case matched:
+		return Matched
+	}
+	return Unmatched
+}
+
+// putBack returns nil only when all that the probe wrote is known to be gone.
+func (w watcher) putBack(ctx context.Context, ledger Ledger) error {
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	var failure error
+	// A second try gets past a connection that an interrupt has just cut, and past a write that is not allowed.
+	for try := 0; try < 3 && !ledger.IsEmpty(); try++ {
+		order := ledger.Reversal()
+		receipt, writeErr := w.write(ctx, order)
+		ledger = ledger.Wrote(order, *receipt, "")
+		if ledger.IsEmpty() {
+			break
+		}
+		now, readErr := w.session.Store.Deliveries(ctx)
+		if readErr == nil {
+			ledger = ledger.looked(now)
+		}
+		failure = cmp.Or(writeErr, readErr, ErrOtherServer)
+	}
+	if ledger.IsEmpty() {
+		return nil
+	}
+	return failure
+}
