@@ -88,7 +88,7 @@ func wordLoss(loss repair.Loss) string {
 	names := words.Count(len(loss.Names), "name")
 	switch {
 	case !loss.Restored:
-		return "A publish would take away " + names + " of running VMs, whose records are gone from the tables: " + words.List(loss.Names) + "."
+		return "A publish would leave running VMs without " + names + ", for which the tables have no record: " + words.List(loss.Names) + "."
 	case len(loss.Names) == 0:
 		return "Publishing the restored tables would take away every name made since the backup, and those names are not known."
 	}

@@ -27,6 +27,8 @@ func TestAnUnreadableBlobIsReplaced(t *testing.T) {
 				l.run(10, "check").finds("blob-unreadable:critical").says(problem)
 				l.jumpbox(l.login()...).run(10, "check").finds("blob-unreadable:critical").says(problem)
 				late := l.addLateVM("errand")
+				l.run(11, "repair -n").says(late.Name()) // with no record, it may be losing its name
+				must(t, l.DB.AddRecord(late))
 				equal(t, "steps", l.run(0, "repair -n").verdict("recovered").steps(), "publish")
 				_, version := l.Records(late.AgentID)
 				equal(t, "the new VM's version", version, 6043)

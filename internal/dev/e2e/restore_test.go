@@ -100,7 +100,7 @@ func TestARunningTaskDoesNotTurnAnUncuredRollbackIntoARecovery(t *testing.T) {
 	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
 	l.deployThenRestore()
 	l.jumpbox().run(14, "repair -n --accept-record-loss --records", l.sshOutput())
-	l.addLiveTask("ssh")
+	l.addLiveTask("update_deployment")
 	l.run(14, "verify --timeout 2s --records", l.sshOutput()).verdict("unproven")
 }
 

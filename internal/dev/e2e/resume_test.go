@@ -35,7 +35,7 @@ func TestASavedPlanIsNotCalledAppliedBeforeItsPublish(t *testing.T) {
 	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
 	must(t, l.DB.AddTombstone())
 	plan := l.savePlan("")
-	l.addLiveTask("ssh")
+	l.addLiveTask("update_deployment")
 	l.run(12, "repair -n --plan", plan)
 	l.sql("UPDATE tasks SET state = 'done'")
 	l.run(0, "repair -n --plan", plan).verdict("recovered")
