@@ -110,6 +110,11 @@ func (f Format[T]) Check(path string, text []byte) error {
 	return nil
 }
 
+// HoldsOther reports whether a write to path would destroy something that is not a file of this format.
+func (f Format[T]) HoldsOther(path string) bool {
+	return machineOf(path).HoldsOther(f.File, path, f.Tag)
+}
+
 // Invalid is the error for a file that cannot be used.
 func (f Format[T]) Invalid(path, why string) error {
 	return fault.New(fault.Failed, f.unusable(path, why), f.Hint)

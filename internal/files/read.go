@@ -31,7 +31,11 @@ var (
 	Records     = Kind{"records file", 512}
 	Aliases     = Kind{"aliases file", 16}
 	Blob        = Kind{"blob", 512}
+	Program     = Kind{"binary", 512}
 )
+
+// StandardInput is the path that stands for it, where Records are read.
+const StandardInput = "-"
 
 // Limit is the largest size accepted, in bytes.
 func (k Kind) Limit() int64 { return k.LimitMiB << 20 }
@@ -50,12 +54,25 @@ func (k Kind) Read(path string) ([]byte, error) {
 }
 
 // ReadExact returns the file byte for byte.
-func (k Kind) ReadExact(path string) ([]byte, error) {
+func (k Kind) ReadExact(path string) ([]byte, error) { return k.machine(path).Read(k, path) }
+
+// List returns the files directly in a folder, sorted and without hidden ones. Any other path is returned by itself.
+func (k Kind) List(path string) ([]string, error) { return k.machine(path).List(k, path) }
+
+// Read implements Machine.
+func (Local) Read(kind Kind, path string) ([]byte, error) {
+	if path == StandardInput && kind == Records {
+		return kind.readAll(os.Stdin, path)
+	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, k.unreadable(path, err)
+		return nil, kind.unreadable(path, err)
 	}
 	defer file.Close()
+	return kind.readAll(file, path)
+}
+
+func (k Kind) readAll(file *os.File, path string) ([]byte, error) {
 	if info, err := file.Stat(); err == nil && info.Size() > k.Limit() {
 		return nil, k.TooLarge(path)
 	}

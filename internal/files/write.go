@@ -6,22 +6,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 )
 
-// Write replaces path with content, and syncs both the file and its folder.
+// Write replaces a file with content, whole or not at all. A link, a device or a pipe is written through.
 func Write(path string, content []byte, mode fs.FileMode) error {
-	folder := filepath.Dir(path)
-	// Renaming over /dev/stdout or a pipe would replace it.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, content, mode)
-	}
-	if err := renameio.WriteFile(path, content, mode, renameio.WithTempDir(folder), renameio.WithStaticPermissions(mode)); err != nil {
-		return err
-	}
-	SyncFolder(folder)
-	return nil
+	return machineOf(path).Write(path, content, mode)
 }
 
 // WriteJSON is Write for indented JSON that only its owner may read.
@@ -31,6 +23,82 @@ func WriteJSON[T any](path string, value *T) error {
 		return err
 	}
 	return Write(path, append(text, '\n'), 0o600)
+}
+
+// Write implements Machine.
+func (Local) Write(path string, content []byte, mode fs.FileMode) error {
+	info, err := os.Stat(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err // a loop of links, or one that the kernel will not let this user follow
+	}
+	if stream := ownStream(info); stream != nil {
+		// Opened afresh, it would have its own position, and the report would overwrite the content.
+		_, err := stream.Write(content)
+		return err
+	}
+	target := followLinks(path)
+	if info != nil && (!info.Mode().IsRegular() || isDescriptor(target)) {
+		return appendTo(path, content)
+	}
+	folder := filepath.Dir(target)
+	err = renameio.WriteFile(target, content, mode, renameio.WithTempDir(folder), renameio.WithStaticPermissions(mode))
+	if err != nil {
+		return err
+	}
+	SyncFolder(folder)
+	return nil
+}
+
+// ownStream returns standard output or standard error, if that is what the file is.
+func ownStream(file fs.FileInfo) *os.File {
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		info, err := stream.Stat()
+		if err == nil && os.SameFile(file, info) {
+			return stream
+		}
+	}
+	return nil
+}
+
+// followLinks returns the name that a write to path would reach, whether or not it exists yet.
+func followLinks(path string) string {
+	const mostLinks = 40
+	for range mostLinks {
+		// Not filepath.Dir or Join, which would drop a ".." before the link that precedes it is followed.
+		folder, name := filepath.Split(path)
+		folder, err := filepath.EvalSymlinks(folder + ".")
+		if err != nil {
+			return path
+		}
+		path = filepath.Join(folder, name)
+		target, err := os.Readlink(path)
+		if err != nil || isDescriptor(path) {
+			return path
+		}
+		path = target
+		if !filepath.IsAbs(target) {
+			path = folder + "/" + target
+		}
+	}
+	return path
+}
+
+// isDescriptor reports whether a resolved path stands for a file that a shell has opened, as /dev/fd/3 does.
+func isDescriptor(path string) bool {
+	inProc, _ := filepath.Match("/proc/*/fd/*", path)
+	return inProc || strings.HasPrefix(path, "/dev/fd/")
+}
+
+func appendTo(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	if _, err := file.Write(content); err != nil {
+		_ = file.Close()
+		return err
+	}
+	return file.Close()
 }
 
 // SyncFolder makes a new name in the folder survive a crash, where the file system supports that.
