@@ -5,10 +5,8 @@ package secret
 
 import (
 	"cmp"
-	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 )
@@ -22,40 +20,54 @@ const shortest = 4
 const label = `(?:password|secret|token|signature|credential|access_?key\w*|[?&](?:st|sig|md5))"?(?: ?=>|=|":) ?`
 
 var (
-	urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://[^/\s:@]*:)\S*@`) })
-	quoted   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(` + label + `")(?:[^"\\\n]|\\.)+`) })
-	labelled = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(` + label + `|\b(?:bearer|authorization: basic) )[^\s"&,>][^\s"&,]*`)
-	})
+	urlLogin = lazily(`(://[^/\s:@]*:)\S*@`)
+	quoted   = lazily(`(?i)(` + label + `")(?:[^"\\\n]|\\.)+`)
+	labelled = lazily(`(?i)(` + label + `|\b(?:bearer|authorization: basic) )[^\s"&,>][^\s"&,]*`)
+	// login is a URL with a password, or a connection string in PostgreSQL's or MySQL's own form.
+	login = lazily(`(?i)://[^/\s:]*:\S*@|(?:^|[?&\s])password=\S|:.*@(?:tcp|unix)\(`)
 )
+
+// lazily spares most runs the cost of compiling.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// HoldsLogin reports whether text is, or contains, an address with a password in it.
+func HoldsLogin(text string) bool { return login().MatchString(text) }
 
 // Set is the credentials known to this run. The zero value is ready, and it is safe for concurrent use.
 type Set struct {
-	mutex  sync.Mutex
-	values []string
+	mutex sync.Mutex
+	known []known
 }
 
-// Add remembers values, also as a URL or a quoted string would spell them.
+type known struct {
+	value     string
+	spellings func() *regexp.Regexp
+}
+
+// Add remembers values.
 func (s *Set) Add(values ...string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for _, value := range values {
 		if len(value) >= shortest {
-			escaped := strconv.Quote(value)
-			s.values = append(s.values, value, url.QueryEscape(value), url.PathEscape(value), escaped[1:len(escaped)-1])
+			s.known = append(s.known, known{value, lazily(spellings(value))})
 		}
 	}
 	// Longest first, so that a secret which contains another is masked whole.
-	slices.SortFunc(s.values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	s.values = slices.Compact(s.values)
+	slices.SortFunc(s.known, func(a, b known) int {
+		return cmp.Or(len(b.value)-len(a.value), strings.Compare(a.value, b.value))
+	})
+	s.known = slices.CompactFunc(s.known, func(a, b known) bool { return a.value == b.value })
 }
 
-// Redact masks the known values, and whatever has the shape of a credential.
+// Redact masks the known values, however they are escaped, and whatever has the shape of a credential.
 func (s *Set) Redact(text string) string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	for _, value := range s.values {
-		text = strings.ReplaceAll(text, value, mask)
+	for _, secret := range s.known {
+		text = secret.spellings().ReplaceAllLiteralString(text, mask)
 	}
 	text = urlLogin().ReplaceAllString(text, "${1}"+mask+"@")
 	text = quoted().ReplaceAllString(text, "${1}"+mask)

@@ -34,6 +34,42 @@ func TestRedact(t *testing.T) {
 	}
 }
 
+func TestEscapedValuesAreMasked(t *testing.T) {
+	for value, spellings := range map[string][]string{
+		"pa#{ss}#$w#@d": {`pa\#{ss}\#$w\#@d`, `pa\\\#{ss}\\\#$w\\\#@d`, `pa\#\{ss\}\#\$w\#@d`},
+		"café-noir":     {`caf\u00E9-noir`, `caf\u00e9-noir`, `caf\xC3\xA9-noir`, "caf%C3%A9-noir"},
+		"key🔑ring":      {`key\u{1F511}ring`, `key\ud83d\udd11ring`, `key\U0001f511ring`},
+		"esc\x1bape\n":  {`esc\eape\n`, `esc\u001Bape\n`, `esc\x1bape\\n`},
+		`it's\<a>/b`:    {`it''s\\<a>/b`, `it's\\\u003ca\u003e\/b`},
+		"raw\xffbyte":   {"raw\xffbyte", `raw\xFFbyte`},
+	} {
+		var set Set
+		set.Add(value)
+		for _, spelling := range spellings {
+			if got := set.Redact("[" + spelling + "]"); got != "["+mask+"]" {
+				t.Errorf("%s: got %s", spelling, got)
+			}
+		}
+	}
+}
+
+func TestHoldsLogin(t *testing.T) {
+	for text, want := range map[string]bool{
+		"postgres://bosh:pw@db.test/bosh":      true,
+		"postgres://me@azure:pw@db.test/bosh":  true,
+		"postgres://db.test/bosh?password=pw":  true,
+		"host=db.test password=pw":             true,
+		"bosh:pw@tcp(db.test:3306)/bosh":       true,
+		"https://tickets.test:8443/browse/A-1": false,
+		"me@laptop:plans/password=old.json":    false,
+		"C:/plans/plan.json":                   false,
+	} {
+		if HoldsLogin(text) != want {
+			t.Errorf("%s: want %t", text, want)
+		}
+	}
+}
+
 func TestNoKnownValueSurvives(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		value := rapid.StringMatching(`[A-Z0-9 %"\\/é\n]{4,12}`).Draw(t, "value")
