@@ -2,16 +2,20 @@
 package tunnel
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
 	socksproxy "github.com/cloudfoundry/socks5-proxy"
+	"golang.org/x/crypto/ssh"
 	"golang.org/x/net/proxy"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
@@ -32,15 +36,15 @@ func New(origin, proxyURL, noProxy string, secrets *secret.Set) (Dialer, error) 
 		return Direct(), nil
 	}
 	invalid := fault.New(fault.Failed, origin+" is not a usable proxy URL.",
-		"Use socks5://HOST:PORT or ssh+socks5://USER@HOST:PORT?private-key=PATH.")
+		"Use socks5://HOST:PORT or ssh+socks5://USER@HOST:PORT?private-key=PATH, and percent-encode any password.")
 	at, err := url.Parse(proxyURL)
-	if err != nil || at.Host == "" {
+	if err != nil || at.Host == "" || hasSplitPassword(at) {
 		return nil, invalid
 	}
 	password, _ := at.User.Password()
 	secrets.Add(password)
 	if keyPath := at.Query().Get("private-key"); at.Scheme == "ssh+socks5" && keyPath != "" {
-		return overSSH(at, keyPath)
+		return overSSH(origin, at, keyPath)
 	}
 	socks, err := proxy.FromURL(at, proxy.Direct)
 	if err != nil {
@@ -51,11 +55,44 @@ func New(origin, proxyURL, noProxy string, secrets *secret.Set) (Dialer, error) 
 	return perHost.DialContext, nil
 }
 
-func overSSH(at *url.URL, keyPath string) (Dialer, error) {
-	key, err := files.ReadPEM(keyPath)
+// hasSplitPassword finds an "@" after the host. Then an unescaped "/", "?" or "#" has ended the login early, and what
+// was taken for the host is a piece of the password.
+func hasSplitPassword(at *url.URL) bool {
+	beforeKey, _, _ := strings.Cut(at.RawQuery, "private-key=") // a key's path may well hold an "@"
+	return strings.Contains(at.Path+beforeKey+at.Fragment, "@")
+}
+
+// ErrLoginRefused is the cause of a failed dial when the SSH server of a proxy did not accept the user or the key.
+var ErrLoginRefused = errors.New("the SSH login was refused")
+
+func readKey(origin, path string) ([]byte, error) {
+	key, err := files.ReadPEM(path)
 	if err != nil {
 		return nil, err
 	}
+	if _, err := ssh.ParsePrivateKey(key); err != nil {
+		return nil, fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot use the key %s of %s: %v.", path, origin, err),
+			"Give private-key= an SSH private key that has no passphrase.")
+	}
+	return key, nil
+}
+
+func explainLogin(origin, user, jumpbox string, err error) error {
+	// The library flattens the errors of x/crypto/ssh to text.
+	if strings.Contains(err.Error(), "unable to authenticate") {
+		return fault.Wrap(ErrLoginRefused, fault.Failed,
+			fmt.Sprintf("The SSH server %s of %s refused the login of %s.", jumpbox, origin, user),
+			"Check the user and the private-key in "+origin+". The key must be that server's own.")
+	}
+	return fmt.Errorf("ssh to %s: %w", jumpbox, err)
+}
+
+func overSSH(origin string, at *url.URL, keyPath string) (Dialer, error) {
+	key, err := readKey(origin, keyPath)
+	if err != nil {
+		return nil, err
+	}
+	user := cmp.Or(at.User.Username(), "jumpbox")
 	jumpbox := at.Host
 	if at.Port() == "" {
 		jumpbox = net.JoinHostPort(at.Hostname(), "22")
@@ -73,13 +110,13 @@ func overSSH(at *url.URL, keyPath string) (Dialer, error) {
 		}
 		client := socksproxy.NewSocks5Proxy(socksproxy.NewHostKey(), log.New(io.Discard, "", 0), time.Minute)
 		var err error
-		session, err = client.Dialer(at.User.Username(), string(key), jumpbox)
+		session, err = client.Dialer(user, string(key), jumpbox)
 		return session, err
 	}
 	return interruptible(func(network, address string) (net.Conn, error) {
 		dial, err := connect()
 		if err != nil {
-			return nil, fmt.Errorf("ssh to %s: %w", jumpbox, err)
+			return nil, explainLogin(origin, user, jumpbox, err)
 		}
 		channel, err := dial(network, address)
 		if err != nil {

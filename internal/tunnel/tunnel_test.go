@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
 )
 
@@ -68,17 +69,37 @@ func TestSSHLogsInOnceAndIgnoresNoProxy(t *testing.T) {
 
 func TestSSHFailureNamesTheJumpboxAndIsNotFinal(t *testing.T) {
 	box, target := newJumpbox(t), echoServer(t)
-	stranger, dial := dialer(box.url("stranger@"), ""), dialer(box.url(""), "")
-	refused := ping(t.Context(), stranger, target)
+	dial := dialer(box.url(""), "")
 	box.down.Store(true)
-	for _, err := range []error{refused, ping(t.Context(), dial, target)} {
-		if err == nil || !strings.HasPrefix(err.Error(), "ssh to "+box.address) {
-			t.Errorf("got %v", err)
-		}
+	err := ping(t.Context(), dial, target)
+	if err == nil || !strings.HasPrefix(err.Error(), "ssh to "+box.address) || errors.Is(err, ErrLoginRefused) {
+		t.Errorf("got %v", err)
 	}
 	box.down.Store(false)
 	if err := ping(t.Context(), dial, target); err != nil {
 		t.Errorf("once the jumpbox is back: %v", err)
+	}
+}
+
+func TestARefusedLoginHasItsOwnErrorAndNextStep(t *testing.T) {
+	box := newJumpbox(t)
+	err := ping(t.Context(), dialer(box.url("stranger@"), ""), echoServer(t))
+	if !errors.Is(err, ErrLoginRefused) {
+		t.Fatalf("got %v", err)
+	}
+	worded := fault.Of(err)
+	if !strings.Contains(worded.Message, "refused the login of stranger") || !strings.Contains(worded.Hint, "private-key") {
+		t.Errorf("got %+v", worded)
+	}
+}
+
+func TestAKeysPathMayHoldAnAtSign(t *testing.T) {
+	box := newJumpbox(t)
+	if err := os.Rename(box.keyPath, box.keyPath+"@prod"); err != nil {
+		t.Fatal(err)
+	}
+	if err := ping(t.Context(), dialer(box.url("jumpbox@")+"@prod", ""), echoServer(t)); err != nil {
+		t.Error(err)
 	}
 }
 
@@ -125,12 +146,18 @@ func TestDialThroughASilentProxyEndsWithItsContext(t *testing.T) {
 func TestUnusableProxyURL(t *testing.T) {
 	const unusable = "--db-proxy is not a usable proxy URL."
 	for proxyURL, want := range map[string]string{
-		"127.0.0.1:1080":                       unusable,
-		"socks5://":                            unusable,
-		"socks5://user:hunter2%@127.0.0.1":     unusable,
-		"http://user:hunter2@127.0.0.1:3128":   unusable,
-		"ssh+socks5://user:hunter2@127.0.0.1":  unusable,
-		"ssh+socks5://127.0.0.1?private-key=.": "Cannot read the certificate or key file .: is a directory.",
+		"127.0.0.1:1080":                                  unusable,
+		"socks5://":                                       unusable,
+		"socks5://user:hunter2%@127.0.0.1":                unusable,
+		"http://user:hunter2@127.0.0.1:3128":              unusable,
+		"ssh+socks5://user:hunter2@127.0.0.1":             unusable,
+		"socks5://user:a@b/c@127.0.0.1:1080":              unusable,
+		"socks5://user:a@b?c=d@127.0.0.1:1080":            unusable,
+		"socks5://user:a@b#c@127.0.0.1:1080":              unusable,
+		"socks5://user:123/c@127.0.0.1:1080":              unusable,
+		"ssh+socks5://user:a@b/c@127.0.0.1?private-key=k": unusable,
+		"ssh+socks5://127.0.0.1?private-key=/dev/null":    "Cannot use the key /dev/null of --db-proxy: ssh: no key found.",
+		"ssh+socks5://127.0.0.1?private-key=.":            "Cannot read the certificate or key file .: is a directory.",
 	} {
 		if _, err := New("--db-proxy", proxyURL, "", &secret.Set{}); err == nil || err.Error() != want {
 			t.Errorf("%s: got %v", proxyURL, err)
