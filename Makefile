@@ -1,6 +1,8 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BINARY ?= bin/bosh-dns-repair
 PREFIX ?= /usr/local
+# The Linux binaries that dist and install put beside the program, for --ssh to send.
+DIRECTOR_ARCHS ?= amd64 arm64
 
 TEST_PACKAGES = postgresql mariadb-server monit openssh-server openssh-client sudo bind9-dnsutils pgbouncer faketime
 
@@ -39,10 +41,10 @@ docs: ## Rewrite docs/checks.md
 	go run ./internal/dev/gendocs checks > docs/checks.md
 
 dist: ## Build the release archives in dist/
-	VERSION='$(VERSION)' scripts/dist
+	VERSION='$(VERSION)' DIRECTOR_ARCHS='$(DIRECTOR_ARCHS)' scripts/dist
 
 install: build ## Install the program, its man page and completions under PREFIX
-	scripts/install '$(BINARY)' '$(DESTDIR)$(PREFIX)'
+	VERSION='$(VERSION)' DIRECTOR_ARCHS='$(DIRECTOR_ARCHS)' scripts/install '$(BINARY)' '$(DESTDIR)$(PREFIX)'
 
 lint: ## Run go vet, shellcheck and golangci-lint
 	@scripts/need shellcheck
