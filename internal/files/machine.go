@@ -2,6 +2,7 @@ package files
 
 import (
 	"encoding/json"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -11,8 +12,8 @@ import (
 type Machine interface {
 	// List is Kind.List.
 	List(kind Kind, path string) ([]string, error)
-	// Read is Kind.ReadExact.
-	Read(kind Kind, path string) ([]byte, error)
+	// Open returns the file byte for byte, up to the limit of its kind.
+	Open(kind Kind, path string) (io.ReadCloser, error)
 	// Write is the function Write.
 	Write(path string, content []byte, mode fs.FileMode) error
 	// HoldsOther is Format.HoldsOther, for files whose "kind" key is tag.

@@ -41,50 +41,72 @@ const StandardInput = "-"
 func (k Kind) Limit() int64 { return k.LimitMiB << 20 }
 
 // Read returns a file that a person saved, as UTF-8 without a byte-order mark.
-func (k Kind) Read(path string) ([]byte, error) {
-	raw, err := k.ReadExact(path)
+func (k Kind) Read(path string) ([]byte, error) { return readAll(k.Open(path)) }
+
+// ReadExact returns the file byte for byte.
+func (k Kind) ReadExact(path string) ([]byte, error) { return readAll(k.machine(path).Open(k, path)) }
+
+func readAll(file io.ReadCloser, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	defer file.Close()
+	content, err := io.ReadAll(file)
 	if err != nil {
-		return nil, k.unreadable(path, err)
+		return nil, err
 	}
-	return text, nil
+	return content, nil
 }
 
-// ReadExact returns the file byte for byte.
-func (k Kind) ReadExact(path string) ([]byte, error) { return k.machine(path).Read(k, path) }
+// Open is Read as a stream. The stream's errors are worded too.
+func (k Kind) Open(path string) (io.ReadCloser, error) {
+	file, err := k.machine(path).Open(k, path)
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{transform.NewReader(file, unicode.BOMOverride(transform.Nop)), file}, nil
+}
 
 // List returns the files directly in a folder, sorted and without hidden ones. Any other path is returned by itself.
 func (k Kind) List(path string) ([]string, error) { return k.machine(path).List(k, path) }
 
-// Read implements Machine.
-func (Local) Read(kind Kind, path string) ([]byte, error) {
+// Open implements Machine.
+func (Local) Open(kind Kind, path string) (io.ReadCloser, error) {
 	if path == StandardInput && kind == Records {
-		return kind.readAll(os.Stdin, path)
+		return &bounded{ReadCloser: io.NopCloser(os.Stdin), kind: kind, path: path}, nil
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, kind.unreadable(path, err)
 	}
-	defer file.Close()
-	return kind.readAll(file, path)
+	if info, err := file.Stat(); err == nil && info.Size() > kind.Limit() {
+		_ = file.Close()
+		return nil, kind.TooLarge(path)
+	}
+	return &bounded{ReadCloser: file, kind: kind, path: path}, nil
 }
 
-func (k Kind) readAll(file *os.File, path string) ([]byte, error) {
-	if info, err := file.Stat(); err == nil && info.Size() > k.Limit() {
-		return nil, k.TooLarge(path)
+// bounded holds a pipe, which has no size, to the limit of its kind.
+type bounded struct {
+	io.ReadCloser
+	kind Kind
+	path string
+	size int64
+}
+
+func (b *bounded) Read(buffer []byte) (int, error) {
+	n, err := b.ReadCloser.Read(buffer)
+	b.size += int64(n)
+	switch {
+	case b.size > b.kind.Limit():
+		return 0, b.kind.TooLarge(b.path)
+	case err != nil && !errors.Is(err, io.EOF):
+		return n, b.kind.unreadable(b.path, err)
 	}
-	// A pipe has no size, so the read is bounded too.
-	raw, err := io.ReadAll(io.LimitReader(file, k.Limit()+1))
-	if err != nil {
-		return nil, k.unreadable(path, err)
-	}
-	if int64(len(raw)) > k.Limit() {
-		return nil, k.TooLarge(path)
-	}
-	return raw, nil
+	return n, err
 }
 
 // TooLarge is the refusal of something over the limit.

@@ -1,14 +1,27 @@
 #!/bin/sh
 # Runs on the director as the login user: takes the binary from standard input, and runs it as root.
 # $1 is a path that exists only on a director. Each line from say is for bootstrap.go.
-say() { printf '\nbosh-dns-repair: %s\n' "$(printf %s "$*" | tr '\n' ' ')"; }
+say() { printf '\nbosh-dns-repair: %s\n' "$*"; }
 stop() {
-	say "$@"
+	say "$(printf %s "$*" | tr '\n' ' ')"
 	exit 1
 }
 
-said=$(cd "$HOME" 2>&1) || stop unwritable "$said"
-cd "$HOME" || exit
+# A dead link brings no end of input, so this ends an upload that has stopped growing.
+watch_upload() {
+	trap 'kill "$!"; exit' TERM
+	size=0
+	while :; do
+		sleep 10 &
+		wait "$!"
+		before=$size
+		size=$(wc -c <"$program")
+		[ "$size" -gt "$before" ] || break
+	done
+	kill "$receiver"
+}
+
+cd "$HOME" || stop unwritable
 
 # A folder is named after the shell that made it, and is a leftover once that shell is gone.
 for old in .bosh-dns-repair.[0-9]*.??????; do
@@ -26,26 +39,26 @@ folder=
 trap 'rm -rf "$folder"' EXIT
 trap 'exit 1' HUP INT TERM PIPE
 # Not /tmp, where a stemcell lets nothing run.
-said=$(LC_ALL=C mktemp -d "$HOME/.bosh-dns-repair.$$.XXXXXX" 2>&1) || stop unwritable "$said"
-folder=$said
+folder=$(LC_ALL=C mktemp -d "$HOME/.bosh-dns-repair.$$.XXXXXX") || stop unwritable
 program=$folder/bosh-dns-repair
-said=$(LC_ALL=C touch "$program" 2>&1) || stop unwritable "$said"
+LC_ALL=C touch "$program" || stop unwritable
 chmod 700 "$program"
 [ -x "$program" ] || stop noexec
 say platform "$(uname -sm)"
 
-# A dead link brings no end of input, so each piece has a time limit.
 header=$(timeout 20 head -c 80) || stop upload-stalled
-left=${header##* }
-while [ "${left:-0}" -gt 0 ]; do
-	piece=$((left < 524288 ? left : 524288))
-	said=$(LC_ALL=C timeout 20 head -c "$piece" 2>&1 >>"$program")
-	case $? in
-	0) left=$((left - piece)) ;;
-	124) stop upload-stalled ;;
-	*) stop unwritable "$said" ;;
-	esac
-done
+[ -n "$header" ] || stop upload-stalled
+exec 3<&0 # a job in the background would get no standard input
+LC_ALL=C head -c "${header##* }" <&3 >"$program" &
+receiver=$!
+exec 3<&-
+watch_upload >/dev/null 2>&1 &
+watcher=$!
+wait "$receiver"
+received=$?
+kill "$watcher" 2>/dev/null
+[ "$received" -lt 128 ] || stop upload-stalled
+[ "$received" = 0 ] || stop unwritable
 digest=$(sha256sum <"$program")
 [ "${digest%% *}" = "${header%% *}" ] || stop wrong-digest
 

@@ -121,11 +121,11 @@ func explainStatus(to target, landmark string, got status, stderr string) error 
 		return failure(fmt.Sprintf("%s is not a BOSH director: it has no %s.", to.host, landmark),
 			"Give --ssh the address of the director VM, which `bosh env` shows. A jumpbox belongs in BOSH_ALL_PROXY.")
 	case unwritable:
-		if lineWith(got.detail, "No space left", "quota exceeded") != "" {
+		if lineWith(stderr, "No space left", "quota exceeded") != "" {
 			return failure(home+" is full, so the binary could not be put there.",
 				"Free 20 MB on that disk, or log in as a user whose home is on another.")
 		}
-		return failure(fmt.Sprintf("%s cannot be written (%s).", home, quote(got.detail)),
+		return failure(fmt.Sprintf("%s cannot be written (%s).", home, lastLine(stderr)),
 			"Log in as a user who has a home folder that they may write.")
 	case noExec:
 		return failure(home+" is mounted noexec, so the binary cannot run there.",

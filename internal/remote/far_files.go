@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"io"
 	"io/fs"
 	"slices"
 
@@ -24,10 +25,35 @@ func (f *Far) List(kind files.Kind, path string) ([]string, error) {
 	return answer.Paths, err
 }
 
-// Read implements files.Machine.
-func (f *Far) Read(kind files.Kind, path string) ([]byte, error) {
-	answer, err := f.ask(call{Operation: readFile, Kind: kind, Path: path}, f.interrupted)
-	return answer.Content, err
+// Open implements files.Machine.
+func (f *Far) Open(kind files.Kind, path string) (io.ReadCloser, error) {
+	first, err := f.ask(call{Operation: openFile, Kind: kind, Path: path}, f.interrupted)
+	if err != nil {
+		return nil, err
+	}
+	return io.NopCloser(&farFile{far: f, piece: first}), nil
+}
+
+// farFile fetches a file piece by piece, since the director has little memory to spare.
+type farFile struct {
+	far   *Far
+	piece reply
+}
+
+func (file *farFile) Read(buffer []byte) (int, error) {
+	for len(file.piece.Content) == 0 {
+		if file.piece.Rest == 0 {
+			return 0, io.EOF
+		}
+		next, err := file.far.ask(call{Operation: readRest, Rest: file.piece.Rest}, file.far.interrupted)
+		if err != nil {
+			return 0, err
+		}
+		file.piece = next
+	}
+	n := copy(buffer, file.piece.Content)
+	file.piece.Content = file.piece.Content[n:]
+	return n, nil
 }
 
 // Write implements files.Machine. It goes ahead after an interrupt, as it would on the VM, where metrics record one.

@@ -37,7 +37,8 @@ type operation int
 
 const (
 	listFiles operation = iota
-	readFile
+	openFile
+	readRest
 	writeFile
 	inspectFile
 	readLine
@@ -51,12 +52,15 @@ type call struct {
 	Path, Tag string
 	Content   []byte
 	Mode      fs.FileMode
+	Rest      int
 }
 
 type reply struct {
-	ID         int
-	Paths      []string
-	Content    []byte
+	ID      int
+	Paths   []string
+	Content []byte
+	// Rest is not zero when a file goes on after Content. It is then the handle for readRest.
+	Rest       int
 	HoldsOther bool
 	Failure    *carriedError
 }

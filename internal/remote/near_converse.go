@@ -4,29 +4,21 @@ import (
 	"context"
 	"encoding/gob"
 	"io"
-	"io/fs"
-	"slices"
 	"sync"
 	"time"
-
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
 // conversation is the near side's half of a running command.
 type conversation struct {
-	console Console
-	writes  []string
+	desk *desk
 
 	sending sync.Mutex
 	encoder *gob.Encoder
-
-	listing sync.Mutex
-	reads   []string // grows by the files of each folder that is listed
 }
 
 // converse returns false if the stream ended before the exit code came.
 func converse(ctx context.Context, out io.Writer, in io.Reader, request Request, console Console) (int, bool) {
-	c := &conversation{console: console, encoder: gob.NewEncoder(out), reads: slices.Clone(request.Reads), writes: request.Writes}
+	c := &conversation{desk: newDesk(request, console), encoder: gob.NewEncoder(out)}
 	c.send(outward{Request: &request})
 	defer context.AfterFunc(ctx, func() { c.send(outward{Interrupt: true}) })()
 	done := make(chan struct{})
@@ -69,43 +61,8 @@ func (c *conversation) beat(done <-chan struct{}) {
 }
 
 func (c *conversation) answer(asked call) {
-	answer, err := c.carryOut(asked)
+	answer, err := c.desk.carryOut(asked)
 	answer.ID = asked.ID
 	answer.Failure = carry(err)
 	c.send(outward{Reply: &answer})
-}
-
-// carryOut touches only the files that the operator named, whatever the director asks for.
-func (c *conversation) carryOut(asked call) (answer reply, err error) {
-	var here files.Local
-	mayRead := c.mayRead(asked.Path)
-	mayWrite := slices.Contains(c.writes, asked.Path)
-	switch {
-	case asked.Operation == readLine:
-		answer.Content = []byte(c.console.ReadLine())
-	case asked.Operation == listFiles && mayRead:
-		answer.Paths, err = here.List(asked.Kind, asked.Path)
-		c.allowReading(answer.Paths)
-	case asked.Operation == readFile && mayRead:
-		answer.Content, err = here.Read(asked.Kind, asked.Path)
-	case asked.Operation == inspectFile && mayWrite:
-		answer.HoldsOther = here.HoldsOther(asked.Kind, asked.Path, asked.Tag)
-	case asked.Operation == writeFile && mayWrite:
-		err = here.Write(asked.Path, asked.Content, asked.Mode&0o644)
-	default:
-		err = fs.ErrPermission
-	}
-	return answer, err
-}
-
-func (c *conversation) mayRead(path string) bool {
-	c.listing.Lock()
-	defer c.listing.Unlock()
-	return slices.Contains(c.reads, path)
-}
-
-func (c *conversation) allowReading(paths []string) {
-	c.listing.Lock()
-	defer c.listing.Unlock()
-	c.reads = append(c.reads, paths...)
 }
