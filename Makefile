@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 # The Linux binaries that dist and install put beside the program, for --ssh to send.
 DIRECTOR_ARCHS ?= amd64 arm64
 
-TEST_PACKAGES = postgresql mariadb-server monit openssh-server openssh-client sudo bind9-dnsutils pgbouncer faketime
+TEST_PACKAGES = postgresql mariadb-server monit openssh-server openssh-client sudo bind9-dnsutils curl pgbouncer faketime
 
 .PHONY: build help demo test test-quick test-engines sim bench docs dist install lint
 
@@ -16,7 +16,7 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s%s\n", $$1, $$2 }' Makefile
 
 demo: build ## Break and repair a stand-in director
-	@scripts/need postgresql
+	@scripts/need postgresql bind9-dnsutils curl
 	@go run ./internal/dev/demo '$(BINARY)'
 
 test: ## Run every test, on servers that the tests start

@@ -24,12 +24,12 @@ func talk(ctx context.Context, request Request, run func(context.Context, *Far) 
 	defer nearOut.Close()
 	go func() {
 		defer farOut.Close()
-		serve(farIn, farOut, run)
+		serve(farIn, farOut, func(ctx context.Context, far *Far) Answer { return Answer{ExitCode: run(ctx, far)} })
 	}()
 	var screen bytes.Buffer
 	console := Console{Stdout: &screen, Stderr: &screen, ReadLine: func() string { return "yes\n" }}
-	code, _ = converse(ctx, nearOut, nearIn, request, console)
-	return screen.String(), code
+	answer, _ := converse(ctx, nearOut, nearIn, request, console)
+	return screen.String(), answer.ExitCode
 }
 
 func fetch(far *Far, path string) ([]byte, error) {
@@ -115,12 +115,12 @@ func TestADeadLinkEndsTheFarSideThoughNobodyReadsItsText(t *testing.T) {
 		defer near.Close()
 		go func() { _ = gob.NewEncoder(near).Encode(outward{Request: &Request{}}) }()
 		start := time.Now()
-		serve(link, link, func(ctx context.Context, far *Far) int {
+		serve(link, link, func(ctx context.Context, far *Far) Answer {
 			for ctx.Err() == nil {
 				fmt.Fprint(far.Console().Stderr, "Verifying")
 				time.Sleep(time.Second)
 			}
-			return 130
+			return Answer{}
 		})
 		if took := time.Since(start); took < silenceLimit || took > 20*time.Second {
 			t.Errorf("it ended after %s of virtual time", took)

@@ -29,7 +29,7 @@ type Far struct {
 
 // Serve takes a request from standard input, and has run carry it out. Its context ends when the operator interrupts,
 // or when the near side or the link is gone.
-func Serve(version string, run func(context.Context, *Far) int) int {
+func Serve(version string, run func(context.Context, *Far) Answer) int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a broken link must not kill a repair between its steps
 	removeSelf()
 	link := os.Stdout
@@ -50,7 +50,7 @@ func removeSelf() {
 	}
 }
 
-func serve(in io.Reader, out io.Writer, run func(context.Context, *Far) int) int {
+func serve(in io.Reader, out io.Writer, run func(context.Context, *Far) Answer) int {
 	linked, lose := context.WithCancel(context.Background())
 	defer lose()
 	ctx, interrupt := context.WithCancel(linked)
@@ -69,9 +69,9 @@ func serve(in io.Reader, out io.Writer, run func(context.Context, *Far) int) int
 	case <-far.lost:
 		return 1
 	}
-	code := run(ctx, far)
-	far.outbox.close(homeward{Ended: true, ExitCode: code}, far.lost)
-	return code
+	answer := run(ctx, far)
+	far.outbox.close(homeward{Ended: true, Answer: answer}, far.lost)
+	return answer.ExitCode
 }
 
 func (f *Far) listen(in io.Reader, requests chan<- Request, interrupt func()) {

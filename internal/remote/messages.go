@@ -30,7 +30,7 @@ type homeward struct {
 	Stdout, Stderr []byte
 	Call           *call
 	Ended          bool
-	ExitCode       int
+	Answer         Answer
 }
 
 type operation int

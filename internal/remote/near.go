@@ -16,26 +16,26 @@ import (
 // loginLimit catches what ssh's own time limits miss, such as a login script that hangs.
 const loginLimit = 14 * time.Second
 
-// Run has the director carry out the request, and returns the exit code. Ending ctx interrupts the far side, whose
+// Run has the director carry out the request. Ending ctx interrupts the far side, whose
 // answer is still waited for. An error of the kind CommitUnknown means that the answer was lost; any other, that the
 // command was never started.
-func Run(ctx context.Context, route Route, request Request, console Console) (int, error) {
+func Run(ctx context.Context, route Route, request Request, console Console) (Answer, error) {
 	n, err := prepare(route)
 	if err != nil {
-		return 0, err
+		return Answer{}, err
 	}
 	if err := n.connect(ctx); err != nil {
 		if ctx.Err() != nil {
-			return 0, fault.Interruption()
+			return Answer{}, fault.Interruption()
 		}
-		return 0, err
+		return Answer{}, err
 	}
-	code, answered := converse(ctx, n.client.in, n.client.out, request, console)
+	answer, answered := converse(ctx, n.client.in, n.client.out, request, console)
 	stderr := n.client.close()
 	if !answered {
-		return 0, answerLost(n.to, stderr)
+		return Answer{}, answerLost(n.to, stderr)
 	}
-	return code, nil
+	return answer, nil
 }
 
 // near brings the far side up.

@@ -17,7 +17,7 @@ type conversation struct {
 }
 
 // converse returns false if the stream ended before the exit code came.
-func converse(ctx context.Context, out io.Writer, in io.Reader, request Request, console Console) (int, bool) {
+func converse(ctx context.Context, out io.Writer, in io.Reader, request Request, console Console) (Answer, bool) {
 	c := &conversation{desk: newDesk(request, console), encoder: gob.NewEncoder(out)}
 	c.send(outward{Request: &request})
 	defer context.AfterFunc(ctx, func() { c.send(outward{Interrupt: true}) })()
@@ -28,11 +28,11 @@ func converse(ctx context.Context, out io.Writer, in io.Reader, request Request,
 	for decoder := gob.NewDecoder(in); ; {
 		var message homeward
 		if err := decoder.Decode(&message); err != nil {
-			return 0, false
+			return Answer{}, false
 		}
 		switch {
 		case message.Ended:
-			return message.ExitCode, true
+			return message.Answer, true
 		case message.Call != nil:
 			go c.answer(*message.Call) // a pipe or a person may keep it waiting
 		case message.Stdout != nil:

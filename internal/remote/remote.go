@@ -48,6 +48,13 @@ type Request struct {
 	Reads, Writes []string
 }
 
+// Answer is how the command ended.
+type Answer struct {
+	ExitCode int
+	// Changed is false only if the director is known to be as it was.
+	Changed bool
+}
+
 // Screen says which of the operator's streams are terminals.
 type Screen struct {
 	Stdin, Stdout, Stderr bool
