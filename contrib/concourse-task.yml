@@ -1,11 +1,12 @@
-# Audits a director from a Concourse worker, and fails the job on a finding. It writes nothing to the director.
+# Audits a director from a Concourse worker, and fails the job on a finding. It logs in to the director VM as bbr does,
+# so it needs no database password, and sees sync-dns. It changes nothing there.
 platform: linux
 
 image_resource:
   type: registry-image
   source:
-    repository: debian
-    tag: stable-slim
+    repository: buildpack-deps # any image that has OpenSSH's ssh will do
+    tag: stable-scm
 
 inputs:
   - name: release # holds the linux_amd64 archive from `make dist`
@@ -13,9 +14,12 @@ outputs:
   - name: report
 
 params:
-  BOSH_DB_URL: # required; a user who may only SELECT is enough
-  DB_PROXY: # socks5://HOST:PORT, if the worker cannot reach the database
-  BOSH_ENVIRONMENT: # with these four, the release is known and the latest blob is read
+  BOSH_DIRECTOR_SSH: # required; USER@HOST
+  BOSH_DIRECTOR_SSH_KEY: # required; the text of that user's private key
+  DIRECTOR_HOST_KEY: # required; the director's line for known_hosts, which changes when it is rebuilt
+  JUMPBOX: # USER@HOST[:PORT], if the worker cannot reach the director
+  JUMPBOX_KEY: # the text of that user's private key
+  BOSH_ENVIRONMENT: # these four are optional: a bosh login
   BOSH_CA_CERT:
   BOSH_CLIENT:
   BOSH_CLIENT_SECRET:
@@ -27,5 +31,12 @@ run:
     - -euc
     - |
       tar -xzf release/bosh-dns-repair_*_linux_amd64.tar.gz bosh-dns-repair
-      ./bosh-dns-repair snapshot --db-proxy "${DB_PROXY:-}" > report/snapshot.json
+      umask 077
+      printf '%s\n' "${DIRECTOR_HOST_KEY:?}" > known_hosts
+      if [ -n "${JUMPBOX:-}" ]; then
+        printf '%s\n' "${JUMPBOX_KEY:?}" > jumpbox.key
+        export BOSH_ALL_PROXY="ssh+socks5://$JUMPBOX?private-key=jumpbox.key"
+      fi
+      ./bosh-dns-repair snapshot --ssh "${BOSH_DIRECTOR_SSH:?}" --ssh-option UserKnownHostsFile=known_hosts \
+        > report/snapshot.json
       ./bosh-dns-repair check --snapshot report/snapshot.json --fail-on "$FAIL_ON"

@@ -21,7 +21,8 @@ const module = "github.com/bosh-dns-repair/bosh-dns-repair"
 func sh(t *testing.T, dir, script string, env ...string) string {
 	t.Helper()
 	command := exec.Command("sh", "-euc", script)
-	command.Dir, command.Env = dir, append(os.Environ(), env...)
+	command.Dir = dir
+	command.Env = append(os.Environ(), env...)
 	output, err := command.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, output)
@@ -60,13 +61,41 @@ func TestPackagedArchivesAreReproducibleAndRunTheMainJob(t *testing.T) {
 		equal(t, testOnly+" is linked in", strings.Contains(linked, testOnly), false)
 	}
 
+	equal(t, "the binaries for --ssh", binariesBeside(t, program), otherLinux)
+	runsTheConcourseTask(t, job)
+}
+
+// otherLinux is what --ssh needs beside a program for this machine, which can send itself.
+var otherLinux = map[string]string{"amd64": "linux-arm64:EM_AARCH64", "arm64": "linux-amd64:EM_X86_64"}[runtime.GOARCH]
+
+func binariesBeside(t *testing.T, program string) string {
+	paths, _ := filepath.Glob(program + "-*")
+	var found []string
+	for _, path := range paths {
+		file, err := elf.Open(path)
+		must(t, err)
+		found = append(found, strings.TrimPrefix(path, program+"-")+":"+file.Machine.String())
+		file.Close()
+	}
+	return strings.Join(found, " ")
+}
+
+func runsTheConcourseTask(t *testing.T, job string) {
 	var task struct{ Run struct{ Args []string } }
 	must(t, yaml.Unmarshal([]byte(readFile(t, repoRoot+"/contrib/concourse-task.yml")), &task))
 	must(t, os.Mkdir(job+"/report", 0o755))
-	l := newLab(t, postgres(t), fix.V270, fix.Founding, standin.Options{})
-	worker := l.with("BOSH_DB_URL="+l.DB.URL(), "FAIL_ON=warning", "BOSH_ENVIRONMENT=", "DB_PROXY=")
-	worker.home, worker.wrapper = job, append([]string{"sh"}, task.Run.Args[0], strings.Replace(task.Run.Args[1], "amd64", runtime.GOARCH, 1))
-	contains(t, worker.text(10, ""), "critical null-version")
+	s := overSSH(newLab(t, postgres(t), fix.V283, fix.Healthy, standin.Options{}))
+	s.StopSyncDNS()
+	jumpbox := startSSHD(t)
+	script := strings.NewReplacer("amd64", runtime.GOARCH, " snapshot ", " snapshot --vcap-root "+s.Root+" ").
+		Replace(task.Run.Args[1])
+	worker := s.bare.with("BOSH_DIRECTOR_SSH="+s.target(), "BOSH_DIRECTOR_SSH_KEY="+readFile(t, s.server.KeyFile),
+		"DIRECTOR_HOST_KEY="+readFile(t, s.server.KnownHosts), "FAIL_ON=warning", "BOSH_ENVIRONMENT=",
+		"JUMPBOX="+jumpbox.User+"@"+jumpbox.Address(), "JUMPBOX_KEY="+readFile(t, jumpbox.KeyFile))
+	worker.home = job
+	worker.wrapper = []string{"sh", task.Run.Args[0], script}
+	contains(t, worker.text(10, ""), "critical sync-dns-down")
+	equal(t, "the jumpbox was used", jumpbox.Logins() > 0, true)
 }
 
 func TestPackagedByMakeInstall(t *testing.T) {
@@ -74,6 +103,7 @@ func TestPackagedByMakeInstall(t *testing.T) {
 	root := t.TempDir()
 	sh(t, repoRoot, "make -s install VERSION=1.2.3 BINARY="+root+"/built DESTDIR="+root)
 	contains(t, readFile(t, root+"/usr/local/share/man/man1/bosh-dns-repair.1"), "COMMANDS", "EXIT STATUS")
+	equal(t, "the binaries for --ssh", binariesBeside(t, root+"/usr/local/bin/bosh-dns-repair"), otherLinux)
 	runsTheMainJob(t, root+"/usr/local/bin/bosh-dns-repair", "1.2.3")
 }
 
