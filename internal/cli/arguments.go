@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,7 +49,7 @@ func arrange(app *cli.App, args []string) (line commandLine, err error) {
 		line.args = []string{app.Name, "help", command.Name}
 	default:
 		line.args = slices.Concat([]string{app.Name, command.Name}, options, []string{"--"}, rest[1:])
-		err = checkFlagsBelong(command, options)
+		err = cmp.Or(checkFlagsBelong(command, options), refuseMisplacedSecrets(options, rest))
 	}
 	return line, err
 }
@@ -112,10 +113,7 @@ func unknownFlag(arg string, known []cli.Flag) error {
 		names = append(names, flag.Names()[0])
 	}
 	// "-pSECRET" is a habit from the mysql client.
-	shown := "--" + flagName(arg)
-	if cut := strings.IndexAny(shown, " :"); cut >= 0 {
-		shown = shown[:cut] + "..."
-	}
+	shown := "--" + withoutGluedValue(flagName(arg))
 	if !strings.HasPrefix(arg, "--") {
 		shown = string([]rune(arg)[:2])
 	}

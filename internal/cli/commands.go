@@ -66,7 +66,7 @@ sudo bosh-dns-repair trace db.internal --resolver 169.254.0.2`,
 func Describe() *cli.App { return new(run).app("") }
 
 func (r *run) app(version string) *cli.App {
-	common := r.flags.common()
+	common := append(sshFlags(), r.flags.common()...)
 	app := &cli.App{
 		Name: "bosh-dns-repair", HelpName: "bosh-dns-repair", Version: version, Usage: "Audit and repair a BOSH director's DNS",
 		Description: "On the director VM it needs no flags. Start with: sudo bosh-dns-repair check",
@@ -102,7 +102,7 @@ func (r *run) action(c command) cli.ActionFunc {
 			}
 		}
 		r.flags.readEnvironment()
-		return c.act(given.Context, given.Args().First())
+		return r.dispatch(given, c)
 	}
 }
 

@@ -24,6 +24,8 @@ type streams struct {
 	columns func() int
 
 	stdinIsTerminal, stdoutIsTerminal, stderrIsTerminal bool
+	// far is set when the operator is at the other end of --ssh.
+	far *farSide
 }
 
 func ownStreams() streams {

@@ -20,16 +20,24 @@ type run struct {
 	ran bool
 	// tidiesUp is set once the run has to, and will, end by itself after a signal.
 	tidiesUp atomic.Bool
+	// typed is the command line, which --ssh passes on. relayedCode is set once the director has run it.
+	typed       []string
+	relayedCode *int
 }
 
 // Main runs the command line and returns its exit code.
 func Main(version string, args []string) int {
+	version = cmp.Or(version, moduleVersion())
+	code, isHelper := helperMain(version, args)
+	if isHelper {
+		return code
+	}
 	return execute(context.Background(), version, args, ownStreams())
 }
 
 func execute(ctx context.Context, version string, args []string, to streams) int {
-	r := &run{doc: report.NewDocument()}
-	app := r.app(cmp.Or(version, moduleVersion()))
+	r := &run{doc: report.NewDocument(), typed: args}
+	app := r.app(version)
 	app.Writer = to.stdout
 	app.ErrWriter = to.stderr
 	line, err := arrange(app, args)
@@ -40,6 +48,9 @@ func execute(ctx context.Context, version string, args []string, to streams) int
 		err = app.RunContext(ctx, line.args)
 	}
 	r.tidiesUp.Store(true)
+	if r.relayedCode != nil {
+		return *r.relayedCode
+	}
 	if err == nil && !r.ran {
 		return report.ExitCode(fault.OK)
 	}

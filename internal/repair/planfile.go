@@ -3,7 +3,6 @@ package repair
 import (
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -51,11 +50,9 @@ func edited(path string, cause error) error {
 
 func savePlan(path string, options Options, snapshot *dnsblob.Snapshot, decision Decision) error {
 	// A slip of the hand must not replace records.json or director.yml.
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		if text, _ := planFormat.File.Read(path); planFormat.Check(path, text) != nil {
-			return fault.New(fault.Failed, path+" exists and is not a plan, so it was left alone.",
-				"Give --out another name, or remove the file.")
-		}
+	if planFormat.HoldsOther(path) {
+		return fault.New(fault.Failed, path+" exists and is not a plan, so it was left alone.",
+			"Give --out another name, or remove the file.")
 	}
 	saved := SavedPlan{
 		Header: planFormat.Header(), CreatedAt: snapshot.TakenAt, Director: snapshot.Director,

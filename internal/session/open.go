@@ -148,7 +148,7 @@ func (o *opener) surroundings() (parts Parts, err error) {
 		parts.Config = &Config{Name: o.config.Name(), Version: o.config.Version(), Settings: o.config.Settings()}
 		parts.OnDirector = o.VcapRoot().IsDirector()
 	}
-	if access.Environment != "" {
+	if access.Environment != "" && access.Dial == nil {
 		if access.Dial, err = tunnel.New("BOSH_ALL_PROXY", o.APIProxy, o.NoProxy, o.secrets); err != nil {
 			return parts, err
 		}
