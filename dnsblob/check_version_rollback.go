@@ -7,17 +7,29 @@ const VersionRollback = "version-rollback"
 
 var versionRollback = Check{
 	ID: VersionRollback,
-	Finds: "A next version that will not exceed one already handed out, or held by a VM; or a VM that holds the latest version " +
-		"with other names in it. A restored database looks perfect by itself: only `--records` shows it.",
+	Finds: "A next version that will not exceed one already handed out, or held by a VM; or a VM that holds the " +
+		"latest version with other names in it. A restored database looks perfect by itself: only `--vms` or " +
+		"`--records` shows it.",
 	Severity: "critical",
-	Remedy:   "`repair --records FILE` raises the counter and publishes.",
-	lacks: func(s *Snapshot) string {
-		if s.Counters.NextVersion == nil {
-			return "The database user may not read the id sequence. Grant it SELECT on all sequences."
-		}
+	Remedy:   "`repair`, with the same flag, raises the counter and publishes.",
+	lacks:    lacksRollbackEvidence,
+	find:     findRollback,
+}
+
+func lacksRollbackEvidence(s *Snapshot) string {
+	if s.Counters.NextVersion == nil {
+		return "The database user may not read the id sequence. Grant it SELECT on all sequences."
+	}
+	if *s.Counters.NextVersion <= s.highestKnownVersion() {
 		return ""
-	},
-	find: findRollback,
+	}
+	// What is left to find is a version that was issued twice, and that takes a comparison.
+	for _, held := range s.Held {
+		if held.Zone != nil && held.Version == s.NewestVersion() {
+			return s.cannotCompare(held)
+		}
+	}
+	return ""
 }
 
 func findRollback(s *Snapshot) []Finding {
@@ -26,46 +38,53 @@ func findRollback(s *Snapshot) []Finding {
 	if next > highest {
 		return findReissuedVersion(s)
 	}
-	var holders []string
-	for _, held := range s.Held {
-		if held.Version >= next && held.Zone != nil {
-			holders = append(holders, held.Holders...)
-		}
+	ahead := s.holdersOf(func(held Held) bool { return held.Version >= next && held.Zone != nil })
+	advice := runRepair
+	if len(ahead) == 0 {
+		advice = "Run `bosh-dns-repair repair --vms`, or pass the VMs' records.json with --records."
 	}
 	for instance, vm := range s.Receivers() {
 		if vm.Holds(next) {
-			holders = append(holders, instance.Name())
+			ahead = append(ahead, instance.Name())
 		}
 	}
 	return []Finding{{
 		Severity:  Critical,
-		Instances: holders,
+		Instances: ahead,
 		Summary:   fmt.Sprintf("The next DNS version will be %d, but version %d is already in use.", next, highest),
 		Impact:    "Agents answer \"synced\" to a version at or below their own and discard it, so no change arrives.",
-		Next:      "Run `bosh-dns-repair repair --records FILE` with the VMs' records.json.",
+		Next:      advice,
 	}}
 }
 
 // findReissuedVersion catches a restored database that has since counted up to just the version that VMs hold.
 func findReissuedVersion(s *Snapshot) []Finding {
-	var holders []string
-	blob := s.Content.Zone
-	for _, held := range s.Held {
-		if blob != nil && held.Zone != nil && held.Version == blob.Version && blob.Version == s.NewestVersion() &&
-			len(hostsMissing(blob.Entries, held.Zone.Entries))+len(hostsMissing(held.Zone.Entries, blob.Entries)) > 0 {
-			holders = append(holders, held.Holders...)
-		}
-	}
-	if len(holders) == 0 {
+	altered := s.holdersOf(s.isAltered)
+	if len(altered) == 0 {
 		return nil
 	}
 	return []Finding{{
 		Severity:  Critical,
-		Instances: holders,
-		Summary:   fmt.Sprintf("VMs hold a version %d whose names are not those of the director's version %[1]d.", blob.Version),
-		Impact:    "The version was issued twice, as after a database restore, and these VMs discarded the second.",
-		Next:      "Run `bosh-dns-repair repair --records FILE` with the VMs' records.json.",
+		Instances: altered,
+		Summary: fmt.Sprintf("VMs hold a version %d whose names are not those of the director's version %[1]d.",
+			s.NewestVersion()),
+		Impact: "The version was issued twice, as after a database restore, or their files were edited. " +
+			"They discard the director's.",
+		Next: runRepair,
 	}}
+}
+
+func (s *Snapshot) holdersOf(matches func(Held) bool) (names []string) {
+	if len(s.Held) == 0 {
+		return nil
+	}
+	fleet := s.indexHolders()
+	for _, held := range s.Held {
+		if matches(held) {
+			names = append(names, fleet.names(held)...)
+		}
+	}
+	return names
 }
 
 func (s *Snapshot) highestKnownVersion() int64 {

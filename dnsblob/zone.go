@@ -3,6 +3,8 @@ package dnsblob
 import (
 	"strconv"
 	"strings"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 )
 
 // Zone is the names in a blob, in a VM's records.json or in the tables.
@@ -51,6 +53,26 @@ type Alias struct {
 	Target  string `json:"target,omitempty"`
 	// Placeholder is "uuid" when the "_" in Name stands for an instance of the group.
 	Placeholder string `json:"placeholder,omitempty" db:"placeholder"`
+	// HealthFilter is "healthy", "unhealthy" or "all" when the alias asks for other than the usual instances.
+	HealthFilter string `json:"health_filter,omitempty" db:"health_filter"`
+	// RootDomain is where the group is looked up. Empty means the domain of the records.
+	RootDomain string `json:"root_domain,omitempty"`
+}
+
+// index prepares the zone for the model of bosh-dns. A nil zone is a VM with no records.
+func (z *Zone) index() *boshdns.Index {
+	if z == nil {
+		return boshdns.NewIndex(nil, nil)
+	}
+	records := make([]boshdns.Record, len(z.Entries))
+	for i, entry := range z.Entries {
+		records[i] = boshdns.Record(entry)
+	}
+	links := make([]boshdns.LinkAlias, len(z.Aliases))
+	for i, alias := range z.Aliases {
+		links[i] = boshdns.LinkAlias(alias)
+	}
+	return boshdns.NewIndex(records, links)
 }
 
 // ContentState says what came of reading the newest blob.
@@ -71,11 +93,17 @@ type Content struct {
 	Zone   *Zone        `json:"zone"`
 }
 
-// Held is a version that VMs are known to hold. Zone is nil when only the number is known.
+// Held is a version that VMs are known to hold, or a file of theirs that cannot be used.
 type Held struct {
+	// Holders are instances, as GROUP/UUID or DEPLOYMENT/GROUP/UUID, or the paths of files that name no VM.
 	Holders []string `json:"holders"`
 	Version int64    `json:"version"`
-	Zone    *Zone    `json:"zone"`
+	// Zone is nil when only the number is known.
+	Zone *Zone `json:"zone"`
+	// State is ContentMissing or ContentCorrupt for a file that holds no version, and otherwise empty.
+	State ContentState `json:"state,omitempty"`
+	// Detail says what is wrong with a corrupt file, as in "it is cut short".
+	Detail string `json:"detail,omitempty"`
 }
 
 // Label spells a group, network or deployment as the director does in a DNS name.
@@ -93,9 +121,10 @@ func Label(name string) string {
 
 // TableEntries returns what a publish would write now, one entry for each of Records, in the same order.
 // Of the ids it fills in only the instance's. A record with no domain gets the configured one, or else the usual one.
-func (s *Snapshot) TableEntries() []Entry {
+func (s *Snapshot) TableEntries() []Entry { return s.tableEntries(s.rootDomain()) }
+
+func (s *Snapshot) tableEntries(fallback string) []Entry {
 	instances := s.indexInstances()
-	fallback := s.rootDomain()
 	entries := make([]Entry, len(s.Records))
 	for i, record := range s.Records {
 		entry := Entry{
@@ -113,12 +142,15 @@ func (s *Snapshot) TableEntries() []Entry {
 	return entries
 }
 
-func (s *Snapshot) rootDomain() string {
-	switch {
-	case s.Settings.Domain != "":
+// rootDomain falls back on the domain in the blob, and then in the other zones.
+func (s *Snapshot) rootDomain(others ...*Zone) string {
+	if s.Settings.Domain != "" {
 		return s.Settings.Domain
-	case s.Content.Zone != nil && len(s.Content.Zone.Entries) > 0:
-		return s.Content.Zone.Entries[0].Domain
+	}
+	for _, zone := range append([]*Zone{s.Content.Zone}, others...) {
+		if zone != nil && len(zone.Entries) > 0 && zone.Entries[0].Domain != "" {
+			return zone.Entries[0].Domain
+		}
 	}
 	return "bosh"
 }
