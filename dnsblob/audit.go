@@ -19,6 +19,7 @@ var checks = []Check{
 	versionRollback,
 	publishOwed,
 	laggingAgents,
+	vmRecords,
 	staleRecord,
 	missingRecord,
 	domainMismatch,
@@ -102,10 +103,11 @@ func Audit(s *Snapshot) Report {
 	return report
 }
 
-// Outstanding returns the findings that rule out a recovery: the critical ones, and a publish that is owed.
+// Outstanding returns the findings that rule out a recovery: the critical ones, a publish that is waiting,
+// and any fault in a VM's file.
 func (r Report) Outstanding() []Finding {
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool {
-		return f.Severity != Critical && f.Check != publishOwed.ID
+		return f.Severity != Critical && f.Check != publishOwed.ID && f.Check != vmRecords.ID
 	})
 }
 

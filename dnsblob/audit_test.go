@@ -17,7 +17,7 @@ func TestEveryCheckIsListedAndExplained(t *testing.T) {
 		}
 	}
 	expect(t, "ids", ids, strings.Fields(`null-version null-created-at blobless-row cleanup-blocked sync-dns-down
-		local-dns-off blob-unreadable blob-outdated version-rollback publish-owed lagging-agents stale-record
+		local-dns-off blob-unreadable blob-outdated version-rollback publish-owed lagging-agents vm-records stale-record
 		missing-record domain-mismatch backlog`))
 }
 
@@ -47,7 +47,9 @@ func TestACheckWithoutEvidenceIsSkipped(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			var skipped []string
 			for _, skip := range Audit(sound(tc.edit)).Skipped {
-				skipped = append(skipped, skip.Check)
+				if skip.Check != vmRecords.ID { // it has its own test
+					skipped = append(skipped, skip.Check)
+				}
 				if skip.Reason == "" {
 					t.Errorf("%s gives no reason", skip.Check)
 				}

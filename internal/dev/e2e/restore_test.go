@@ -139,7 +139,7 @@ func TestAVersionIssuedTwiceIsFoundAndCured(t *testing.T) {
 		fresh, err := l.Deploy("shop", "db")
 		must(t, err)
 		held := l.sshOutput()
-		l.run(10, "check --records", held).finds("version-rollback:critical").says("issued twice")
+		l.run(10, "check --records", held).finds("version-rollback:critical vm-records:critical").says("issued twice")
 		equal(t, "steps", l.run(0, "repair -n --records", held).verdict("recovered").steps(), "publish")
 		l.agentsHold(fresh.UUID, true)
 	})
