@@ -32,23 +32,25 @@ func (d *Director) serveAPI(identity Identity) error {
 	routes.HandleFunc("POST /uaa/oauth/token", d.grantToken)
 	routes.HandleFunc("GET /deployments", d.private(d.deployments))
 	routes.HandleFunc("GET /deployments/{name}/vms", d.private(d.vms))
+	routes.HandleFunc("GET /deployments/{name}/instances", d.private(d.instances))
 	routes.HandleFunc("GET /tasks/{id}", d.private(d.task))
 	routes.HandleFunc("GET /tasks/{id}/output", d.private(d.taskOutput))
 	routes.HandleFunc("GET /resources/{id}", d.private(d.resource))
 	routes.HandleFunc("POST /events", d.private(d.addEvent))
 	d.URL = "https://" + listener.Addr().String()
-	d.api = &http.Server{ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0),
-		Handler: http.HandlerFunc(
-			func(w http.ResponseWriter, r *http.Request) {
-				d.mutex.Lock()
-				d.requests = append(d.requests, r.Method+" "+r.URL.RequestURI())
-				d.mutex.Unlock()
-				if d.HangAPI.Load() {
-					<-r.Context().Done()
-					return
-				}
-				routes.ServeHTTP(w, r)
-			})}
+	serve := func(w http.ResponseWriter, r *http.Request) {
+		d.mutex.Lock()
+		d.requests = append(d.requests, r.Method+" "+r.URL.RequestURI())
+		d.mutex.Unlock()
+		if d.HangAPI.Load() {
+			<-r.Context().Done()
+			return
+		}
+		routes.ServeHTTP(w, r)
+	}
+	d.api = &http.Server{
+		Handler: http.HandlerFunc(serve), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0),
+	}
 	go func() { _ = d.api.Serve(listener) }()
 	return nil
 }
@@ -142,6 +144,10 @@ func (d *Director) taskOutput(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	vms, err := d.vmsOf(deployment)
+	select {
+	case <-r.Context().Done():
+	case <-time.After(d.DeadAgentDelay):
+	}
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	for _, vm := range vms {

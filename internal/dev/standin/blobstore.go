@@ -34,6 +34,9 @@ func (d *Director) ObjectPath(id string) string {
 }
 
 func (d *Director) upload(content recordsFile, version int64) (blob, error) {
+	if d.isDown("blobstore_nginx") {
+		return blob{}, errors.New("failed to create object: connection refused")
+	}
 	if d.FailUploads.Load() {
 		return blob{}, errors.New("failed to create object: 507 Insufficient Storage")
 	}
@@ -47,6 +50,11 @@ func (d *Director) upload(content recordsFile, version int64) (blob, error) {
 		Version: sql.NullInt64{Int64: version, Valid: true}, BlobstoreID: sql.NullString{String: id, Valid: true},
 		Digest: sql.NullString{String: d.digest(text), Valid: true},
 	}, d.Write(d.ObjectPath(id), string(text))
+}
+
+// passesDigest takes either form, as an agent does.
+func passesDigest(text []byte, digest string) bool {
+	return digest == fmt.Sprintf("%x", sha1.Sum(text)) || digest == fmt.Sprintf("sha256:%x", sha256.Sum256(text))
 }
 
 func (d *Director) digest(text []byte) string {

@@ -45,16 +45,13 @@ func (d *Director) obey(request string) string {
 				" (Bosh::Blobstore::BlobstoreError)\n"
 		}
 		return "Broadcasting DNS blob\n"
+	case "resend":
+		d.noteFailure(d.TickOnce())
+		return ""
 	case "monit restart":
 		d.StopSyncDNS()
 		d.StartSyncDNS()
 		return ""
 	}
-	status := "The Monit daemon 5.2.5 uptime: 1m\n\nProcess 'director'\n  status                            running\n\n"
-	status += "Process 'director_sync_dns'\n  status                            "
-	if pid := d.process.pid.Load(); pid != 0 {
-		return status + fmt.Sprintf("running\n  monitoring status                 monitored\n  pid                   "+
-			"            %d\n", pid)
-	}
-	return status + "not monitored\n  monitoring status                 not monitored\n"
+	return d.monitStatus()
 }

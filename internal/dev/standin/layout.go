@@ -50,7 +50,8 @@ func (d *Director) layOut(identity Identity) error {
 			`{"director":{"endpoint":%q,"user":%q,"password":%q,`+
 				`"client_id":%[2]q,"client_secret":%[4]q,"ca_cert":"/var/vcap/%s"}}`,
 			d.URL, MonitorUser, MonitorPassword, MonitorSecret, CAFile)),
-		d.Write("jobs/director/bin/trigger-one-time-sync-dns", d.script("publish")),
+		d.layOutPublishScripts(),
+		d.layOutDisks(),
 		d.Write(MonitFile, d.script("monit $1")),
 		d.Write("packages/s3cli/bin/s3cli", d.s3cli()),
 		os.MkdirAll(d.Path("store/blobstore/store"), 0o755),

@@ -11,6 +11,8 @@ import (
 	"time"
 )
 
+const year = 365 * 24 * time.Hour
+
 // Identity is a certificate and its key, as PEM.
 type Identity struct{ Certificate, Key []byte }
 
@@ -22,9 +24,13 @@ type Authority struct {
 }
 
 // NewAuthority makes one.
-func NewAuthority() (*Authority, error) {
+func NewAuthority() (*Authority, error) { return NewAuthorityUntil(time.Now().Add(year)) }
+
+// NewAuthorityUntil makes one that expires at a given time, as does all that it issues.
+func NewAuthorityUntil(expires time.Time) (*Authority, error) {
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "stand-in CA " + rand.Text()}, IsCA: true, BasicConstraintsValid: true,
+		NotAfter: expires,
+		Subject:  pkix.Name{CommonName: "stand-in CA " + rand.Text()}, IsCA: true, BasicConstraintsValid: true,
 		KeyUsage: x509.KeyUsageCertSign,
 	}
 	return sign(template, nil)
@@ -55,8 +61,8 @@ func sign(template *x509.Certificate, issuer *Authority) (*Authority, error) {
 	if issuer == nil {
 		issuer = &Authority{parsed: template, key: key}
 	}
-	template.NotBefore = time.Now().Add(-time.Hour)
-	template.NotAfter = time.Now().Add(24 * time.Hour)
+	template.NotAfter = issuer.parsed.NotAfter
+	template.NotBefore = template.NotAfter.Add(-2 * year)
 	certificate, err := x509.CreateCertificate(rand.Reader, template, issuer.parsed, key.Public(), issuer.key)
 	if err != nil {
 		return nil, err

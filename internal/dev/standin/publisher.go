@@ -69,8 +69,8 @@ func (d *Director) Publish(midway func() error) error {
 	}
 	var rows int64
 	if numbered {
-		rows, err = d.DB.Run("UPDATE local_dns_blobs SET blob_id = ?, version = ?, created_at = ?, records_version = "+
-			"?, aliases_version = ? WHERE id = ?",
+		rows, err = d.DB.Run(`UPDATE local_dns_blobs
+			SET blob_id = ?, version = ?, created_at = ?, records_version = ?, aliases_version = ? WHERE id = ?`,
 			blobID, version, now, at.records, at.aliases, version)
 	} else {
 		rows, err = d.DB.Run("INSERT INTO local_dns_blobs (blob_id, version, created_at) VALUES (?, ?, ?)", blobID,
@@ -82,7 +82,7 @@ func (d *Director) Publish(midway func() error) error {
 	var agents []string
 	err = errors.Join(err, d.DB.Select(&agents, selectReceivers))
 	if err == nil {
-		d.broadcast(agents, stored, func(string, string) {})
+		d.broadcast(agents, len(agents), stored, func(string, string) {})
 	}
 	return err
 }
@@ -93,12 +93,16 @@ func (d *Director) InTask(kind, deployment string, work func() error) error {
 	if err != nil {
 		return err
 	}
+	started := d.DB.Ago(0)
 	state := "done"
+	result := ""
 	err = work()
 	if err != nil {
 		state = "error"
+		result = err.Error()
 	}
-	_, endErr := d.DB.Run("UPDATE tasks SET state = ? WHERE id = ?", state, id)
+	_, endErr := d.DB.Run("UPDATE tasks SET state = ?, result = ?, started_at = ?, timestamp = ? WHERE id = ?",
+		state, result, started, d.DB.Ago(0), id)
 	return errors.Join(err, endErr)
 }
 

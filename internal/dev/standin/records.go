@@ -90,6 +90,8 @@ func (d *Director) addRecord(file *recordsFile, row recordRow, groups []groupRow
 	}
 	suffix := "." + spell(row.Job) + "." + spell(row.Network) + "." + spell(row.Deployment) + "." + row.Domain
 	file.Records = append(file.Records, [2]string{row.IP, row.UUID + suffix})
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
 	if d.IncludeIndex {
 		file.Records = append(file.Records, [2]string{row.IP, fmt.Sprint(row.Position, suffix)})
 	}

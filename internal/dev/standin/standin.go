@@ -25,6 +25,8 @@ type Options struct {
 	IncludeIndex bool
 	// CloudBlobstore keeps blobs off the VM's disk, behind an s3cli.
 	CloudBlobstore bool
+	// DeadAgentDelay is how long the API takes to give up on an agent, which is 15 s on a real director.
+	DeadAgentDelay time.Duration
 }
 
 // Director is a running stand-in. Root is its /var/vcap.
@@ -41,6 +43,8 @@ type Director struct {
 	HangAPI atomic.Bool
 	// TokenUses is how many requests a UAA token is good for. Zero means any number.
 	TokenUses atomic.Int64
+	// BroadcastCapacity is how many agents answer sync-dns before it stops waiting. Zero means all.
+	BroadcastCapacity atomic.Int64
 	// Ticks and Crashes count what sync-dns has done.
 	Ticks, Crashes atomic.Int64
 
@@ -48,13 +52,16 @@ type Director struct {
 	control net.Listener
 	process process
 
-	mutex    sync.Mutex
-	agents   map[string]agent
-	tokens   map[string]int64
-	requests []string
-	events   []string
-	failures []error
-	midway   func()
+	mutex     sync.Mutex
+	agents    map[string]agent
+	tokens    map[string]int64
+	requests  []string
+	events    []string
+	failures  []error
+	midway    func()
+	jobsDown  map[string]string // monit's status, by process
+	addresses map[string]string // reserved, by instance
+	errands   map[string]bool   // by instance
 }
 
 // New lays out a director VM in the folder root and starts the API. sync-dns waits for StartSyncDNS.
@@ -62,6 +69,9 @@ func New(db *sqlfixtures.Database, root string, options Options) (d *Director, e
 	options.Tick = cmp.Or(options.Tick, 50*time.Millisecond)
 	options.LogLevel = cmp.Or(options.LogLevel, "debug")
 	d = &Director{Options: options, DB: db, Root: root, agents: map[string]agent{}, tokens: map[string]int64{}}
+	d.jobsDown = map[string]string{}
+	d.addresses = map[string]string{}
+	d.errands = map[string]bool{}
 	d.Authority, err = NewAuthority()
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -23,6 +24,7 @@ type process struct {
 	// pid is 0 while the process is stopped.
 	pid, starts atomic.Int64
 	threadDead  atomic.Bool
+	lostNATS    atomic.Bool
 }
 
 // StartSyncDNS starts the loop, which restarts after each crash as it would under monit.
@@ -79,7 +81,11 @@ func (d *Director) StartDeadSyncDNS() {
 	d.boot()
 }
 
+// NATSOutage is an outage that has ended. Agents and workers reconnect, but sync-dns hears nothing until a restart.
+func (d *Director) NATSOutage() { d.process.lostNATS.Store(true) }
+
 func (d *Director) boot() {
+	d.process.lostNATS.Store(false)
 	pid := 1000 + d.process.starts.Add(1)
 	d.process.pid.Store(pid)
 	d.noteFailure(d.Write(PIDFile, fmt.Sprintln(pid)))
@@ -132,7 +138,11 @@ func (d *Director) TickOnce() error {
 	if len(stale) > 0 && !latest.BlobID.Valid {
 		return errNilBlob
 	}
-	d.broadcast(stale, latest, d.log)
+	heard := cmp.Or(int(d.BroadcastCapacity.Load()), len(stale))
+	if d.process.lostNATS.Load() {
+		heard = 0
+	}
+	d.broadcast(stale, heard, latest, d.log)
 	_, err := d.DB.Run("DELETE FROM agent_dns_versions WHERE agent_id NOT IN (SELECT agent_id FROM vms)")
 	if err != nil {
 		return err
