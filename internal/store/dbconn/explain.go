@@ -2,6 +2,7 @@ package dbconn
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -11,6 +12,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/lib/pq"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -31,16 +33,30 @@ func isTLSProblem(err error) bool {
 		strings.Contains(err.Error(), "tls: ") || strings.Contains(err.Error(), "x509: ")
 }
 
+// signOfOldTLS words the ways in which a server shows that it lacks TLS 1.2. It returns "" for any other error.
+func signOfOldTLS(err error, engine dnsblob.Engine) string {
+	_, answeredInTheClear := errors.AsType[tls.RecordHeaderError](err)
+	switch {
+	case strings.Contains(err.Error(), "tls: server selected unsupported protocol version"),
+		strings.Contains(err.Error(), "tls: protocol version not supported"):
+		return "the server offers only versions of TLS older than 1.2"
+	case answeredInTheClear && engine == dnsblob.MySQL:
+		return "the server broke off the handshake, as MySQL does when it has only versions of TLS older than 1.2"
+	}
+	return ""
+}
+
 // refusesTLS reports whether the same server might accept the same login in the clear.
 func refusesTLS(err error) bool {
 	_, fromNetwork := errors.AsType[*net.OpError](err)
+	_, fromProxy := errors.AsType[*fault.Error](err)
 	code := serverCode(err)
-	return isTLSProblem(err) || code == "28000" || code == "" && !fromNetwork
+	return isTLSProblem(err) || code == "28000" || code == "" && !fromNetwork && !fromProxy
 }
 
 func (l *Link) explain(ctx context.Context, action string, err error) error {
-	if _, worded := errors.AsType[*fault.Error](err); worded {
-		return err
+	if worded, ok := errors.AsType[*fault.Error](err); ok {
+		return worded
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return fault.Interruption()
@@ -67,9 +83,14 @@ func (l *Link) explain(ctx context.Context, action string, err error) error {
 	case "":
 		if ctx.Err() != nil {
 			cause = "it did not answer in time"
+		} else if sign := signOfOldTLS(err, l.Target.Engine); sign != "" {
+			cause = sign
+			hint = "Turn on TLS 1.2 on the server. MySQL 5.7 has it from 5.7.28 on, or when built with OpenSSL. " +
+				"TLS is never weakened to get through."
 		} else if isTLSProblem(err) {
 			hint = "Check the CA, the client certificate and the host name. TLS is never weakened to get through."
 		}
 	}
-	return fault.New(code, fmt.Sprintf("Cannot %s %s: %s.", action, l.Target, strings.TrimSuffix(cause, ".")), hint)
+	return fault.Wrap(err, code, fmt.Sprintf("Cannot %s %s: %s.", action, l.Target, strings.TrimSuffix(cause, ".")),
+		hint)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
@@ -15,6 +16,9 @@ import (
 func tlsConfig(db director.Database) (*tls.Config, error) {
 	// Go's own check cannot verify a chain without the host name, so VerifyConnection does both.
 	config := &tls.Config{ServerName: db.Host, MinVersion: tls.VersionTLS12, InsecureSkipVerify: true}
+	if db.Engine == dnsblob.MySQL {
+		config.CipherSuites = suitesForMySQL()
+	}
 	if db.CertFile != "" || db.KeyFile != "" {
 		pair, err := clientCertificate(db.CertFile, db.KeyFile)
 		if err != nil {
@@ -46,6 +50,14 @@ func tlsConfig(db director.Database) (*tls.Config, error) {
 		return leaf.VerifyHostname(db.Host)
 	}
 	return config, nil
+}
+
+// suitesForMySQL adds RSA key exchange, the only kind that Go and MySQL 5.7 have in common. Go offers it last.
+func suitesForMySQL() (ids []uint16) {
+	for _, suite := range tls.CipherSuites() {
+		ids = append(ids, suite.ID)
+	}
+	return append(ids, tls.TLS_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_256_GCM_SHA384)
 }
 
 // authorities returns nil for the system's own.
