@@ -15,8 +15,12 @@ import (
 
 // These calls need a login that Contact has accepted.
 
-// The director itself takes 10 s to give up on a blob.
-const callTimeout = 13 * time.Second
+const (
+	// The director itself takes 10 s to give up on a blob.
+	blobTimeout = 13 * time.Second
+	// It takes 15 s to give up on an agent, and calls only so many at once.
+	agentsTimeout = 45 * time.Second
+)
 
 // AgentIDs lists the agents of every deployment that the login may see. It creates no task.
 func (a *API) AgentIDs(ctx context.Context) (agents []string, err error) {
@@ -49,7 +53,7 @@ func (a *API) AgentIDs(ctx context.Context) (agents []string, err error) {
 
 // Unresponsive has the director call each agent of a deployment. This creates a task.
 func (a *API) Unresponsive(ctx context.Context, deployment string) (troubles []Trouble, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, agentsTimeout)
 	defer cancel()
 	vms, err := a.client(ctx).DeploymentVMInfos(url.PathEscape(deployment))
 	if err != nil {
@@ -68,7 +72,7 @@ func (a *API) Blob(ctx context.Context, id string) ([]byte, error) {
 	if err := checkBlobID(id); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, blobTimeout)
 	defer cancel()
 	//nolint:bodyclose // RawGet closes it
 	body, response, err := a.request(a.authorized(ctx)).RawGet("/resources/"+id, nil, nil)

@@ -48,11 +48,13 @@ func TestConfigReadsTheSameHoweverItWasSaved(t *testing.T) {
 	if err := json.Indent(&pretty, []byte(renderedConfig), "", "  "); err != nil {
 		t.Fatal(err)
 	}
-	want := []any{"lab", "270.7.0", dnsblob.Settings{LocalDNS: new(true), IncludeIndex: new(false), Domain: "lab.internal"}, Database{
-		Engine: dnsblob.Postgres, Host: "db.test", Port: 6432, User: "dirk", Password: `pä: #"ss`, Name: "main",
-		TLS: TLSVerifyFull, CAFile: "/etc/ca.pem",
-	}}
-	for source, clean := range map[string]string{"rendered": renderedConfig, "pretty": pretty.String(), "edited": editedConfig} {
+	want := []any{"lab", "270.7.0",
+		dnsblob.Settings{LocalDNS: new(true), IncludeIndex: new(false), Domain: "lab.internal"}, Database{
+			Engine: dnsblob.Postgres, Host: "db.test", Port: 6432, User: "dirk", Password: `pä: #"ss`, Name: "main",
+			TLS: TLSVerifyFull, CAFile: "/etc/ca.pem",
+		}}
+	for source, clean := range map[string]string{"rendered": renderedConfig, "pretty": pretty.String(),
+		"edited": editedConfig} {
 		for form, text := range savedForms(clean) {
 			t.Run(source+"/"+form, func(t *testing.T) {
 				config, err := load(t, Root(t.TempDir()), text)
@@ -61,7 +63,8 @@ func TestConfigReadsTheSameHoweverItWasSaved(t *testing.T) {
 					return
 				}
 				config = must(config, err)
-				if diff := cmp.Diff(want, []any{config.Name(), config.Version(), config.Settings(), must(config.Database())}); diff != "" {
+				if diff := cmp.Diff(want,
+					[]any{config.Name(), config.Version(), config.Settings(), must(config.Database())}); diff != "" {
 					t.Error(diff)
 				}
 			})
@@ -130,7 +133,8 @@ func TestPasswordKeepsItsLiteralText(t *testing.T) {
 func TestUnusableConfigIsNamedButNeverQuoted(t *testing.T) {
 	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
 	for _, level := range "123456789" {
-		bomb += "a" + string(level) + ": &a" + string(level) + " [" + strings.Repeat("*a"+string(level-1)+",", 9) + "]\n"
+		bomb += "a" + string(level) + ": &a" + string(level) + " [" + strings.Repeat("*a"+string(level-1)+",", 9) +
+			"]\n"
 	}
 	for name, test := range map[string]struct{ text, want string }{
 		"empty":            {"", "it holds no settings"},
@@ -164,7 +168,8 @@ func TestConfigFilesThatAreNotRead(t *testing.T) {
 	}
 	put(t, root, "director.yml.erb", renderedConfig)
 	for name, want := range map[string]string{
-		"huge.yml": "over the limit of 16 MiB", "director.yml.erb": "it is a template", "absent.yml": "no such file", ".": "is a directory",
+		"huge.yml": "over the limit of 16 MiB", "director.yml.erb": "it is a template", "absent.yml": "no such file",
+		".": "is a directory",
 	} {
 		_, err := LoadConfig(root.Path(name), root)
 		wantError(t, err, want)

@@ -41,10 +41,13 @@ func TestDatabaseTLS(t *testing.T) {
 		ca, cert, key         string
 	}{
 		{both, "enabled: false", "", TLSPrefer, "", "", ""},
-		{both, "enabled: false, bosh_internal: {ca_provided: true, mutual_tls_enabled: true}", "", TLSPrefer, "", "", ""},
-		{both, "enabled: true, bosh_internal: {ca_provided: false, mutual_tls_enabled: false}", "", TLSVerifyFull, "", "", ""},
+		{both, "enabled: false, bosh_internal: {ca_provided: true, mutual_tls_enabled: true}", "", TLSPrefer, "", "",
+			""},
+		{both, "enabled: true, bosh_internal: {ca_provided: false, mutual_tls_enabled: false}", "", TLSVerifyFull, "",
+			"", ""},
 		{both, "enabled: true, bosh_internal: {ca_provided: true}", "", TLSVerifyFull, "/vm/ca", "", ""},
-		{both, "enabled: true, skip_host_verify: true, bosh_internal: {ca_provided: true}", "", TLSVerifyCA, "/vm/ca", "", ""},
+		{both, "enabled: true, skip_host_verify: true, bosh_internal: {ca_provided: true}", "", TLSVerifyCA, "/vm/ca",
+			"", ""},
 		{both, "enabled: true, bosh_internal: {mutual_tls_enabled: true}", "", TLSVerifyFull, "", "/vm/crt", "/vm/key"},
 		{postgres, "enabled: true", "sslmode: disable", TLSDisable, "", "", ""},
 		{postgres, "enabled: true", "sslmode: allow", TLSPrefer, "", "", ""},
@@ -52,8 +55,10 @@ func TestDatabaseTLS(t *testing.T) {
 		{postgres, "enabled: true", "ssl_mode: disabled", TLSVerifyFull, "", "", ""},
 		{postgres, "", "sslmode: require", TLSRequire, "", "", ""},
 		{postgres, "", "sslmode: verify-ca, sslrootcert: /var/vcap/own", TLSVerifyCA, "/vm/own", "", ""},
-		{postgres, "", "sslmode: verify-full, driver_options: {sslcert: /c, sslkey: /k}", TLSVerifyFull, "", "/c", "/k"},
-		{postgres, "enabled: true, bosh_internal: {ca_provided: true}", "sslrootcert: /own", TLSVerifyFull, "/own", "", ""},
+		{postgres, "", "sslmode: verify-full, driver_options: {sslcert: /c, sslkey: /k}", TLSVerifyFull, "", "/c",
+			"/k"},
+		{postgres, "enabled: true, bosh_internal: {ca_provided: true}", "sslrootcert: /own", TLSVerifyFull, "/own", "",
+			""},
 		{mysql, "enabled: true", "ssl_mode: disabled", TLSDisable, "", "", ""},
 		{mysql, "enabled: true", "ssl_mode: preferred", TLSPrefer, "", "", ""},
 		{mysql, "enabled: true", "sslmode: disable", TLSVerifyFull, "", "", ""},
@@ -68,10 +73,12 @@ func TestDatabaseTLS(t *testing.T) {
 			adapters = []string{postgres, mysql}
 		}
 		for _, adapter := range adapters {
-			section := fmt.Sprintf("adapter: %s, connection_options: {%s}, tls: {cert: {%s}, %s}", adapter, test.options,
+			section := fmt.Sprintf("adapter: %s, connection_options: {%s}, tls: {cert: {%s}, %s}", adapter,
+				test.options,
 				"ca: /var/vcap/ca, certificate: /var/vcap/crt, private_key: /var/vcap/key", test.tls)
 			db, err := database(section)
-			if err != nil || db.TLS != test.mode || db.CAFile != test.ca || db.CertFile != test.cert || db.KeyFile != test.key {
+			if err != nil || db.TLS != test.mode || db.CAFile != test.ca || db.CertFile != test.cert ||
+				db.KeyFile != test.key {
 				t.Errorf("%+v on %s: got %#v, %v", test, adapter, db, err)
 			}
 		}

@@ -11,7 +11,8 @@ import (
 )
 
 func FuzzConfig(f *testing.F) {
-	for _, seed := range []string{renderedConfig, editedConfig, savedForms(editedConfig)["tabs"], "db: &a [*a]", "db: {port: !binary MQ==}"} {
+	for _, seed := range []string{renderedConfig, editedConfig, savedForms(editedConfig)["tabs"], "db: &a [*a]",
+		"db: {port: !binary MQ==}"} {
 		f.Add(seed)
 	}
 	// Only fixed sentences are allowed, so none can hold a secret.
@@ -26,7 +27,8 @@ func FuzzConfig(f *testing.F) {
 			}
 			return
 		}
-		if db, err := config.Database(); err == nil && (db.Engine == "" || db.Host == "" || db.Port == 0 || db.TLS == "") {
+		if db, err := config.Database(); err == nil &&
+			(db.Engine == "" || db.Host == "" || db.Port == 0 || db.TLS == "") {
 			t.Errorf("incomplete: %#v", db)
 		}
 		if _, err := json.Marshal(config.doc); err != nil {
@@ -40,8 +42,10 @@ func FuzzMonitStatus(f *testing.F) {
 	f.Add(monitStatus(newMonit, "\x1b[0;91mDoes not exist\x1b[0m", 0))
 	f.Add("Monit: the monit daemon is not running\n")
 	f.Fuzz(func(t *testing.T, status string) {
-		process, err := parseMonitStatus(status)
-		if (err == nil) == (process.State == "") || process.State == dnsblob.MonitUnlisted && strings.Contains(status, syncService) {
+		services, err := parseMonitStatus(status)
+		process := syncDNSAmong(services)
+		overlooked := process.State == dnsblob.MonitUnlisted && strings.Contains(status, syncService)
+		if err == nil && (process.State == "" || overlooked) {
 			t.Errorf("got %v, %v", process, err)
 		}
 	})
@@ -50,6 +54,7 @@ func FuzzMonitStatus(f *testing.F) {
 func FuzzLog(f *testing.F) {
 	for _, lines := range []string{
 		oneCrash + started + goodTick + stopped, started + blankBegun + announced + emptyTick,
+		goodTick + sendingTo(2) + attempted(0, 0, 2) + tickEnded,
 		"WARN agent_broadcaster: sync_dns: no response received for 2 agent(s): [a, b]\n",
 		"ERROR agent_broadcaster: sync_dns[a]: received unexpected response {\"message\"=>\"x\"}}\n",
 	} {
@@ -61,7 +66,8 @@ func FuzzLog(f *testing.F) {
 		for line := range strings.Lines(text) {
 			followed.read(line)
 		}
-		if !slices.Equal(whole.events, followed.events) || !slices.Equal(whole.troubles, followed.troubles) {
+		if !slices.Equal(whole.events, followed.events) || !slices.Equal(whole.troubles, followed.troubles) ||
+			whole.delivery != followed.delivery {
 			t.Errorf("read whole: %+v, line by line: %+v", whole, followed)
 		}
 		if whole.last == dnsblob.LogTick && whole.crashes > 0 || whole.last == dnsblob.LogCrash && whole.crashes == 0 {

@@ -34,7 +34,7 @@ func (v *VM) logPath() string {
 	return ""
 }
 
-// SyncDNS gathers what monit and the logs show now, without waiting for a tick. It returns nil if there are neither.
+// SyncDNS gathers what monit and the logs show now, without waiting for a pass. It returns nil if there are neither.
 func (v *VM) SyncDNS(ctx context.Context) *dnsblob.SyncDNS {
 	path := v.logPath()
 	if path == "" && !v.HasMonit() {
@@ -42,10 +42,12 @@ func (v *VM) SyncDNS(ctx context.Context) *dnsblob.SyncDNS {
 	}
 	seen := &dnsblob.SyncDNS{TicksHidden: v.config.hidesTicks()}
 	if v.HasMonit() {
-		process, err := v.Process(ctx)
-		seen.Monit = process.State
+		services, err := v.services(ctx)
 		if err != nil {
 			seen.Unseen = "Cannot ask monit: " + err.Error() + ". "
+		} else {
+			seen.Monit = syncDNSAmong(services).State
+			seen.AllStopped = dnsblob.Machine{Processes: processesOf(services)}.DirectorStopped()
 		}
 	}
 	if path == "" {
@@ -65,6 +67,7 @@ func (v *VM) SyncDNS(ctx context.Context) *dnsblob.SyncDNS {
 	}
 	seen.Last = parser.last
 	seen.Crashes = parser.crashes
+	parser.delivery.describe(seen)
 	if parser.last != "" {
 		seen.Quiet = max(0, time.Since(parser.lastProgress))
 	}

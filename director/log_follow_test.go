@@ -82,7 +82,8 @@ INFO agent_broadcaster: sync_dns: attempted 5 agents in 10001ms (0 successful, 3
 }
 
 func TestShowsTicks(t *testing.T) {
-	for level, want := range map[string]bool{"debug": true, "INFO": true, "warn": false, "error": false, "fatal": false} {
+	for level, want := range map[string]bool{"debug": true, "INFO": true, "warn": false, "error": false,
+		"fatal": false} {
 		vm := newVM(t, "logging: {level: "+level+"}")
 		none := vm.FollowLog()
 		if events, _ := none.Poll(); none != nil || none.ShowsTicks() || events != nil {

@@ -31,7 +31,7 @@ func (v *VM) FollowLog() *LogFollower {
 	return &LogFollower{vm: v, path: file.Name(), file: info, offset: info.Size()}
 }
 
-// ShowsTicks reports whether the log level lets a finished tick be seen. It accepts nil.
+// ShowsTicks reports whether the log level lets a finished pass be seen. It accepts nil.
 func (f *LogFollower) ShowsTicks() bool { return f != nil && !f.vm.config.hidesTicks() }
 
 // Poll returns what has been logged since the last call. It accepts nil.

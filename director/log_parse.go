@@ -10,15 +10,16 @@ import (
 // Trouble is why an agent did not take a blob.
 type Trouble struct{ AgentID, Why string }
 
-// logParser turns the lines of the sync-dns log into events. A tick spans lines, so it keeps state between them.
+// logParser turns the lines of the sync-dns log into events. A pass spans lines, so it keeps state between them.
 type logParser struct {
-	tick         dnsblob.LogEvent // what the tick under way will be when it finishes
+	tick         dnsblob.LogEvent // what the pass under way will be when it finishes
 	last         dnsblob.LogEvent
 	lastProgress time.Time
-	crashes      int // since the last good tick
+	crashes      int // since the last good pass
 	exception    string
 	events       []dnsblob.LogEvent
 	troubles     []Trouble
+	delivery     delivery
 
 	exitAnnounced bool // the line before "Thread terminated" has already said why
 }
@@ -48,6 +49,7 @@ func (p *logParser) read(text string) {
 		if showsProgress {
 			p.lastProgress = at
 		}
+		p.delivery.hear(message)
 	}
 }
 
@@ -58,7 +60,7 @@ func (p *logParser) interpret(message string) bool {
 	switch {
 	case begins("Starting BOSH Director"):
 		if p.last == dnsblob.LogStart {
-			p.record(dnsblob.LogCrash) // it died before its first tick without a word
+			p.record(dnsblob.LogCrash) // it died before its first pass without a word
 		}
 		p.record(dnsblob.LogStart)
 		p.exitAnnounced = false
@@ -98,6 +100,7 @@ func (p *logParser) record(event dnsblob.LogEvent) {
 	p.last = event
 	p.tick = ""
 	p.events = append(p.events, event)
+	p.delivery.note(event)
 	switch event {
 	case dnsblob.LogCrash:
 		p.crashes = p.crashes + 1
@@ -118,11 +121,15 @@ func exceptionIn(message string) string {
 }
 
 func troublesIn(message string) (troubles []Trouble) {
+	const noAnswer = "The agent did not answer sync-dns."
 	if _, list, found := strings.Cut(message, "no response received for "); found {
 		_, list, _ = strings.Cut(list, "[")
 		for agent := range strings.SplitSeq(strings.TrimSuffix(list, "]"), ", ") {
-			troubles = append(troubles, Trouble{agent, "The agent did not answer sync-dns."})
+			troubles = append(troubles, Trouble{agent, noAnswer})
 		}
+	} else if head, found := strings.CutSuffix(message, "]: no response received"); found { // v262 has a line for each
+		_, agent, _ := strings.Cut(head, "[")
+		troubles = append(troubles, Trouble{agent, noAnswer})
 	} else if head, response, found := strings.Cut(message, "]: received unexpected response "); found {
 		_, agent, _ := strings.Cut(head, "[")
 		if _, text, found := strings.Cut(strings.ReplaceAll(response, `" => "`, `"=>"`), `"message"=>"`); found {

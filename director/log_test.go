@@ -21,14 +21,16 @@ const (
 	// Each of these is lines of "LEVEL message".
 	started    = "INFO Starting BOSH Director: 270.7.0 (00000000)\nINFO Director UUID: 1-2-3\n"
 	blankBegun = "INFO Detected 2 instances with outdated dns versions. Current dns version is \n"
-	tickBegun  = "DEBUG (0.0001s) (conn: 8) BEGIN\nINFO Detected 2 instances with outdated dns versions. Current dns version is 9\n"
+	tickBegun  = "DEBUG (0.0001s) (conn: 8) BEGIN\nINFO Detected 2 instances with outdated dns versions. Current dns " +
+		"version is 9\n"
 	tickEnded  = "INFO Finished updating instances with latest dns versions. Elapsed time: 0.01\n"
 	emptyTick  = "INFO No dns record sets detected, no instances will be updated.\n"
 	terminated = "ERROR Shutting down bosh-director-sync-dns: Thread terminated\n"
 	stopped    = "ERROR Shutting down bosh-director-sync-dns: TERM\n" + terminated
-	announced  = "ERROR Sync DNS SyncDnsScheduler exited unexpectedly: #<IOError: bad " + dbPassword + `> ["a.rb:1:in 'run'"]` + "\n" + terminated
-	goodTick   = tickBegun + tickEnded
-	oneCrash   = started + blankBegun + terminated
+	announced  = "ERROR Sync DNS SyncDnsScheduler exited unexpectedly: #<IOError: bad " + dbPassword +
+		`> ["a.rb:1:in 'run'"]` + "\n" + terminated
+	goodTick = tickBegun + tickEnded
+	oneCrash = started + blankBegun + terminated
 
 	nilBlob   = "undefined method `blobstore_id' for nil:NilClass (NoMethodError)"
 	backtrace = "#<Thread:0x01 run> terminated with exception (report_on_exception is true):\n" +
@@ -39,7 +41,8 @@ func stamped(stamp, lines string) string {
 	var text strings.Builder
 	for line := range strings.Lines(lines) {
 		level, message, _ := strings.Cut(line, " ")
-		fmt.Fprintf(&text, "%c, [%s #7] [Bosh::Director::SyncDnsScheduler] %5s -- Director: %s", level[0], stamp, level, message)
+		fmt.Fprintf(&text, "%c, [%s #7] [Bosh::Director::SyncDnsScheduler] %5s -- Director: %s", level[0], stamp, level,
+			message)
 	}
 	return text.String()
 }
@@ -69,11 +72,12 @@ func TestSyncDNSJudgement(t *testing.T) {
 		crashes           int
 		exception         string
 	}{
-		"healthy":            {monit: "running", log: old(started) + now(goodTick), want: dnsblob.SyncTicking},
-		"in mid-tick":        {log: now(goodTick + tickBegun), want: dnsblob.SyncTicking},
-		"nothing published":  {log: now(started + emptyTick), want: dnsblob.SyncTicking},
-		"blank version":      {monit: "running", log: now(started + blankBegun + tickEnded), want: dnsblob.SyncBlank},
-		"blank, with CRLF":   {log: strings.ReplaceAll(now(blankBegun+tickEnded), "\n", "\r\n"), want: dnsblob.SyncBlank},
+		"healthy":           {monit: "running", log: old(started) + now(goodTick), want: dnsblob.SyncTicking},
+		"in mid-tick":       {log: now(goodTick + tickBegun), want: dnsblob.SyncTicking},
+		"nothing published": {log: now(started + emptyTick), want: dnsblob.SyncTicking},
+		"blank version":     {monit: "running", log: now(started + blankBegun + tickEnded), want: dnsblob.SyncBlank},
+		"blank, with CRLF": {log: strings.ReplaceAll(now(blankBegun+tickEnded), "\n", "\r\n"),
+			want: dnsblob.SyncBlank},
 		"normal restart":     {log: now(goodTick + stopped + started), want: dnsblob.SyncRestarting},
 		"two quick restarts": {log: now(stopped + started + stopped + started), want: dnsblob.SyncRestarting},
 		"stopped long ago":   {log: old(goodTick + stopped), want: dnsblob.SyncStopped},
@@ -89,35 +93,45 @@ func TestSyncDNSJudgement(t *testing.T) {
 			want: dnsblob.SyncCrashing, crashes: 1, exception: "IOError: bad <redacted>",
 		},
 		"backtrace of Ruby 3.4": {
-			log: now(oneCrash), others: files{stderrLog: "a.rb:1:in 'A#b': no " + dbPassword + " (IOError)\n\tfrom a.rb:2:in 'A#c'\n"},
-			want: dnsblob.SyncCrashing, crashes: 1, exception: "no <redacted> (IOError)",
+			log:    now(oneCrash),
+			others: files{stderrLog: "a.rb:1:in 'A#b': no " + dbPassword + " (IOError)\n\tfrom a.rb:2:in 'A#c'\n"},
+			want:   dnsblob.SyncCrashing, crashes: 1, exception: "no <redacted> (IOError)",
 		},
 		"schema behind": {
 			log:  now(started + "ERROR Migrations not current after 50 retries\n" + started),
 			want: dnsblob.SyncCrashing, crashes: 1, exception: "Migrations not current after 50 retries",
 		},
 		"dies without a word": {log: now(started + started + started), want: dnsblob.SyncCrashing, crashes: 2},
-		"crash that is over":  {log: now(oneCrash + started + goodTick), others: files{stderrLog: backtrace}, want: dnsblob.SyncTicking},
+		"crash that is over": {log: now(oneCrash + started + goodTick), others: files{stderrLog: backtrace},
+			want: dnsblob.SyncTicking},
 		"alive and silent": {
 			monit: "running", log: old(goodTick+blankBegun) + now("ERROR NATS client error: closed\n"),
 			others: files{stderrLog: backtrace}, want: dnsblob.SyncSilent, exception: nilBlob,
 		},
-		"SQL is not a tick":        {log: old(goodTick) + now("DEBUG No dns record sets detected\n"), want: dnsblob.SyncSilent},
-		"empty log":                {monit: "running", want: dnsblob.SyncUnknown},
-		"ticks hidden":             {level: "WARN", monit: "running", log: old(goodTick), want: dnsblob.SyncUnknown},
-		"ticks hidden, old crash":  {level: "error", monit: "running", log: old(terminated), want: dnsblob.SyncUnknown, crashes: 1},
-		"ticks hidden, new crash":  {level: "error", log: now(terminated), want: dnsblob.SyncCrashing, crashes: 1},
-		"just rotated":             {others: files{stdoutLog + ".1.gz": gzipped(t, now(goodTick))}, want: dnsblob.SyncTicking},
-		"rotated in mid-tick":      {log: now(tickEnded), others: files{stdoutLog + ".1": now(blankBegun)}, want: dnsblob.SyncBlank},
-		"rotated in a crash loop":  {log: now(oneCrash), others: files{stdoutLog + ".1.gz": gzipped(t, now(oneCrash))}, want: dnsblob.SyncCrashing, crashes: 2},
-		"rotated copy is not gzip": {log: now(started), others: files{stdoutLog + ".1.gz": "junk"}, want: dnsblob.SyncRestarting},
+		"SQL is not a tick": {log: old(goodTick) + now("DEBUG No dns record sets detected\n"),
+			want: dnsblob.SyncSilent},
+		"empty log":    {monit: "running", want: dnsblob.SyncUnknown},
+		"ticks hidden": {level: "WARN", monit: "running", log: old(goodTick), want: dnsblob.SyncUnknown},
+		"ticks hidden, old crash": {level: "error", monit: "running", log: old(terminated), want: dnsblob.SyncUnknown,
+			crashes: 1},
+		"ticks hidden, new crash": {level: "error", log: now(terminated), want: dnsblob.SyncCrashing, crashes: 1},
+		"just rotated": {others: files{stdoutLog + ".1.gz": gzipped(t, now(goodTick))},
+			want: dnsblob.SyncTicking},
+		"rotated in mid-tick": {log: now(tickEnded), others: files{stdoutLog + ".1": now(blankBegun)},
+			want: dnsblob.SyncBlank},
+		"rotated in a crash loop": {log: now(oneCrash), others: files{stdoutLog + ".1.gz": gzipped(t, now(oneCrash))},
+			want: dnsblob.SyncCrashing, crashes: 2},
+		"rotated copy is not gzip": {log: now(started), others: files{stdoutLog + ".1.gz": "junk"},
+			want: dnsblob.SyncRestarting},
 		"old debug log": {
-			others: files{debugLog: stamped(time.Now().Format("2006-01-02T15:04:05"), goodTick)}, want: dnsblob.SyncTicking,
+			others: files{debugLog: stamped(time.Now().Format("2006-01-02T15:04:05"), goodTick)},
+			want:   dnsblob.SyncTicking,
 		},
 		"old debug log with a space in the time": {
 			others: files{debugLog: stamped(time.Now().Format(time.DateTime), goodTick)}, want: dnsblob.SyncTicking,
 		},
-		"debug log left by an upgrade": {log: now(goodTick), others: files{debugLog: old(oneCrash)}, want: dnsblob.SyncTicking},
+		"debug log left by an upgrade": {log: now(goodTick), others: files{debugLog: old(oneCrash)},
+			want: dnsblob.SyncTicking},
 	} {
 		t.Run(name, func(t *testing.T) {
 			vm := newVM(t, "logging: {level: '"+test.level+"'}")
@@ -129,7 +143,8 @@ func TestSyncDNSJudgement(t *testing.T) {
 			}
 			put(t, vm.root, stdoutLog, test.log) // last, so that it is never the older file
 			seen := vm.SyncDNS(t.Context())
-			if state, why := seen.Judge(); state != test.want || seen.Crashes != test.crashes || seen.Exception != test.exception {
+			if state, why := seen.Judge(); state != test.want || seen.Crashes != test.crashes ||
+				seen.Exception != test.exception {
 				t.Errorf("judged %s (%s) from %+v", state, why, seen)
 			}
 		})
@@ -142,7 +157,8 @@ func TestSyncDNSWithoutALog(t *testing.T) {
 		t.Errorf("a copied config gave %+v", seen)
 	}
 	put(t, vm.root, stdoutLog+"/file", "")
-	if state, why := vm.SyncDNS(t.Context()).Judge(); state != dnsblob.SyncUnknown || !strings.Contains(why, "Cannot read the log") {
+	if state, why := vm.SyncDNS(t.Context()).Judge(); state != dnsblob.SyncUnknown ||
+		!strings.Contains(why, "Cannot read the log") {
 		t.Errorf("an unreadable log was judged %s: %s", state, why)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -44,42 +45,76 @@ func (v *VM) runMonit(ctx context.Context, args ...string) (string, error) {
 	return monit.output.String(), nil
 }
 
+// service is one of the processes that monit watches.
+type service struct {
+	name string
+	Process
+}
+
 // Process asks monit about sync-dns.
 func (v *VM) Process(ctx context.Context) (Process, error) {
-	status, err := v.runMonit(ctx, "status")
+	services, err := v.services(ctx)
 	if err != nil {
 		return Process{}, err
+	}
+	return syncDNSAmong(services), nil
+}
+
+func (v *VM) services(ctx context.Context) ([]service, error) {
+	status, err := v.runMonit(ctx, "status")
+	if err != nil {
+		return nil, err
 	}
 	return parseMonitStatus(status)
 }
 
+func syncDNSAmong(services []service) Process {
+	at := slices.IndexFunc(services, func(s service) bool { return s.name == syncService })
+	if at < 0 {
+		return Process{State: dnsblob.MonitUnlisted}
+	}
+	return services[at].Process
+}
+
+func processesOf(services []service) []dnsblob.MonitProcess {
+	processes := make([]dnsblob.MonitProcess, len(services))
+	for i, service := range services {
+		processes[i] = dnsblob.MonitProcess{Name: service.name, State: service.State}
+	}
+	return processes
+}
+
 // parseMonitStatus reads `monit status` of 5.2.5 and 5.33: an unindented title for each service, then indented rows.
-func parseMonitStatus(status string) (Process, error) {
-	var process Process
-	listsServices := false
-	inside := false
+func parseMonitStatus(status string) ([]service, error) {
+	var services []service
+	var listsAnything, inProcess bool
 	for line := range strings.Lines(regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(status, "")) {
 		fields := strings.Fields(strings.ToLower(line))
 		switch {
 		case len(fields) < 2:
 		case line[0] != ' ' && line[0] != '\t':
-			inside = fields[0] == "process" && fields[1] == "'"+syncService+"'"
-			listsServices = listsServices || strings.HasPrefix(fields[len(fields)-1], "'") && len(fields) <= 3
-		case inside && fields[0] == "status":
-			process.State = monitState(strings.Join(fields[1:], " "))
-		case inside && fields[0] == "pid":
-			process.PID, _ = strconv.Atoi(fields[1])
+			isTitle := strings.HasPrefix(fields[len(fields)-1], "'") && len(fields) <= 3
+			listsAnything = listsAnything || isTitle
+			inProcess = isTitle && fields[0] == "process"
+			if inProcess {
+				services = append(services, service{name: strings.Trim(fields[1], "'")})
+			}
+		case inProcess && fields[0] == "status":
+			services[len(services)-1].State = monitState(strings.Join(fields[1:], " "))
+		case inProcess && fields[0] == "pid":
+			services[len(services)-1].PID, _ = strconv.Atoi(fields[1])
 		}
 	}
+	syncDNS := syncDNSAmong(services)
+	missedSyncDNS := syncDNS.State == "" ||
+		syncDNS.State == dnsblob.MonitUnlisted && strings.Contains(status, syncService)
 	switch {
-	case process.State != "":
-		return process, nil
 	case strings.Contains(status, "daemon is not running"): // 5.2.5 says so and exits 0
-		return Process{}, errors.New("the monit daemon is not running")
-	case listsServices && !strings.Contains(status, syncService):
-		return Process{State: dnsblob.MonitUnlisted}, nil
+		return nil, errors.New("the monit daemon is not running")
+	case !listsAnything, missedSyncDNS:
+		return nil, errors.New("monit's status was not understood")
 	}
-	return Process{}, errors.New("monit's status was not understood")
+	return services, nil
 }
 
 func monitState(status string) dnsblob.MonitState {
@@ -105,7 +140,7 @@ func (v *VM) PID() int {
 	return 0
 }
 
-// Restart restarts sync-dns and waits for the new process, so that a tick of the old one is not taken for its.
+// Restart restarts sync-dns and waits for the new process, so that a pass of the old one is not taken for its.
 func (v *VM) Restart(ctx context.Context) error {
 	before, err := v.Process(ctx)
 	if err != nil {

@@ -16,11 +16,13 @@ func monitStatus(header, status string, pid int) string {
 	block := func(title, status string, pid int) string {
 		text := fmt.Sprintf("%s\n  status                 %s\n  monitoring status      monitored\n", title, status)
 		if pid > 0 {
-			text += fmt.Sprintf("  pid                    %d\n  parent pid             1\n  uptime                 3m\n", pid)
+			text += fmt.Sprintf("  pid                    %d\n  parent pid             1\n  uptime                 "+
+				"3m\n", pid)
 		}
 		return text + "\n"
 	}
-	return header + "\n\n" + block("Process 'director'", "running", 100) + block("Process 'director_sync_dns'", status, pid) +
+	return header + "\n\n" + block("Process 'director'", "running", 100) +
+		block("Process 'director_sync_dns'", status, pid) +
 		block("Process 'worker_1'", "Execution failed", 300)
 }
 
@@ -56,8 +58,8 @@ func TestProcess(t *testing.T) {
 }
 
 func TestProcessThatMonitDoesNotList(t *testing.T) {
-	got, err := parseMonitStatus(strings.ReplaceAll(monitStatus(oldMonit, "running", 200), syncService, "nats"))
-	if err != nil || got != (Process{State: dnsblob.MonitUnlisted}) {
+	services, err := parseMonitStatus(strings.ReplaceAll(monitStatus(oldMonit, "running", 200), syncService, "nats"))
+	if got := syncDNSAmong(services); err != nil || got != (Process{State: dnsblob.MonitUnlisted}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -66,9 +68,10 @@ func TestMonitThatCannotTellIsAnError(t *testing.T) {
 	for script, want := range map[string]string{
 		"echo 'monit: no status available -- the monit daemon is not running' >&2": "the monit daemon is not running",
 		"echo 'Monit: the monit daemon is not running' >&2; exit 1":                "the monit daemon is not running",
-		"echo 'login " + dbPassword + " refused'; exit 1":                          "exit status 1 login <redacted> refused",
-		`echo "Process 'director_sync_dns'"`:                                       "not understood",
-		"true":                                                                     "not understood",
+		"echo 'login " + dbPassword +
+			" refused'; exit 1": "exit status 1 login <redacted> refused",
+		`echo "Process 'director_sync_dns'"`: "not understood",
+		"true":                               "not understood",
 	} {
 		vm := newVM(t, "")
 		putScript(t, vm.root, "bosh/bin/monit", script)

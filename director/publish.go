@@ -2,10 +2,9 @@ package director
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/user"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -21,17 +20,25 @@ const (
 	interruptGrace = 5 * time.Second
 )
 
-// PublishCommand returns what publishes on the VM of a director of that version.
+// DeployCommand is what PublishCommand returns for v262 and v263.
+const DeployCommand = "bosh -d DEPLOYMENT deploy MANIFEST"
+
+// PublishCommand returns what publishes on the VM of a director of that version. Where the director's script cannot
+// publish, that is a deploy, which runs wherever bosh does.
 func PublishCommand(version string) string {
-	if release.Parse(version).Before(266, 2) {
+	switch number := release.Parse(version); {
+	case number.OnlyDeploysPublish():
+		return DeployCommand
+	case number.Before(266, 2):
 		return "sudo " + DefaultRoot.Path(oldPublishScript) + " force"
 	}
 	return "sudo " + DefaultRoot.Path(publishScript)
 }
 
-// CanPublish reports whether the director's publish script is here.
+// CanPublish reports whether the director's publish script is here, and is one that publishes.
 func (v *VM) CanPublish() bool {
-	return exists(v.root.Path(publishScript)) || exists(v.root.Path(oldPublishScript))
+	hasScript := exists(v.root.Path(publishScript)) || exists(v.root.Path(oldPublishScript))
+	return hasScript && !release.Parse(v.config.Version()).OnlyDeploysPublish()
 }
 
 // Publish runs the director's script and returns what it said went wrong, if anything. Neither that nor its exit
@@ -47,7 +54,11 @@ func (v *VM) Publish(ctx context.Context, timeout time.Duration) (complaint stri
 	script := newChild(running, v.root.Path(oldPublishScript), "force")
 	if path := v.root.Path(publishScript); exists(path) {
 		script = newChild(running, path)
-		script.SysProcAttr.Credential = vcapLogin(path)
+		v.dropRoot(script)
+	}
+	if release.Parse(v.config.Version()).Before(270, 3) {
+		tidy := reportThreadDeaths(script)
+		defer tidy()
 	}
 	script.Dir = "/"
 	go killOnceDead(running, script, kill)
@@ -75,54 +86,37 @@ func killOnceDead(running context.Context, script child, kill func()) {
 	}
 }
 
-// vcapLogin drops root where the script belongs to vcap, so that it leaves no file that the director cannot replace.
-func vcapLogin(script string) *syscall.Credential {
-	vcap, lookupErr := user.Lookup("vcap")
-	info, statErr := os.Stat(script)
+// dropRoot runs the script as the director's own user where it belongs to that user's group, so that it leaves no
+// file that the director cannot replace.
+func (v *VM) dropRoot(script child) {
+	account, lookupErr := user.Lookup(v.serviceUser)
+	info, statErr := os.Stat(script.Path)
 	if os.Geteuid() != 0 || lookupErr != nil || statErr != nil {
-		return nil
+		return
 	}
-	uid, uidErr := strconv.ParseUint(vcap.Uid, 10, 32)
-	gid, gidErr := strconv.ParseUint(vcap.Gid, 10, 32)
+	uid, uidErr := strconv.ParseUint(account.Uid, 10, 32)
+	gid, gidErr := strconv.ParseUint(account.Gid, 10, 32)
 	if owner, ok := info.Sys().(*syscall.Stat_t); !ok || uidErr != nil || gidErr != nil || uint64(owner.Gid) != gid {
-		return nil
+		return
 	}
-	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+	script.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+	// libpq looks for a client certificate under HOME, and since 15 fails where it may not look.
+	script.Env = append(script.Env, "HOME="+account.HomeDir, "USER="+account.Username, "LOGNAME="+account.Username)
 }
 
-// OneTimeSyncRunning reports whether a process is publishing outside any task.
-func (v *VM) OneTimeSyncRunning() bool {
-	commandLines, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-	for _, path := range commandLines {
-		text, _ := os.ReadFile(path)
-		if script := scriptOf(strings.Split(string(text), "\x00")); script != "" && !v.isUnderAnotherRoot(script) {
-			return true
-		}
+// reportThreadDeaths has Ruby 2.4 print the exception that kills the script's worker thread, as later ones do by
+// themselves. Without it a failed publish hangs in silence. If that cannot be arranged, the script runs as it is.
+func reportThreadDeaths(script child) (tidy func()) {
+	const setting = "Thread.report_on_exception = true if Thread.respond_to?(:report_on_exception=)\n"
+	// Not TMPDIR: that may be closed to the script's user, or have a space, which RUBYOPT cannot hold.
+	file, err := os.CreateTemp("/tmp", "bosh-dns-repair-*.rb")
+	if err != nil {
+		return func() {}
 	}
-	return false
-}
-
-// scriptOf returns the publish script if these arguments run it, as opposed to showing or editing it.
-func scriptOf(args []string) string {
-	title := strings.Fields(args[0]) // Ruby may have rewritten the command line as one string
-	if len(title) == 0 {
-		return ""
+	_, err = file.WriteString(setting)
+	err = errors.Join(err, file.Chmod(0o644), file.Close())
+	if err == nil {
+		script.Env = append(script.Env, strings.TrimSpace("RUBYOPT=-r"+file.Name()+" "+os.Getenv("RUBYOPT")))
 	}
-	candidates := title[:1]
-	program := strings.TrimRight(filepath.Base(title[0]), "0123456789.")
-	// A shell given -c may only be about to run it, and will then have it as a child.
-	if slices.Contains([]string{"sh", "bash", "dash", "ruby", "bundle"}, program) && slices.Index(args, "-c") != 1 {
-		candidates = slices.Concat(title, args[1:])
-	}
-	for _, arg := range candidates {
-		if strings.HasSuffix(arg, "trigger-one-time-sync-dns") {
-			return arg
-		}
-	}
-	return ""
-}
-
-func (v *VM) isUnderAnotherRoot(path string) bool {
-	root, _, found := strings.Cut(path, "/jobs/director/")
-	return found && filepath.IsAbs(root) && Root(filepath.Clean(root)) != v.root
+	return func() { _ = os.Remove(file.Name()) }
 }

@@ -33,7 +33,8 @@ func TestPublishComplaint(t *testing.T) {
 func TestPublishDeadline(t *testing.T) {
 	vm := newVM(t, "")
 	putScript(t, vm.root, publishScript, "sleep 3600")
-	if got := vm.Publish(t.Context(), 50*time.Millisecond); got != "it was stopped before it finished (--publish-timeout is 50ms)" {
+	if got := vm.Publish(t.Context(),
+		50*time.Millisecond); got != "it was stopped before it finished (--publish-timeout is 50ms)" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -81,7 +82,8 @@ func TestPublishDoesNotStartAfterAnInterrupt(t *testing.T) {
 	putScript(t, vm.root, publishScript, `touch "$0.ran"`)
 	ctx, interrupt := context.WithCancel(t.Context())
 	interrupt()
-	if got := vm.Publish(ctx, time.Hour); !strings.Contains(got, "not started") || exists(vm.root.Path(publishScript+".ran")) {
+	if got := vm.Publish(ctx, time.Hour); !strings.Contains(got, "not started") ||
+		exists(vm.root.Path(publishScript+".ran")) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -91,7 +93,8 @@ func TestPublishPicksTheScriptOfTheRelease(t *testing.T) {
 	if vm.CanPublish() {
 		t.Error("there is no script yet")
 	}
-	for _, test := range []struct{ script, want string }{{oldPublishScript, "sync_dns_ctl force"}, {publishScript, "trigger-one-time-sync-dns"}} {
+	for _, test := range []struct{ script, want string }{{oldPublishScript, "sync_dns_ctl force"},
+		{publishScript, "trigger-one-time-sync-dns"}} {
 		putScript(t, vm.root, test.script, `echo "${0##*/}" "$@"; exit 1`)
 		if got := vm.Publish(t.Context(), time.Hour); !vm.CanPublish() || got != "exit status 1: "+test.want {
 			t.Errorf("got %q, want %q", got, test.want)
@@ -105,10 +108,12 @@ func TestRelativeRoot(t *testing.T) {
 	config := must(load(t, "./vcap/", "db: {host: /var/vcap/run}"))
 	vm := NewVM(config, &secret.Set{})
 	putScript(t, vm.root, publishScript, "true")
-	if got, host := vm.Publish(t.Context(), time.Hour), must(config.Database()).Host; got != "" || host != folder+"/vcap/run" {
+	if got, host := vm.Publish(t.Context(), time.Hour), must(config.Database()).Host; got != "" ||
+		host != folder+"/vcap/run" {
 		t.Errorf("publish said %q, and the socket is %q", got, host)
 	}
-	for path, want := range map[string]bool{folder + "/vcap/" + publishScript: false, "/other/" + publishScript: true, publishScript: false} {
+	for path, want := range map[string]bool{folder + "/vcap/" + publishScript: false, "/other/" + publishScript: true,
+		publishScript: false} {
 		if got := vm.isUnderAnotherRoot(path); got != want {
 			t.Errorf("%s is under another root: %v", path, got)
 		}
@@ -117,7 +122,8 @@ func TestRelativeRoot(t *testing.T) {
 
 func TestPublishCommand(t *testing.T) {
 	const old, modern = "sync_dns_ctl force", "trigger-one-time-sync-dns"
-	for version, want := range map[string]string{"264.7.0": old, "266.1.0": old, "266.2.0": modern, "266.10.0": modern, "283.1.6": modern, "": modern} {
+	for version, want := range map[string]string{"264.7.0": old, "266.1.0": old, "266.2.0": modern, "266.10.0": modern,
+		"283.1.6": modern, "": modern} {
 		if got := PublishCommand(version); got != "sudo /var/vcap/jobs/director/bin/"+want {
 			t.Errorf("%q: got %q", version, got)
 		}

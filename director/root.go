@@ -33,6 +33,14 @@ func (r Root) resolve(path string) string {
 	return path
 }
 
+// unresolve returns a path as the director VM itself knows it.
+func (r Root) unresolve(path string) string {
+	if rest, found := strings.CutPrefix(path, string(r)+"/"); found {
+		return DefaultRoot.Path(rest)
+	}
+	return path
+}
+
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil || errors.Is(err, fs.ErrPermission)

@@ -35,13 +35,15 @@ type VM struct {
 	config  *Config
 	root    Root
 	secrets Redactor
+	// serviceUser is the account that the director runs as.
+	serviceUser string
 }
 
 // NewVM also tells secrets about the credentials in the config. With nil, the VM keeps a list of its own.
 func NewVM(config *Config, secrets Redactor) *VM {
 	secrets = orOwnList(secrets)
 	secrets.Add(config.doc.secrets()...)
-	return &VM{config: config, root: config.root, secrets: secrets}
+	return &VM{config: config, root: config.root, secrets: secrets, serviceUser: "vcap"}
 }
 
 func (v *VM) quote(text string) string { return words.Clip(v.secrets.Redact(text)) }

@@ -1,0 +1,75 @@
+package director
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+)
+
+// delivery follows, through the log, whether agents answer one sync-dns process.
+type delivery struct {
+	version  string // that the process is sending
+	outdated bool   // the pass under way, or else the last one, found a VM to send it to
+	sending  int
+	last     dnsblob.Broadcast
+	// knownSilent is how many agents kept silent about this version while others answered: the fault is theirs.
+	knownSilent int
+	unanswered  int
+	lostNATS    bool
+}
+
+func (d *delivery) hear(message string) {
+	if strings.HasPrefix(message, "NATS client error") {
+		d.lostNATS = true
+	} else if counted, version, found := strings.Cut(message, " Current dns version is"); found {
+		d.outdated = !strings.HasPrefix(counted, "Detected 0 ")
+		if version != d.version {
+			d.version = version
+			d.knownSilent = 0
+		}
+	} else if agents, found := strings.CutPrefix(message, "agent_broadcaster: sync_dns: sending to "); found {
+		_, _ = fmt.Sscan(agents, &d.sending) // an odd line leaves no broadcast open
+	} else if result, found := strings.CutPrefix(message, "agent_broadcaster: sync_dns: attempted "); found {
+		d.finish(result)
+	}
+}
+
+func (d *delivery) finish(result string) {
+	d.sending = 0
+	var broadcast dnsblob.Broadcast
+	var milliseconds, successful, failed int
+	_, err := fmt.Sscanf(result, "%d agents in %dms (%d successful, %d failed, %d unresponsive)",
+		&broadcast.Agents, &milliseconds, &successful, &failed, &broadcast.Unanswered)
+	if err != nil {
+		return
+	}
+	d.last = broadcast
+	switch {
+	case successful+failed > 0:
+		d.knownSilent = broadcast.Unanswered
+		d.unanswered = 0
+		d.lostNATS = false
+	case broadcast.Unanswered > d.knownSilent:
+		d.unanswered++
+	}
+}
+
+func (d *delivery) note(event dnsblob.LogEvent) {
+	switch event {
+	case dnsblob.LogTick, dnsblob.LogBlankTick:
+		d.sending = 0
+		if !d.outdated {
+			d.last = dnsblob.Broadcast{}
+		}
+	default:
+		*d = delivery{}
+	}
+}
+
+func (d *delivery) describe(process *dnsblob.SyncDNS) {
+	process.Broadcast = d.last
+	process.Sending = d.sending
+	process.Unanswered = d.unanswered
+	process.LostNATS = d.lostNATS
+}
