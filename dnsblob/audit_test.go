@@ -16,9 +16,10 @@ func TestEveryCheckIsListedAndExplained(t *testing.T) {
 			t.Errorf("%s lacks part of its entry in the manual", check.ID)
 		}
 	}
-	expect(t, "ids", ids, strings.Fields(`null-version null-created-at blobless-row cleanup-blocked sync-dns-down
-		local-dns-off blob-unreadable blob-outdated version-rollback publish-owed lagging-agents vm-records stale-record
-		missing-record domain-mismatch backlog`))
+	expect(t, "ids", ids, strings.Fields(`disk-full certificate-expiry director-process-down
+		null-version null-created-at blobless-row cleanup-blocked sync-dns-down
+		local-dns-off blob-unreadable blob-outdated version-rollback publish-owed lagging-agents vm-records
+		wrong-address stale-record missing-record domain-mismatch backlog`))
 }
 
 func TestACheckWithoutEvidenceIsSkipped(t *testing.T) {
@@ -42,7 +43,14 @@ func TestACheckWithoutEvidenceIsSkipped(t *testing.T) {
 		{"corrupt blob", content(ContentCorrupt), "blob-outdated"},
 		{"live task", deploying, "blob-outdated"},
 		{"one-time sync", func(s *Snapshot) { s.OneTimeSync = true }, "blob-outdated"},
-		{"local DNS off", dnsOff, "sync-dns-down blob-outdated publish-owed lagging-agents missing-record"},
+		{"local DNS off", dnsOff,
+			"sync-dns-down blob-outdated publish-owed lagging-agents wrong-address missing-record"},
+		{"the VM's health unseen", func(s *Snapshot) { s.Machine, s.Certificates = nil, nil },
+			"disk-full certificate-expiry director-process-down"},
+		{"one disk unseen", func(s *Snapshot) { s.Machine.DisksUnseen = "No data." }, "disk-full"},
+		{"monit not asked", func(s *Snapshot) { s.Machine.Processes = nil }, "director-process-down"},
+		{"only a deployed VM's certificate", func(s *Snapshot) { s.Certificates[0].Instance = "a/b/c" },
+			"certificate-expiry"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			var skipped []string
@@ -61,9 +69,10 @@ func TestACheckWithoutEvidenceIsSkipped(t *testing.T) {
 
 func TestHarmlessStatesRaiseNothing(t *testing.T) {
 	for name, state := range map[string]edit{
-		"sound":                       all(),
-		"a version under a minute":    all(justPublished, vmOfB(func(vm *VM) { vm.Acked = 20 })),
-		"a VM under a minute":         all(bLosesAck, vmOfB(func(vm *VM) { vm.CreatedAt = noon.Add(-59 * time.Second) })),
+		"sound":                    all(),
+		"a version under a minute": all(justPublished, vmOfB(func(vm *VM) { vm.Acked = 20 })),
+		"a VM under a minute": all(bLosesAck,
+			vmOfB(func(vm *VM) { vm.CreatedAt = noon.Add(-59 * time.Second) })),
 		"an undated VM in its deploy": all(bLosesAck, deploying, vmOfB(func(vm *VM) { vm.CreatedAt = time.Time{} })),
 		"alias ids have fallen":       func(s *Snapshot) { s.Counters.HighestAliasID = 0 },
 		"rows from before v269":       with(versioned(good(1), 8), versioned(good(2), 9)),
@@ -82,11 +91,15 @@ func TestHarmlessStatesRaiseNothing(t *testing.T) {
 		"an inactive VM, no record":  all(bLosesAck, bLosesRecord, vmOfB(func(vm *VM) { vm.Active = false })),
 		"a compilation VM":           all(bLosesAck, bLosesRecord, bCompiles),
 		"a record with no domain":    func(s *Snapshot) { s.Records[0].Domain = "" },
-		"a domain in capitals":       func(s *Snapshot) { s.Settings.Domain = "BOSH" },
+		"a slow boot":                all(bLosesAck, bLosesRecord, deploying),
+		"a new VM before its record": all(bIsReplaced, deploying),
+		"a record with no agent":     func(s *Snapshot) { s.Records[1].AgentID = "" },
+		"an upgrade from v268":       upgraded,
 		"a deploy to a new domain":   all(deploying, func(s *Snapshot) { s.Settings.Domain = "corp" }),
 		"a file that is up to date":  holding(30, zoneOf(30, entry("a", "127.1.0.1"), entry("b", "127.1.0.2"))),
 		"sync-dns is starting":       process(SyncDNS{Monit: MonitRunning, Last: LogStart}),
-		"a new director":             all(only(), undeployed, func(s *Snapshot) { s.Counters = Counters{NextVersion: new(int64(1))} }),
+		"a new director": all(only(), undeployed,
+			func(s *Snapshot) { s.Counters = Counters{NextVersion: new(int64(1))} }),
 		"clean-up of an empty fleet": all(only(), undeployed, func(s *Snapshot) { s.Counters.Tombstones = 3 }),
 	} {
 		for _, director := range sinceV269 {
@@ -106,13 +119,17 @@ func undeployed(s *Snapshot) { s.Instances, s.Records, s.Aliases = nil, nil, nil
 func TestTheWorstComesFirstAndOnlySomeRuleOutRecovery(t *testing.T) {
 	report := Audit(sound(with(versioned(failed(5), 5), undated(good(20))), recordAdded, content(ContentMissing)))
 	expect(t, "findings", brief(report.Findings),
-		[]string{"blob-unreadable critical [30]", "null-created-at warning [20]", "publish-owed warning", "blobless-row info [5]"})
-	expect(t, "outstanding", brief(report.Outstanding()), []string{"blob-unreadable critical [30]", "publish-owed warning"})
-	expect(t, "at least warning", []bool{Critical.AtLeast(Warning), Warning.AtLeast(Warning), Info.AtLeast(Warning)}, []bool{true, true, false})
+		[]string{"blob-unreadable critical [30]", "null-created-at warning [20]", "publish-owed warning",
+			"blobless-row info [5]"})
+	expect(t, "outstanding", brief(report.Outstanding()),
+		[]string{"blob-unreadable critical [30]", "publish-owed warning"})
+	expect(t, "at least warning", []bool{Critical.AtLeast(Warning), Warning.AtLeast(Warning), Info.AtLeast(Warning)},
+		[]bool{true, true, false})
 }
 
 func TestASavedSnapshotIsJudgedTheSame(t *testing.T) {
-	s := sound(with(failed(5), dated(versioned(failed(35), 0))), bLosesAck, holding(50, zoneOf(50)), task("ssh", "other"))
+	s := sound(with(failed(5), dated(versioned(failed(35), 0))), bLosesAck, holding(50, zoneOf(50)),
+		task("ssh", "other"))
 	text, err := json.Marshal(s)
 	expectError(t, err, "")
 	var loaded Snapshot

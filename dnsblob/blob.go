@@ -2,6 +2,7 @@ package dnsblob
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -45,7 +46,7 @@ func (r BlobRow) Equal(other BlobRow) bool {
 		r.RecordsVersion == other.RecordsVersion && r.AliasesVersion == other.AliasesVersion
 }
 
-// String describes the row as a candidate for .latest.
+// String describes the row as a candidate for the latest.
 func (r BlobRow) String() string {
 	state := "no version"
 	if r.Version != nil {
@@ -121,8 +122,16 @@ func (s *Snapshot) Covers(counters Counters) bool {
 		return counters.HighestRecordID == 0 && counters.HighestAliasID == 0
 	case s.Director.Schema == SchemaV262:
 		return *newest.Version >= counters.HighestRecordID
+	case newest.predatesV269():
+		return *newest.Version >= counters.HighestRecordID && counters.HighestAliasID == 0
 	}
 	return newest.RecordsVersion >= counters.HighestRecordID && newest.AliasesVersion >= counters.HighestAliasID
+}
+
+// predatesV269 reports whether the row came through an upgrade, which gives it a records_version of 0. Its version
+// is still the highest record id of its day. The same release changed the form of the digest.
+func (b Blob) predatesV269() bool {
+	return b.RecordsVersion == 0 && b.Object.Digest != "" && !strings.Contains(b.Object.Digest, ":")
 }
 
 // floor is the lowest version among complete rows. It matters because cleanup may keep any one of them.

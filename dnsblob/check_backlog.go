@@ -14,10 +14,11 @@ const (
 
 var backlog = Check{
 	ID: "backlog",
-	Finds: "Over 1,000 tombstones; over 50 blobs older than 2 hours; or a last DNS cleanup task that failed " +
+	Finds: "Over 1,000 tombstones (rows that only mark a change); " +
+		"over 50 blobs older than 2 hours; or a last DNS cleanup task that failed " +
 		"within the past day.",
 	Severity: "warning when cleanup fails; otherwise info",
-	Remedy:   "Mend `cleanup-blocked`, or read the failed task. Directors prune tombstones daily since v280.1.2.",
+	Remedy:   "Fix `cleanup-blocked`, or read the failed task. Directors prune tombstones daily since v280.1.2.",
 	find:     findBacklog,
 }
 
@@ -34,9 +35,10 @@ func findBacklog(s *Snapshot) (findings []Finding) {
 	if s.Counters.Tombstones > tombstonePile {
 		findings = append(findings, Finding{
 			Severity: Info,
-			Summary:  fmt.Sprintf("local_dns_records holds %d tombstones.", s.Counters.Tombstones),
-			Impact:   "They slow every publish a little.",
-			Next:     "Directors prune them daily since v280.1.2: upgrade, or check the scheduler.",
+			Summary: fmt.Sprintf("local_dns_records holds %d tombstones, rows that only mark a change.",
+				s.Counters.Tombstones),
+			Impact: "They slow every publish a little.",
+			Next:   "Directors prune them daily since v280.1.2: upgrade, or check the scheduler.",
 		})
 	}
 	return findings
@@ -44,7 +46,9 @@ func findBacklog(s *Snapshot) (findings []Finding) {
 
 func expiredBlobs(s *Snapshot) []Finding {
 	cutoff := s.TakenAt.Add(-blobExpiry)
-	expired := s.rowsWhere(func(r BlobRow) bool { return r.Complete() && r.CreatedAt != nil && r.CreatedAt.Before(cutoff) })
+	expired := s.rowsWhere(func(r BlobRow) bool {
+		return r.Complete() && r.CreatedAt != nil && r.CreatedAt.Before(cutoff)
+	})
 	if len(expired) <= blobPile {
 		return nil
 	}

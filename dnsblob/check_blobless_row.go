@@ -3,15 +3,17 @@ package dnsblob
 import "slices"
 
 var bloblessRow = Check{
-	ID:       "blobless-row",
-	Finds:    "Rows of `local_dns_blobs` with a version and no blob, as a hand edit or a repair leaves them.",
-	Severity: "critical if it is `.latest`; warning if cleanup could leave it on top; otherwise info",
-	Remedy:   "`repair` moves it below every complete row. `repair --prune` deletes it.",
-	find:     findBloblessRows,
+	ID:    "blobless-row",
+	Finds: "Rows of `local_dns_blobs` with a version and no blob, as a hand edit or a repair leaves them.",
+	Severity: "critical if the director takes it for the latest; warning if cleanup could leave it on top; otherwise " +
+		"info",
+	Remedy: "`repair` gives it a version below every published row. `repair --prune` deletes it.",
+	find:   findBloblessRows,
 }
 
 func findBloblessRows(s *Snapshot) []Finding {
-	latest, lowest := s.Latest(), floorOf(s.Blobs)
+	latest := s.Latest()
+	lowest := floorOf(s.Blobs)
 	var onTop, exposed, buried []int64
 	for _, row := range s.Blobs {
 		switch {
@@ -33,14 +35,14 @@ func findBloblessRows(s *Snapshot) []Finding {
 		}.about(onTop),
 		Finding{
 			Severity: Warning,
-			Summary:  "no blob, and a version that is not below every complete row.",
-			Impact:   "Cleanup may keep any complete row. If that leaves this one on top, sync-dns crashes.",
+			Summary:  "no blob, and a version that is not below that of every published row.",
+			Impact:   "Cleanup may delete the newer rows. If that leaves this one on top, sync-dns crashes.",
 			Next:     runRepair,
 		}.about(exposed),
 		Finding{
 			Severity: Info,
-			Summary:  "no blob, and a version below every complete row.",
-			Impact:   "None while a complete row remains.",
+			Summary:  "no blob, and a version older than every published one.",
+			Impact:   "None while a published row remains.",
 			Next:     "To tidy up, run `bosh-dns-repair repair --prune`.",
 		}.about(buried))
 }

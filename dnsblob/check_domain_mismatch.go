@@ -1,7 +1,9 @@
 package dnsblob
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -9,37 +11,79 @@ import (
 
 var domainMismatch = Check{
 	ID: "domain-mismatch",
-	Finds: "Rows of `local_dns_records` under another root domain than the configured one, in a deployment with " +
-		"no live task. Needs director.yml, or the API of v271.3.0 or later.",
-	Severity: "warning",
-	Remedy:   "Deploy each deployment again, or put `dns.domain_name` back.",
-	lacks: func(s *Snapshot) string {
+	Finds: "A root domain with a capital letter, under which bosh-dns resolves nothing. Also rows of " +
+		"`local_dns_records` under another root domain than the configured one, which needs director.yml or the " +
+		"API of v271.3.0 or later. A deployment with a running task is skipped.",
+	Severity: "critical for records under a domain with a capital letter; otherwise warning",
+	Remedy:   "Correct `dns.domain_name` if it is wrong, and deploy each deployment again.",
+	leftOut: func(s *Snapshot) string {
 		if s.Settings.Domain == "" {
-			return "Neither director.yml nor the API gave the DNS settings."
+			return lacksSettings
 		}
-		return ""
+		return leftToTasks(findDomainMismatch, "a record under another root domain")(s)
 	},
 	find: findDomainMismatch,
 }
 
 func findDomainMismatch(s *Snapshot) []Finding {
-	finding := Finding{Severity: Warning, Impact: "Links and aliases use the configured domain, where these instances have no name."}
-	instances := s.indexInstances()
-	var domains, deployments []string
-	for _, record := range s.Records {
-		instance := instances[record.InstanceID]
-		if instance == nil || record.Domain == "" || strings.EqualFold(record.Domain, s.Settings.Domain) || s.deploying(instance.Deployment) {
-			continue
-		}
-		finding.Rows, finding.Instances = append(finding.Rows, record.ID), append(finding.Instances, instance.Name())
-		domains, deployments = append(domains, record.Domain), append(deployments, instance.Deployment)
+	configured := s.Settings.Domain
+	// A running deploy rewrites records under the configured domain, which helps only if that one is good.
+	mayBeFixed := func(i *Instance) bool { return s.deploying(i.Deployment) && configured != "" }
+	capitalised := s.recordsWhere(func(record Record, i *Instance) bool {
+		return hasCapital(cmp.Or(record.Domain, configured)) && (hasCapital(configured) || !mayBeFixed(i))
+	})
+	elsewhere := s.recordsWhere(func(record Record, i *Instance) bool {
+		differs := configured != "" && record.Domain != "" && !strings.EqualFold(record.Domain, configured)
+		return differs && !hasCapital(record.Domain) && !mayBeFixed(i)
+	})
+	return slices.Concat(capitalDomain(capitalised, configured), otherDomain(elsewhere, configured))
+}
+
+func hasCapital(domain string) bool { return domain != strings.ToLower(domain) }
+
+func capitalDomain(records []namedRecord, configured string) []Finding {
+	const why = "bosh-dns turns each query into lower case but not its records, "
+	lowerIt := "Set dns.domain_name to lower case in the director's manifest and redeploy the director."
+	if len(records) == 0 && hasCapital(configured) {
+		return []Finding{{
+			Severity: Warning,
+			Summary:  fmt.Sprintf("The director's root domain, %s, has a capital letter.", configured),
+			Impact:   why + "so the names that the next deploy writes will not resolve.",
+			Next:     lowerIt,
+		}}
 	}
-	n := len(finding.Rows)
-	if n == 0 {
+	if len(records) == 0 {
 		return nil
 	}
-	finding.Summary = fmt.Sprintf("%s %s under the root domain %s, but the director's is %s.",
-		words.Count(n, "record"), words.Pick(n, "is", "are"), words.List(sortedUnique(domains)), s.Settings.Domain)
-	finding.Next = redeploy(deployments)
-	return []Finding{finding}
+	next := redeploy(instancesOf(records))
+	if configured == "" || hasCapital(configured) {
+		next = lowerIt + " " + next
+	}
+	return Finding{
+		Severity: Critical,
+		Summary:  recordsAreUnder(records, configured) + ", which has a capital letter.",
+		Impact:   why + "so none of these names resolves.",
+		Next:     next,
+	}.aboutRecords(records)
+}
+
+func otherDomain(records []namedRecord, configured string) []Finding {
+	if len(records) == 0 {
+		return nil
+	}
+	return Finding{
+		Severity: Warning,
+		Summary:  recordsAreUnder(records, configured) + ", but the director's is " + configured + ".",
+		Impact:   "Links and aliases use the configured domain, where these instances have no name.",
+		Next:     redeploy(instancesOf(records)),
+	}.aboutRecords(records)
+}
+
+func recordsAreUnder(records []namedRecord, configured string) string {
+	domains := make([]string, len(records))
+	for i, record := range records {
+		domains[i] = cmp.Or(record.Domain, configured)
+	}
+	return fmt.Sprintf("%s %s under the root domain %s",
+		words.Count(len(records), "record"), words.Pick(len(records), "is", "are"), words.List(sortedUnique(domains)))
 }

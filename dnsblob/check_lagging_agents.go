@@ -7,14 +7,24 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
-const normalLag = time.Minute
+const (
+	normalLag = time.Minute
+	// From about this size on, a broadcast can outlast the 10 s that the director waits for answers.
+	largeFleet = 500
+	// Ten publishes in this time is one a minute, which a large fleet cannot take.
+	rateWindow    = 10 * time.Minute
+	swampingCount = 10
+)
 
 var laggingAgents = Check{
-	ID:       "lagging-agents",
-	Finds:    "Active VMs that lack a published version, where both the VM and that version are over 60 s old.",
+	ID: "lagging-agents",
+	Finds: "Running VMs that lack a published version, where both the VM and that version are over 60 s old. A VM " +
+		"that a running task has yet to give its first records is skipped. It says when the VMs do not answer " +
+		"sync-dns, when a broadcast is too large to finish, and when publishes come too fast for the fleet.",
 	Severity: "warning",
-	Remedy:   "Mend the other findings first. `verify --probe` then says why each VM lags.",
+	Remedy:   "Fix the other findings first. `verify --probe` then says why each VM lags.",
 	lacks:    lacksLocalDNS,
+	leftOut:  leftToTasks(findLaggingAgents, "a VM that has confirmed no records"),
 	find:     findLaggingAgents,
 }
 
@@ -23,14 +33,46 @@ func findLaggingAgents(s *Snapshot) []Finding {
 	if len(lagging) == 0 {
 		return nil
 	}
-	return []Finding{{
+	finding := Finding{
 		Severity:  Warning,
 		Instances: lagging,
 		Summary: fmt.Sprintf("%s %s not acknowledged version %d, which is over a minute old.",
 			words.Count(len(lagging), "VM"), words.Pick(len(lagging), "has", "have"), version),
 		Impact: "A lagging VM resolves names from old records, or from none.",
 		Next:   "Run `bosh-dns-repair verify --probe` to see why.",
-	}}
+	}
+	var last Broadcast
+	if state, _ := s.SyncDNS.Judge(); state == SyncTicking {
+		last = s.SyncDNS.Broadcast
+	}
+	switch {
+	case last.TooLarge():
+		finding.Summary += fmt.Sprintf(" sync-dns is working, but its last broadcast was too large to finish: "+
+			"%d of %d VMs answered in time.", last.Agents-last.Unanswered, last.Agents)
+		finding.Next = "Give it a few minutes without deploys, then run `bosh-dns-repair check` again. " +
+			"Restarting sync-dns does not help."
+	case last.Unanswered > 0 && last.Unanswered == last.Agents:
+		finding.Summary += " No VM answered the last broadcast of sync-dns."
+	}
+	finding.Summary += s.swampingRate()
+	return []Finding{finding}
+}
+
+// swampingRate returns a sentence that starts with a space, or nothing.
+func (s *Snapshot) swampingRate() string {
+	recent := 0
+	for _, row := range s.Blobs {
+		if row.Deliverable() && s.TakenAt.Sub(row.PublishedAt()) < rateWindow {
+			recent++
+		}
+	}
+	fleet := s.countReceivers()
+	if recent < swampingCount || fleet < largeFleet {
+		return ""
+	}
+	return fmt.Sprintf(" The director has published %d versions in 10 minutes, and each must go to all %d VMs. "+
+		"At that rate they may never catch up; `bosh tasks --recent --all` shows what keeps changing records.",
+		recent, fleet)
 }
 
 // Overdue returns the highest version that should have reached every VM by now, and the instances that lack it.
@@ -45,9 +87,12 @@ func (s *Snapshot) Overdue() (version int64, instances []string) {
 		return 0, nil
 	}
 	for instance, vm := range s.Receivers() {
-		// v262 does not date its VMs, so there one in a running deploy may be seconds old.
-		young := !vm.CreatedAt.Before(cutoff) || vm.CreatedAt.IsZero() && s.deploying(instance.Deployment)
-		if !vm.Holds(version) && !young {
+		if vm.Holds(version) || !vm.CreatedAt.Before(cutoff) {
+			continue
+		}
+		// A VM is dated before it boots, and v262 dates none, so one in a running deploy may have only just come up.
+		justBooted := vm.AckID == 0 && s.deploying(instance.Deployment)
+		if !justBooted {
 			instances = append(instances, instance.Name())
 		}
 	}

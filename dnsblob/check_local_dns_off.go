@@ -1,5 +1,7 @@
 package dnsblob
 
+const lacksSettings = "Neither director.yml nor the API gave the DNS settings."
+
 var localDNSOff = Check{
 	ID:       "local-dns-off",
 	Finds:    "A director that publishes nothing, by its configuration. Needs director.yml or the API.",
@@ -7,7 +9,7 @@ var localDNSOff = Check{
 	Remedy:   "Set `director.local_dns.enabled` and redeploy the director.",
 	lacks: func(s *Snapshot) string {
 		if s.Settings.LocalDNS == nil {
-			return "Neither director.yml nor the API gave the DNS settings."
+			return lacksSettings
 		}
 		return ""
 	},

@@ -1,52 +1,71 @@
 package dnsblob
 
-import (
-	"fmt"
-
-	"github.com/kballard/go-shellquote"
-
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
-)
+import "github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 
 var missingRecord = Check{
-	ID:       "missing-record",
-	Finds:    "Active, non-compilation VMs with no record, in a deployment with no live task.",
-	Severity: "warning",
-	Remedy:   "Deploy the deployment again. Only the director can work out a record.",
-	lacks:    lacksLocalDNS,
-	find:     findMissingRecords,
+	ID:    "missing-record",
+	Finds: "Running VMs that have no record, compilation VMs aside. A deployment with a running task is skipped.",
+	Severity: "warning; info on v268.4.0 to v270.10 for a VM that the API shows to be an errand's, since those " +
+		"releases give a kept-alive errand no record",
+	Remedy: "Deploy the deployment again, after `bosh unignore` for an ignored instance. Only the director can " +
+		"work out a record.",
+	lacks:   lacksLocalDNS,
+	leftOut: leftToTasks(findMissingRecords, "a VM with no record"),
+	find:    findMissingRecords,
 }
 
 type idSet map[int64]bool
 
-func findMissingRecords(s *Snapshot) []Finding {
-	recorded := make(idSet, len(s.Records))
+func findMissingRecords(s *Snapshot) (findings []Finding) {
+	recorded := make(map[int64]bool, len(s.Records))
 	for _, record := range s.Records {
 		recorded[record.InstanceID] = true
 	}
-	var unnamed, deployments []string
+	var unnamed, errands []*Instance
+	mayBeErrands := false
 	for instance := range s.Receivers() {
-		if !recorded[instance.ID] && !s.deploying(instance.Deployment) {
-			unnamed, deployments = append(unnamed, instance.Name()), append(deployments, instance.Deployment)
+		switch {
+		case recorded[instance.ID] || s.deploying(instance.Deployment):
+		case !s.Director.leavesErrandsUnnamed():
+			unnamed = append(unnamed, instance)
+		case instance.Errand != nil && *instance.Errand:
+			errands = append(errands, instance)
+		default:
+			unnamed = append(unnamed, instance)
+			mayBeErrands = mayBeErrands || instance.Errand == nil
 		}
 	}
-	if len(unnamed) == 0 {
-		return nil
+	if len(unnamed) > 0 {
+		finding := Finding{
+			Severity:  Warning,
+			Instances: namesOf(unnamed),
+			Summary:   haveNoRecord(unnamed, "running VM") + ".",
+			Impact:    "No VM can resolve these instances, and group names leave them out.",
+			Next:      redeploy(unnamed),
+		}
+		if mayBeErrands {
+			finding.Summary += " On this release that is normal for an errand run with --keep-alive; " +
+				"with a login to the API, this check tells those apart."
+		}
+		findings = append(findings, finding)
 	}
-	return []Finding{{
-		Severity:  Warning,
-		Instances: unnamed,
-		Summary:   words.Count(len(unnamed), "running VM") + words.Pick(len(unnamed), " has", " have") + " no DNS record.",
-		Impact:    "No VM can resolve these instances, and group names leave them out.",
-		Next:      redeploy(deployments),
-	}}
+	if len(errands) > 0 {
+		findings = append(findings, Finding{
+			Severity:  Info,
+			Instances: namesOf(errands),
+			Summary: haveNoRecord(errands, "errand VM") +
+				". This release gives none to an errand run with --keep-alive.",
+			Impact: "Other VMs cannot resolve the errand by name. It can still resolve them.",
+			Next:   "If the errand needs a name, upgrade the director to v270.11.0 or later.",
+		})
+	}
+	return findings
 }
 
-func redeploy(deployments []string) string {
-	deployments = sortedUnique(deployments)
-	advice := fmt.Sprintf("Run `bosh -d %s deploy MANIFEST`, which rewrites the records.", shellquote.Join(deployments[0]))
-	if len(deployments) > 1 {
-		advice += " Do the same for " + words.List(deployments[1:]) + "."
-	}
-	return advice
+func haveNoRecord(instances []*Instance, noun string) string {
+	return words.Count(len(instances), noun) + words.Pick(len(instances), " has", " have") + " no DNS record"
+}
+
+func (d Director) leavesErrandsUnnamed() bool {
+	return d.release().Since(268, 4) && d.release().Before(270, 11)
 }

@@ -1,34 +1,45 @@
 package dnsblob
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
 
 var nullVersion = Check{
 	ID: "null-version",
-	Finds: "Rows of `local_dns_blobs` with no version, which a failed publish leaves. One seen while a task is live " +
-		"is read again for up to 2 s, and is no finding if it is complete by then.",
-	Severity: "critical if this release and engine take one for `.latest`; info for an empty row on v270.8.0 or " +
-		"later; otherwise warning",
+	Finds: "Rows of `local_dns_blobs` with no version, which a failed publish leaves. It says when, and by which " +
+		"task where the tables show that. A row seen while a task is running is read again for up to 2 s, and is " +
+		"no finding if its publish has finished by then.",
+	Severity: "critical if this release and engine take one for the latest blob; info for an empty row on " +
+		"v270.8.0 or later; otherwise warning",
 	Remedy: "`repair`. On v270.8.0 or later only `repair --prune` touches an empty row.",
-	find:   findNullVersion,
+	find: func(s *Snapshot) []Finding {
+		findings := findNullVersion(s)
+		for i, finding := range findings {
+			findings[i].Summary += s.originOf(finding.Rows)
+		}
+		return findings
+	},
 }
 
 func findNullVersion(s *Snapshot) []Finding {
 	unversioned := func(r BlobRow) bool { return r.Version == nil }
 	if latest := s.Latest(); latest != nil && latest.Version == nil {
 		rows := s.rowsWhere(unversioned)
-		taken := "it"
-		if len(rows) > 1 {
-			taken = "one of them"
-		}
+		taken := words.Pick(len(rows), "it", "one of them")
 		return Finding{
 			Severity: Critical,
 			Summary:  fmt.Sprintf("no version, so this director takes %s for the latest DNS blob.", taken),
-			Impact:   "sync-dns skips every stale VM and crashes on each new one, which then cannot resolve names.",
-			Next:     runRepair,
+			Impact: "sync-dns skips every out-of-date VM and crashes on each new one, which then cannot resolve " +
+				"names.",
+			Next: runRepair,
 		}.about(rows)
 	}
-	ignored := func(r BlobRow) bool { return r.Empty() && !s.Director.Affected() }
-	return append(
+	affected := s.Director.Affected()
+	ignored := func(r BlobRow) bool { return r.Empty() && !affected }
+	return slices.Concat(
 		Finding{
 			Severity: Warning,
 			Summary:  "no version.",
@@ -40,5 +51,5 @@ func findNullVersion(s *Snapshot) []Finding {
 			Summary:  "no blob, version or date: a publish failed, or is under way.",
 			Impact:   "None: this release ignores such rows. Giving one a version by hand can crash sync-dns.",
 			Next:     "To tidy up, run `bosh-dns-repair repair --prune`.",
-		}.about(s.rowsWhere(ignored))...)
+		}.about(s.rowsWhere(ignored)))
 }

@@ -4,22 +4,27 @@ import "fmt"
 
 var publishOwed = Check{
 	ID: "publish-owed",
-	Finds: "Records or aliases newer than the newest blob, or VMs ahead of it, while no task is live. " +
-		"sync-dns never publishes, so nothing delivers them.",
+	Finds: "Changes that are waiting to be published: records or aliases newer than the newest blob, or VMs ahead " +
+		"of it. sync-dns never publishes, so nothing delivers them. While a task that may publish them is " +
+		"running, the check is skipped.",
 	Severity: "warning",
-	Remedy:   "`repair` publishes on the director VM, and prints the command elsewhere.",
+	Remedy: "`repair` publishes on the director VM, and prints the command elsewhere. On v262 and v263 only a " +
+		"deploy can publish.",
 	lacks: func(s *Snapshot) string {
-		if s.OneTimeSync && s.publishDebt() != "" {
+		switch {
+		case s.Settings.LocalDNSOff(), !s.Busy(), s.publishDebt() == "":
+			return lacksLocalDNS(s)
+		case s.OneTimeSync:
 			return "trigger-one-time-sync-dns is running. If it has hung, kill it."
 		}
-		return lacksLocalDNS(s)
+		return "Changes are waiting to be published, but " + mayYetChange(s.LiveTasks)
 	},
 	find: findPublishOwed,
 }
 
 func findPublishOwed(s *Snapshot) []Finding {
 	summary := s.publishDebt()
-	if summary == "" || s.Busy() {
+	if summary == "" {
 		return nil
 	}
 	return []Finding{{

@@ -36,8 +36,10 @@ func TestRowChecksByReleaseAndEngine(t *testing.T) {
 		{"blobless at 0, alone", only(versioned(failed(35), 0)), everywhere("blobless-row critical [35]")},
 		{"blobless in the middle", with(versioned(failed(15), 15)), everywhere("blobless-row warning [15]")},
 		{"blobless, tied for the floor", with(versioned(failed(15), 10)), everywhere("blobless-row warning [15]")},
-		{"blobless below the floor", with(versioned(failed(9), 9), versioned(failed(35), 0)), everywhere("blobless-row info [9 35]")},
-		{"blobless with a date", with(dated(versioned(failed(5), 5))), everywhere("cleanup-blocked warning [5]; blobless-row info [5]")},
+		{"blobless below the floor", with(versioned(failed(9), 9), versioned(failed(35), 0)),
+			everywhere("blobless-row info [9 35]")},
+		{"blobless with a date", with(dated(versioned(failed(5), 5))),
+			everywhere("cleanup-blocked warning [5]; blobless-row info [5]")},
 	} {
 		for i, director := range sinceV269 {
 			t.Run(tc.name+"/"+nameOf(director), func(t *testing.T) {
@@ -67,6 +69,8 @@ func TestWhichReleasesAreAffected(t *testing.T) {
 		{"271.0.0", SchemaV269, false, false, ""},
 		{"", SchemaV269, true, false, "judged as an affected one"},
 		{"0.0.0", SchemaV269, true, false, "judged as an affected one"},
+		{"2.10.39-build.450", SchemaV271, false, false, "judged as v271.12.0 or later"},
+		{"2.10.39-build.450", SchemaV269, true, false, "judged as an affected one"},
 		{"dev", SchemaV262, false, false, "judged as v262 to v268"},
 		{"", SchemaV271, false, false, "judged as v271.12.0 or later"},
 	} {
@@ -74,7 +78,8 @@ func TestWhichReleasesAreAffected(t *testing.T) {
 			director := Director{Version: tc.version, Engine: Postgres, Schema: tc.schema}
 			expect(t, "Affected", director.Affected(), tc.affected)
 			expect(t, "AwaitsMigration", director.AwaitsMigration(), tc.waiting)
-			if note := strings.Join(Audit(sound(on(director))).Notes, ""); (note == "") != (tc.note == "") || !strings.Contains(note, tc.note) {
+			if note := strings.Join(Audit(sound(on(director))).Notes, ""); (note == "") != (tc.note == "") ||
+				!strings.Contains(note, tc.note) {
 				t.Errorf("got note %q, want %q", note, tc.note)
 			}
 		})

@@ -1,74 +1,109 @@
 package dnsblob
 
-import "github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
 
 var staleRecord = Check{
 	ID: "stale-record",
-	Finds: "Rows of `local_dns_records` for a compilation instance, or for an instance that has no VM and was not " +
-		"stopped with `--hard`, in a deployment with no live task.",
-	Severity: "critical when a live VM now has that address on that network; warning for a compilation instance; " +
-		"otherwise info, since finished errands leave these before v277.3.3",
-	Remedy: "`repair --remove-stale-records`.",
-	find:   findStaleRecords,
+	Finds: "Rows of `local_dns_records` for a compilation instance, or for an instance that has no VM. One that was " +
+		"stopped with `--hard` counts only once its address is reused. A deployment with a running task is skipped.",
+	Severity: "critical when a running VM now has that address on that network; warning for a compilation " +
+		"instance; otherwise info, since finished errands leave these before v277.3.3",
+	Remedy: "`repair --remove-stale-records`. The next deploy writes a stopped instance's record again, so for a " +
+		"lasting fix start that instance, or take it out of the manifest.",
+	leftOut: leftToTasks(findStaleRecords, "a record that may be stale"),
+	find:    findStaleRecords,
 }
 
-type address struct{ network, ip string }
-
-type addressSet map[address]bool
+const removeStale = "`bosh-dns-repair repair --remove-stale-records`"
 
 // StaleRecords returns the ids of the records that have outlived their VM. Unlike the check, it includes those of
 // a deployment with a live task, whose VMs may be about to return: the caller must not remove them until it ends.
 func (s *Snapshot) StaleRecords() (ids []int64) {
-	instances := s.indexInstances()
-	for _, record := range s.Records {
-		if instance := instances[record.InstanceID]; instance != nil && instance.needsNoRecord() {
-			ids = append(ids, record.ID)
-		}
+	stale, _ := s.staleRecords()
+	for _, record := range stale {
+		ids = append(ids, record.ID)
 	}
 	return ids
 }
 
-func (i *Instance) needsNoRecord() bool { return i.Compilation || len(i.VMs) == 0 && !i.Detached }
+func (s *Snapshot) staleRecords() ([]namedRecord, map[Address]*Instance) {
+	records := s.recordsWhere(func(_ Record, i *Instance) bool { return i.Compilation || len(i.VMs) == 0 })
+	occupants := s.occupantsOf(records)
+	return slices.DeleteFunc(records, func(record namedRecord) bool {
+		return record.instance.isHardStopped() && occupants[record.address()] == nil
+	}), occupants
+}
 
-func findStaleRecords(s *Snapshot) (findings []Finding) {
-	instances := s.indexInstances()
-	var stale []Record
-	reused := addressSet{}
-	for _, record := range s.Records {
-		// A deploy deletes a VM some time before it replaces the record.
-		if instance := instances[record.InstanceID]; instance != nil && instance.needsNoRecord() && !s.deploying(instance.Deployment) {
-			stale = append(stale, record)
-			reused[address{record.Network, record.IP}] = false
-		}
-	}
-	for _, record := range s.Records {
-		at, instance := address{record.Network, record.IP}, instances[record.InstanceID]
-		if _, contested := reused[at]; contested && instance != nil && !instance.Compilation && instance.hasActiveVM() {
-			reused[at] = true
-		}
-	}
+func (i *Instance) isHardStopped() bool { return i.Detached && !i.Compilation }
 
-	misdirected := Finding{Severity: Critical, Summary: " an address that a live VM now has.",
-		Impact: "Traffic for the old name reaches another instance, perhaps in another deployment."}
-	compiling := Finding{Severity: Warning, Summary: " a compilation instance.",
-		Impact: "Such a record can keep the instance from being deleted, which blocks deploys."}
-	leftover := Finding{Severity: Info, Summary: " an instance that has no VM.",
-		Impact: "The name resolves to an address that nothing answers on, until that address is reused."}
+func findStaleRecords(s *Snapshot) []Finding {
+	stale, occupants := s.staleRecords()
+	var reused, stopped, compiling, leftover []namedRecord
 	for _, record := range stale {
-		instance, finding := instances[record.InstanceID], &leftover
-		if reused[address{record.Network, record.IP}] {
-			finding = &misdirected
-		} else if instance.Compilation {
-			finding = &compiling
-		}
-		finding.Rows, finding.Instances = append(finding.Rows, record.ID), append(finding.Instances, instance.Name())
-	}
-	for _, finding := range []Finding{misdirected, compiling, leftover} {
-		if n := len(finding.Rows); n > 0 {
-			finding.Summary = words.Count(n, "stale record") + words.Pick(n, " points to", " point to") + finding.Summary
-			finding.Next = "Run `bosh-dns-repair repair --remove-stale-records`."
-			findings = append(findings, finding)
+		switch {
+		case s.deploying(record.instance.Deployment):
+			// A deploy deletes a VM some time before it replaces the record.
+		case record.instance.isHardStopped():
+			stopped = append(stopped, record)
+		case occupants[record.address()] != nil:
+			reused = append(reused, record)
+		case record.instance.Compilation:
+			compiling = append(compiling, record)
+		default:
+			leftover = append(leftover, record)
 		}
 	}
-	return findings
+	return slices.Concat(
+		addressReused(reused, occupants).aboutRecords(reused),
+		stoppedAddressReused(stopped, occupants),
+		Finding{
+			Severity: Warning,
+			Summary:  staleRecordsPoint(compiling) + " to a compilation instance.",
+			Impact:   "Such a record can keep the instance from being deleted, which blocks deploys.",
+			Next:     "Run " + removeStale + ".",
+		}.aboutRecords(compiling),
+		Finding{
+			Severity: Info,
+			Summary:  staleRecordsPoint(leftover) + " to an instance that has no VM.",
+			Impact:   "The name resolves to an address that nothing answers on, until that address is reused.",
+			Next:     "Run " + removeStale + ".",
+		}.aboutRecords(leftover))
+}
+
+func staleRecordsPoint(records []namedRecord) string {
+	return words.Count(len(records), "stale record") + words.Pick(len(records), " points", " point")
+}
+
+func addressReused(records []namedRecord, occupants map[Address]*Instance) Finding {
+	details := make([]string, len(records))
+	for i, record := range records {
+		details[i] = nowBelongsTo(record, occupants[record.address()])
+	}
+	return Finding{
+		Severity: Critical,
+		Summary:  staleRecordsPoint(records) + " to another VM's address: " + words.List(details) + ".",
+		Impact:   "Traffic for the old name reaches another instance, perhaps in another deployment.",
+		Next:     "Run " + removeStale + ".",
+	}
+}
+
+// stoppedAddressReused has its own advice, since a deploy restores a stopped instance's record from its old settings.
+func stoppedAddressReused(records []namedRecord, occupants map[Address]*Instance) []Finding {
+	if len(records) == 0 {
+		return nil
+	}
+	instances := instancesOf(records)
+	first := instances[0]
+	finding := addressReused(records, occupants)
+	finding.Summary += words.Pick(len(instances), " Its instance was", " Their instances were") +
+		" stopped with --hard, which keeps the record and frees the address."
+	finding.Next = fmt.Sprintf("%sRun %s%s, which gives it a new address. If it must stay stopped, run %s, and again "+
+		"after each deploy, which brings the record back.", unignoreFirst(instances),
+		first.boshCommand("start", first.slug()), words.Pick(len(instances), "", " and the like for each"), removeStale)
+	return finding.aboutRecords(records)
 }

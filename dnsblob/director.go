@@ -41,7 +41,7 @@ type Director struct {
 	Standby bool `json:"standby,omitempty"`
 }
 
-// Affected reports whether .latest considers rows that have no version, as v269.0.0 to v270.7.0 do.
+// Affected reports whether a row with no version can be taken for the latest, as on v269.0.0 to v270.7.0.
 // An unknown release counts as affected, unless its schema rules that out.
 func (d Director) Affected() bool {
 	if d.Schema == SchemaV262 {

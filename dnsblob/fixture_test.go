@@ -38,17 +38,30 @@ func sound(edits ...edit) *Snapshot {
 		Counters: Counters{HighestRecordID: 5, HighestAliasID: 1, HighestAck: 30, NextVersion: new(int64(41))},
 		Settings: Settings{LocalDNS: new(true), Domain: "bosh"},
 		SyncDNS:  &SyncDNS{Monit: MonitRunning, Last: LogTick, Quiet: time.Second},
-		Content:  Content{State: ContentRead, Zone: zoneOf(30, entry("a", "127.1.0.1"), entry("b", "127.1.0.2"))},
+		Machine: &Machine{
+			Processes: running("nats", "blobstore_nginx", "postgres", "director", "worker_1", "worker_2",
+				"director_scheduler", "director_sync_dns", "director_nginx", "health_monitor"),
+			Disks: []Disk{{Path: "/var/vcap/store", Bytes: 100 << 30, FreeBytes: 50 << 30, Inodes: 9, FreeInodes: 1}},
+		},
+		Certificates: []Certificate{{File: "/nats_server_ca.pem", Expires: noon.AddDate(1, 0, 0)}},
+		Content:      Content{State: ContentRead, Zone: zoneOf(30, entry("a", "127.1.0.1"), entry("b", "127.1.0.2"))},
 	}
 	for i, uuid := range []string{"a", "b"} {
 		id := int64(i + 1)
 		s.Instances = append(s.Instances, Instance{ID: id, Deployment: "shop", Group: "Web_1", UUID: uuid,
 			VMs: []VM{{AgentID: "agent-" + uuid, Active: true, CreatedAt: earlier, AckID: id, Acked: 30}}})
 		s.Records = append(s.Records, Record{ID: id, InstanceID: id, IP: fmt.Sprint("127.1.0.", id),
-			Group: "Web_1", Network: "default", Deployment: "shop", Domain: "bosh"})
+			Group: "Web_1", Network: "default", Deployment: "shop", Domain: "bosh", AgentID: "agent-" + uuid})
 	}
 	all(edits...)(s)
 	return s
+}
+
+func running(names ...string) (processes []MonitProcess) {
+	for _, name := range names {
+		processes = append(processes, MonitProcess{Name: name, State: MonitRunning})
+	}
+	return processes
 }
 
 func entry(uuid, ip string) Entry {

@@ -26,7 +26,8 @@ func newWorld(director Director) *world {
 			TakenAt: noon, Director: director, Settings: Settings{LocalDNS: new(true), Domain: "bosh"},
 			SyncDNS: &SyncDNS{Monit: MonitRunning, Last: LogTick},
 		},
-		tasks: map[string][]func(){}, zones: map[int64]*Zone{}, uploading: map[int64]Blob{}, aliasIDs: map[string]int64{},
+		tasks: map[string][]func(){}, zones: map[int64]*Zone{}, uploading: map[int64]Blob{},
+		aliasIDs:   map[string]int64{},
 		vmsHaveAge: director != oldPostgres,
 	}
 }
@@ -55,7 +56,7 @@ func (w *world) topVersion() (version int64) {
 	return version
 }
 
-// broadcast is the end of a publish, and also a tick of sync-dns.
+// broadcast is the end of a publish, and also a pass of sync-dns.
 func (w *world) broadcast() {
 	version := w.topVersion()
 	for _, instance := range w.Instances {
@@ -68,6 +69,28 @@ func (w *world) broadcast() {
 	}
 }
 
+// wait is long enough for a pass of sync-dns.
+func (w *world) wait(pause time.Duration) {
+	w.TakenAt = w.TakenAt.Add(pause)
+	w.broadcast()
+}
+
+// upgrade is the migration to v269: rows keep a records_version of 0, and ids go on from the highest version.
+func (w *world) upgrade(to Director) {
+	w.Director = to
+	w.vmsHaveAge = true
+	w.lastRow = max(w.lastRow, w.topVersion())
+}
+
+// keepAlive runs an errand that keeps its VM. Some releases give that VM no record, and the API shows what it is.
+func (w *world) keepAlive(id int64, deployment string) []func() {
+	commits := append(w.add(id, deployment, false), func() { w.instance(id).Errand = new(true) })
+	if w.Director.Version == "270.7.0" || w.Director.Version == "270.8.0" {
+		return append(commits, func() { w.wait(10 * time.Second) })
+	}
+	return slices.Concat(commits, w.name(id), w.publish())
+}
+
 func (w *world) publish() []func() {
 	var row Blob
 	old := w.Director.Schema == SchemaV262
@@ -76,14 +99,19 @@ func (w *world) publish() []func() {
 		row = good(w.lastRow)
 		row.RecordsVersion, row.AliasesVersion = w.Counters.HighestRecordID, w.Counters.HighestAliasID
 		if old {
-			row.Version, row.RecordsVersion = new(w.Counters.HighestRecordID), 0
+			row.Version = new(w.Counters.HighestRecordID)
+			row.RecordsVersion = 0
+			row.Object.Digest = "5ba93c9d"
 		} else {
-			w.Blobs, w.uploading[row.ID] = append(w.Blobs, failed(row.ID)), row
+			row.Object.Digest = "sha256:6e340b9c"
+			w.Blobs = append(w.Blobs, failed(row.ID))
+			w.uploading[row.ID] = row
 		}
 		zone := &Zone{Version: *row.Version, Aliases: slices.Clone(w.Aliases)}
 		for _, r := range w.Records {
-			zone.Entries = append(zone.Entries, Entry{UUID: fmt.Sprint("uuid-", r.InstanceID), Group: "web-1", Network: r.Network,
-				Deployment: r.Deployment, Domain: "bosh", IP: r.IP, GroupIDs: []string{r.Deployment}})
+			zone.Entries = append(zone.Entries,
+				Entry{UUID: fmt.Sprint("uuid-", r.InstanceID), Group: "web-1", Network: r.Network,
+					Deployment: r.Deployment, Domain: "bosh", IP: r.IP, GroupIDs: []string{r.Deployment}})
 		}
 		w.zones[zone.Version] = zone
 	}
@@ -96,7 +124,7 @@ func (w *world) publish() []func() {
 	return []func(){begin, unseen, unseen, finish, w.broadcast}
 }
 
-// boot adds an inactive VM, and then swaps it for the instance's others.
+// boot adds an inactive VM, waits 100 s for its agent, and then swaps it for the instance's others.
 func (w *world) boot(id int64) []func() {
 	return []func(){
 		func() {
@@ -104,15 +132,14 @@ func (w *world) boot(id int64) []func() {
 			if w.vmsHaveAge {
 				vm.CreatedAt = w.TakenAt
 			}
-			w.instance(id).VMs, w.instance(id).Detached = append(w.instance(id).VMs, vm), false
+			w.instance(id).VMs = append(w.instance(id).VMs, vm)
+			w.instance(id).Detached = false
 		},
+		func() { w.wait(100 * time.Second) },
 		func() {
 			instance := w.instance(id)
 			instance.VMs = instance.VMs[len(instance.VMs)-1:]
-			// Booting takes no time here: a VM over a minute old counts as lagging as soon as it is active.
-			if instance.VMs[0].Active = true; w.vmsHaveAge {
-				instance.VMs[0].CreatedAt = w.TakenAt
-			}
+			instance.VMs[0].Active = true
 		},
 	}
 }
@@ -129,18 +156,21 @@ func (w *world) unname(id int64) []func() {
 func (w *world) name(id int64) []func() {
 	return append(w.unname(id), func() {
 		ip, network := "", []string{"default", "edge"}[id%2]
-		for n := 1; ip == "" || slices.ContainsFunc(w.Records, func(r Record) bool { return r.IP == ip && r.Network == network }); n++ {
+		for n := 1; ip == "" ||
+			slices.ContainsFunc(w.Records, func(r Record) bool { return r.IP == ip && r.Network == network }); n++ {
 			ip = fmt.Sprint("127.1.0.", n)
 		}
 		w.Counters.HighestRecordID++
 		w.Records = append(w.Records, Record{ID: w.Counters.HighestRecordID, InstanceID: id, IP: ip, Group: "Web_1",
-			Network: network, Deployment: w.instance(id).Deployment, Domain: "bosh"})
+			Network: network, Deployment: w.instance(id).Deployment, Domain: "bosh",
+			AgentID: w.instance(id).VMs[0].AgentID})
 	})
 }
 
 func (w *world) add(id int64, deployment string, compilation bool) []func() {
 	return append([]func(){func() {
-		w.Instances = append(w.Instances, Instance{ID: id, Deployment: deployment, Group: "Web_1", UUID: fmt.Sprint("uuid-", id), Compilation: compilation})
+		w.Instances = append(w.Instances, Instance{ID: id, Deployment: deployment, Group: "Web_1",
+			UUID: fmt.Sprint("uuid-", id), Compilation: compilation})
 	}}, w.boot(id)...)
 }
 
@@ -149,7 +179,10 @@ func (w *world) deleteVM(id int64, hardStop bool) []func() {
 }
 
 func (w *world) forget(id int64) []func() {
-	return []func(){func() { w.Instances = slices.DeleteFunc(w.Instances, func(i Instance) bool { return i.ID == id }) }}
+	return []func(){func() {
+		w.Instances = slices.DeleteFunc(w.Instances,
+			func(i Instance) bool { return i.ID == id })
+	}}
 }
 
 func (w *world) remove(id int64) []func() {
@@ -178,7 +211,8 @@ func (w *world) cleanUp(age time.Duration) {
 	})
 }
 
-// observe returns what the tool would read. With reread, uploads under way have ended, as after the caller's second look.
+// observe returns what the tool would read. With reread, uploads under way have ended, as after the caller's second
+// look.
 func (w *world) observe(reread bool) *Snapshot {
 	seen := *w
 	seen.Blobs = slices.Clone(w.Blobs)

@@ -32,11 +32,19 @@ func TestHealthyDeploysRaiseNoAlarm(t *testing.T) {
 				"work":      work,
 				"more work": work,
 				"wait": func(t *rapid.T) {
-					w.TakenAt = w.TakenAt.Add(rapid.SampledFrom([]time.Duration{10 * time.Second, 61 * time.Second, 3 * time.Hour}).Draw(t, "time"))
-					w.broadcast()
+					pauses := []time.Duration{10 * time.Second, 61 * time.Second, 3 * time.Hour}
+					w.wait(rapid.SampledFrom(pauses).Draw(t, "time"))
 				},
-				"cleanup": func(t *rapid.T) { w.cleanUp(rapid.SampledFrom([]time.Duration{time.Hour, 0}).Draw(t, "age")) },
-				"":        func(t *rapid.T) { expectCalm(t, w) },
+				"upgrade": func(t *rapid.T) {
+					if w.Director == oldPostgres && len(w.tasks) == 0 && len(w.Blobs) > 0 {
+						w.upgrade(rapid.SampledFrom(sinceV269).Draw(t, "release"))
+					}
+				},
+				"cleanup": func(t *rapid.T) {
+					w.cleanUp(rapid.SampledFrom([]time.Duration{time.Hour, 0}).Draw(t,
+						"age"))
+				},
+				"": func(t *rapid.T) { expectCalm(t, w) },
 			})
 		}))
 	}
@@ -44,7 +52,7 @@ func TestHealthyDeploysRaiseNoAlarm(t *testing.T) {
 
 func drawTask(t *rapid.T, w *world, deployment string) []func() {
 	ids, id := w.instancesOf(deployment), w.nextID()
-	kinds := []string{"scale up", "compile", "errand"}
+	kinds := []string{"scale up", "compile", "errand", "errand --keep-alive"}
 	if len(ids) > 0 {
 		kinds = append(kinds, "recreate", "swap", "stop --hard", "scale down", "delete deployment")
 	}
@@ -56,6 +64,8 @@ func drawTask(t *rapid.T, w *world, deployment string) []func() {
 		return slices.Concat(w.add(id, deployment, true), w.deleteVM(id, false), w.forget(id))
 	case "errand": // its record stays behind
 		return slices.Concat(w.add(id, deployment, false), w.name(id), w.publish(), w.deleteVM(id, false))
+	case "errand --keep-alive":
+		return w.keepAlive(id, deployment)
 	case "recreate":
 		id = existing()
 		return slices.Concat(w.deleteVM(id, false), w.boot(id), w.name(id), w.publish())

@@ -16,13 +16,18 @@ type Instance struct {
 	Detached    bool   `json:"detached"` // stopped with --hard
 	Compilation bool   `json:"compilation"`
 	VMs         []VM   `json:"vms"`
+
+	Ignored bool `json:"ignored,omitempty"` // by `bosh ignore`
+	// These two are looked up only for instances that Unconfirmed returns. Nil means unknown.
+	Errand    *bool     `json:"errand,omitempty"`
+	Addresses []Address `json:"addresses,omitempty"` // of the active VM
 }
 
 // Name returns deployment/group/uuid.
 func (i *Instance) Name() string { return i.Deployment + "/" + i.Group + "/" + i.UUID }
 
-func (i *Instance) hasActiveVM() bool {
-	return slices.ContainsFunc(i.VMs, func(vm VM) bool { return vm.Active })
+func (i *Instance) isRunning() bool {
+	return !i.Compilation && slices.ContainsFunc(i.VMs, func(vm VM) bool { return vm.Active })
 }
 
 // VM is a row of vms, with its row of agent_dns_versions. AckID is 0 when it has none.
@@ -45,7 +50,8 @@ type Record struct {
 	Group      string `json:"instance_group"`
 	Network    string `json:"network"`
 	Deployment string `json:"deployment"`
-	Domain     string `json:"domain"` // empty means the configured one
+	Domain     string `json:"domain"`             // empty means the configured one
+	AgentID    string `json:"agent_id,omitempty"` // of the VM that it was written for
 }
 
 // Receivers yields the VMs that sync-dns serves: the active ones that are not compiling.
@@ -60,6 +66,13 @@ func (s *Snapshot) Receivers() iter.Seq2[*Instance, VM] {
 			}
 		}
 	}
+}
+
+func (s *Snapshot) countReceivers() (count int) {
+	for range s.Receivers() {
+		count++
+	}
+	return count
 }
 
 func (s *Snapshot) indexInstances() map[int64]*Instance {

@@ -8,10 +8,12 @@ import (
 )
 
 const (
-	// A tick is 10 s of sleep and up to 10 s of waiting for agents.
+	// A pass is 10 s of sleep and up to 10 s of waiting for agents.
 	longestTick = 20 * time.Second
 	// The rest is slack for start-up and large fleets.
 	longestSilence = 90 * time.Second
+	// sync-dns logs nothing while it calls the agents one by one, and may run a program to sign a URL for each.
+	longestCall = 200 * time.Millisecond
 )
 
 // MonitState is monit's word on the sync-dns process. It is empty when monit could not be asked.
@@ -34,7 +36,7 @@ const (
 	LogStart     LogEvent = "start"
 	LogTick      LogEvent = "tick"       // finished, with a version number
 	LogEmptyTick LogEvent = "empty-tick" // nothing has been published
-	LogBlankTick LogEvent = "blank-tick" // finished, but .latest had no version
+	LogBlankTick LogEvent = "blank-tick" // finished, but the latest row had no version
 	LogStop      LogEvent = "stop"       // asked to stop by a signal
 	LogCrash     LogEvent = "crash"
 )
@@ -50,6 +52,25 @@ type SyncDNS struct {
 	Unseen      string        `json:"unseen"`       // why monit or the log could not be read
 
 	AllStopped bool `json:"all_stopped"` // monit shows every job of the director stopped
+	// Broadcast is that of the last finished pass. It is zero if no VM was out of date.
+	Broadcast Broadcast `json:"broadcast"`
+	// Sending is the number of agents in a broadcast that has begun and not ended.
+	Sending int `json:"sending"`
+	// Unanswered counts this process's broadcasts since any agent last answered it. Those that only went again to
+	// agents which were silent while others answered do not count.
+	Unanswered int  `json:"unanswered"`
+	LostNATS   bool `json:"lost_nats"` // it has logged an error from NATS since then
+}
+
+// Broadcast is one attempt to send the latest blob to the agents that lack it.
+type Broadcast struct {
+	Agents     int `json:"agents"`
+	Unanswered int `json:"unanswered"`
+}
+
+// TooLarge reports whether time ran out on a large broadcast while agents were answering.
+func (b Broadcast) TooLarge() bool {
+	return b.Agents >= largeFleet && b.Unanswered < b.Agents && b.Unanswered > b.Agents/10
 }
 
 // SyncState is the judgement on the process.
@@ -71,27 +92,34 @@ func (p *SyncDNS) Judge() (SyncState, string) {
 	if p == nil {
 		return SyncUnknown, "monit and the sync-dns logs can be read only on the director VM."
 	}
-	recent := p.Last != "" && p.Quiet < longestSilence
+	recent := p.Last != "" && p.Quiet < longestSilence+time.Duration(p.Sending)*longestCall
+	quiet := p.Quiet.Round(time.Second)
 	switch {
+	case p.AllStopped:
+		return SyncStopped, directorIsStopped
 	case p.Monit == MonitUnmonitored || p.Monit == MonitUnlisted:
 		return SyncStopped, fmt.Sprintf("sync-dns is stopped: director_sync_dns is %s in monit.", p.Monit)
 	case p.Crashes > 0 && (recent || !p.TicksHidden):
-		return SyncCrashing, fmt.Sprintf("sync-dns has crashed %s, with no good tick since.", words.Count(p.Crashes, "time"))
+		crashes := words.Count(p.Crashes, "time")
+		return SyncCrashing, fmt.Sprintf("sync-dns has crashed %s, and has not completed a pass since.", crashes)
 	case recent && (p.Last == LogStart || p.Last == LogStop), p.Monit == MonitChanging:
-		return SyncRestarting, "sync-dns is starting or restarting, and has not ticked yet."
-	// monit looks every 10 s, so only a tick newer than that can overrule it.
+		return SyncRestarting, "sync-dns is starting or restarting, and has not completed a pass yet."
+	// monit looks every 10 s, so only a pass newer than that can overrule it.
 	case p.Monit == MonitGone && (!recent || p.Quiet > 10*time.Second):
 		return SyncStopped, "sync-dns is stopped: monit finds no director_sync_dns process."
 	case p.TicksHidden:
-		return SyncUnknown, "The director's log level hides ticks, and a running process proves nothing."
+		return SyncUnknown, "The director's log level hides what sync-dns does, and a running process proves nothing."
 	case p.Last == "":
-		return SyncUnknown, "No log shows a tick, and a running process proves nothing. " + p.Unseen
+		return SyncUnknown, "No log shows a pass of sync-dns, and a running process proves nothing. " + p.Unseen
 	case !recent && p.Last == LogStop && p.Monit != MonitRunning:
-		return SyncStopped, fmt.Sprintf("sync-dns was stopped %s ago and has not started since.", p.Quiet.Round(time.Second))
+		return SyncStopped, fmt.Sprintf("sync-dns was stopped %s ago and has not started since.", quiet)
 	case !recent:
-		return SyncSilent, fmt.Sprintf("sync-dns is silent: it has logged no tick for %s.", p.Quiet.Round(time.Second))
+		return SyncSilent, fmt.Sprintf("sync-dns is silent: it has logged no progress for %s.", quiet)
 	case p.Last == LogBlankTick:
-		return SyncBlank, "sync-dns ticks with a blank version, so it skips every stale VM and logs success."
+		return SyncBlank, "sync-dns is running but not updating VMs: the row that it takes for the latest has no " +
+			"version."
+	case p.Sending > 0:
+		return SyncTicking, fmt.Sprintf("sync-dns is sending records to %s.", words.Count(p.Sending, "VM"))
 	}
-	return SyncTicking, "sync-dns is ticking."
+	return SyncTicking, "sync-dns is running, and completing its passes."
 }

@@ -19,6 +19,11 @@ func TestJudge(t *testing.T) {
 		{"nothing to send", &SyncDNS{Monit: MonitRunning, Last: LogEmptyTick}, SyncTicking},
 		{"blank version", &SyncDNS{Monit: MonitRunning, Last: LogBlankTick}, SyncBlank},
 		{"alive and silent", &SyncDNS{Monit: MonitRunning, Last: LogTick, Quiet: 90 * second}, SyncSilent},
+		{"an open broadcast to thousands", &SyncDNS{Last: LogTick, Quiet: 10 * time.Minute, Sending: 5000},
+			SyncTicking},
+		{"hung in a large broadcast", &SyncDNS{Last: LogTick, Quiet: time.Hour, Sending: 5000}, SyncSilent},
+		{"hung in a small broadcast", &SyncDNS{Last: LogTick, Quiet: 100 * second, Sending: 3}, SyncSilent},
+		{"all jobs stopped", &SyncDNS{Monit: MonitUnmonitored, AllStopped: true}, SyncStopped},
 		{"hung since its start", &SyncDNS{Monit: MonitRunning, Last: LogStart, Quiet: time.Hour}, SyncSilent},
 		{"hung in its stop", &SyncDNS{Monit: MonitRunning, Last: LogStop, Quiet: time.Hour}, SyncSilent},
 		{"unmonitored beats a tick", &SyncDNS{Monit: MonitUnmonitored, Last: LogTick}, SyncStopped},
@@ -33,12 +38,16 @@ func TestJudge(t *testing.T) {
 		{"running between crashes", &SyncDNS{Monit: MonitRunning, Last: LogStart, Crashes: 1}, SyncCrashing},
 		{"a blank tick ends no crash", &SyncDNS{Monit: MonitRunning, Last: LogBlankTick, Crashes: 1}, SyncCrashing},
 		{"crashed long ago", &SyncDNS{Monit: MonitRunning, Last: LogCrash, Crashes: 1, Quiet: time.Hour}, SyncCrashing},
-		{"ticks hidden, fresh crash", &SyncDNS{Monit: MonitRunning, Last: LogCrash, Crashes: 1, TicksHidden: true}, SyncCrashing},
-		{"ticks hidden, old crash", &SyncDNS{Monit: MonitRunning, Last: LogCrash, Crashes: 1, Quiet: time.Hour, TicksHidden: true}, SyncUnknown},
+		{"ticks hidden, fresh crash", &SyncDNS{Monit: MonitRunning, Last: LogCrash, Crashes: 1, TicksHidden: true},
+			SyncCrashing},
+		{"ticks hidden, old crash", &SyncDNS{Monit: MonitRunning, Last: LogCrash, Crashes: 1, Quiet: time.Hour,
+			TicksHidden: true}, SyncUnknown},
 		{"ticks hidden, gone", &SyncDNS{Monit: MonitGone, TicksHidden: true}, SyncStopped},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			if state, why := tc.process.Judge(); state != tc.want || why == "" {
+			state, why := tc.process.Judge()
+			expectPlainWords(t, why)
+			if state != tc.want || why == "" {
 				t.Errorf("got %s (%q), want %s", state, why, tc.want)
 			}
 		})

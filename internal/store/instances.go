@@ -32,13 +32,15 @@ func (s *Store) readInstances(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Sn
 		created           sql.NullTime
 	)
 	return eachRow(ctx, tx, `SELECT i.id, d.name, i.job, COALESCE(i.uuid, ''), `+s.dialect.index+`,
-		i.state = 'detached', i.compilation IS TRUE, v.id IS NOT NULL, COALESCE(v.agent_id, ''), v.active IS TRUE,
+		i.state = 'detached', i.compilation IS TRUE, `+s.columns.or("instances.ignore", "i.ignore", "FALSE")+` IS TRUE,
+		v.id IS NOT NULL, COALESCE(v.agent_id, ''), v.active IS TRUE,
 		`+s.columns.or("vms.created_at", "v.created_at", "NULL")+`, COALESCE(a.id, 0), COALESCE(a.dns_version, 0)
 		FROM instances i JOIN deployments d ON d.id = i.deployment_id LEFT JOIN vms v ON v.instance_id = i.id
 		LEFT JOIN agent_dns_versions a ON a.agent_id = v.agent_id ORDER BY i.id`,
 		func(rows *sql.Rows) error {
 			err := rows.Scan(&instance.ID, &deployment, &group, &instance.UUID, &instance.Index, &instance.Detached,
-				&instance.Compilation, &hasVM, &vm.AgentID, &vm.Active, &created, &vm.AckID, &vm.Acked)
+				&instance.Compilation, &instance.Ignored, &hasVM, &vm.AgentID, &vm.Active,
+				&created, &vm.AckID, &vm.Acked)
 			if n := len(into.Instances); n == 0 || into.Instances[n-1].ID != instance.ID {
 				instance.Deployment = shared.of(deployment)
 				instance.Group = shared.of(group)
@@ -60,10 +62,11 @@ func (s *Store) readRecords(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Snap
 		group, network, deployment, domain sql.RawBytes
 	)
 	into.Records = slices.Grow(into.Records, len(into.Instances))
-	return eachRow(ctx, tx, `SELECT id, instance_id, ip, instance_group, network, deployment, domain
-		FROM local_dns_records WHERE instance_id IS NOT NULL ORDER BY id`,
+	err := eachRow(ctx, tx, `SELECT id, instance_id, ip, instance_group, network, deployment, domain,
+		COALESCE(agent_id, '') FROM local_dns_records WHERE instance_id IS NOT NULL ORDER BY id`,
 		func(rows *sql.Rows) error {
-			err := rows.Scan(&record.ID, &record.InstanceID, &record.IP, &group, &network, &deployment, &domain)
+			err := rows.Scan(&record.ID, &record.InstanceID, &record.IP, &group, &network, &deployment, &domain,
+				&record.AgentID)
 			record.Group = shared.of(group)
 			record.Network = shared.of(network)
 			record.Deployment = shared.of(deployment)
@@ -71,6 +74,10 @@ func (s *Store) readRecords(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Snap
 			into.Records = append(into.Records, record)
 			return err
 		})
+	if err != nil {
+		return err
+	}
+	return s.readAddresses(ctx, tx, into)
 }
 
 func (s *Store) readAliases(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Snapshot) error {

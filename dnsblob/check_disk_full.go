@@ -1,0 +1,61 @@
+package dnsblob
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+)
+
+const (
+	fullBelowBytes = 16 << 20
+	// A disk is nearly full only under both of these, since 2% of a large one is plenty.
+	nearlyFullBytes   = 1 << 30
+	nearlyFullPercent = 2
+)
+
+var diskFull = Check{
+	ID: "disk-full",
+	Finds: "Too little room on the director's `/var/vcap/store` or `/var/vcap/data`. Needs the director VM, and no " +
+		"database.",
+	Severity: "critical under 16 MiB or out of inodes; warning under both 2% and 1 GiB",
+	Remedy: "Free some room or enlarge the disk, then run `check` again: a publish that failed meanwhile may have " +
+		"left a broken row.",
+	lacks: func(s *Snapshot) string {
+		if s.Machine == nil {
+			return offTheDirectorVM
+		}
+		return ""
+	},
+	leftOut: func(s *Snapshot) string { return s.Machine.DisksUnseen },
+	find:    findFullDisks,
+}
+
+func findFullDisks(s *Snapshot) (findings []Finding) {
+	for _, disk := range s.Machine.Disks {
+		room := fmt.Sprintf("%s of %s is free", byteSize(disk.FreeBytes), byteSize(disk.Bytes))
+		finding := Finding{
+			Severity: Critical,
+			Impact:   "Publishes fail, and the database, the blobstore or the workers may stop.",
+			Next: fmt.Sprintf("On the director VM, run `sudo du -xh --max-depth=2 %s` to see what fills it. "+
+				"Free some room, or enlarge the disk.", disk.Path),
+		}
+		switch {
+		case disk.FreeBytes < fullBelowBytes:
+			finding.Summary = fmt.Sprintf("The disk of %s is full: %s.", disk.Path, room)
+		case disk.Inodes > 0 && disk.FreeInodes == 0:
+			finding.Summary = fmt.Sprintf("The disk of %s is out of inodes, so no file can be made on it.", disk.Path)
+			finding.Next = fmt.Sprintf("On the director VM, run `sudo du -x --inodes --max-depth=2 %s` to see where "+
+				"the files are. Remove some, or enlarge the disk.", disk.Path)
+		case disk.FreeBytes < nearlyFullBytes && disk.FreeBytes*100 < disk.Bytes*nearlyFullPercent:
+			finding.Severity = Warning
+			finding.Summary = fmt.Sprintf("The disk of %s is nearly full: %s.", disk.Path, room)
+			finding.Impact = "Once it is full, publishes fail and the database may stop."
+		default:
+			continue
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func byteSize(bytes int64) string { return humanize.IBytes(uint64(max(0, bytes))) }
