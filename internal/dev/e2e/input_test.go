@@ -65,7 +65,11 @@ func TestCommonFlagsWorkOnEitherSideOfTheCommand(t *testing.T) {
 func TestADatabaseThatCannotBeUsedIsExplained(t *testing.T) {
 	onEach(t, fix.V270, fix.Healthy, func(t *testing.T, l *lab) {
 		away, owner, address := newShell(t), l.DB.Owner, l.DB.Server.Address()
-		refuses := func(url string, cause ...string) { t.Helper(); away.run(1, "repair -n --db-url", url).says(cause...) }
+		refuses := func(url string,
+			cause ...string) {
+			t.Helper()
+			away.run(1, "repair -n --db-url", url).says(cause...)
+		}
 		refuses(l.DB.URLFor(fix.Login{User: owner.User, Password: "wrong"}, address), "Check the user, password")
 		refuses(l.DB.URLFor(owner, "127.0.0.1:1"), "connection refused", "--db-proxy")
 		refuses(l.DB.URL()+"_typo", "Check the database name")

@@ -16,7 +16,8 @@ func TestAnUnreadableBlobIsReplaced(t *testing.T) {
 		"It is missing":       func(l *lab) { must(l.t, os.Remove(l.Path(l.latestObject()))) },
 		"It fails its digest": func(l *lab) { must(l.t, l.Write(l.latestObject(), `{"version":6042,"records":[]}`)) },
 		"It holds version 6041": func(l *lab) {
-			l.sql("UPDATE local_dns_blobs SET blob_id = ? WHERE id = 6042", l.number("SELECT blob_id FROM local_dns_blobs WHERE id = 6041"))
+			l.sql("UPDATE local_dns_blobs SET blob_id = ? WHERE id = 6042",
+				l.number("SELECT blob_id FROM local_dns_blobs WHERE id = 6041"))
 		},
 	}
 	onEachServer(t, func(t *testing.T, server *fix.Server) {
@@ -102,7 +103,8 @@ func TestStaleRecordsAreRemovedAndPutBack(t *testing.T) {
 		gone := l.VMs[2]
 		l.sql("DELETE FROM vms WHERE agent_id = ?", gone.AgentID)
 		l.run(0, "check").finds("stale-record:info")
-		l.sql("UPDATE local_dns_records SET ip = ?, links_json = ? WHERE id = 3", l.VMs[0].IP, `[{"name":"naïve 'link'\\"}]`)
+		l.sql("UPDATE local_dns_records SET ip = ?, links_json = ? WHERE id = 3", l.VMs[0].IP,
+			`[{"name":"naïve 'link'\\"}]`)
 		must(t, l.ForcePublish())
 		l.run(10, "check").finds("stale-record:critical")
 		l.run(14, "repair -n").says("--remove-stale-records")
@@ -140,7 +142,8 @@ func TestFaultsThatOnlyADeployOrTheManifestCanMend(t *testing.T) {
 	onEach(t, fix.V283, fix.Healthy, func(t *testing.T, l *lab) {
 		vm := l.addLateVM("errand")
 		l.awaitTick()
-		equal(t, "the instance", fmt.Sprint(l.run(10, "check").finds("missing-record:warning").Findings[0].Instances), "["+vm.Name()+"]")
+		equal(t, "the instance", fmt.Sprint(l.run(10, "check").finds("missing-record:warning").Findings[0].Instances),
+			"["+vm.Name()+"]")
 		must(t, l.InTask("run_errand", "shop", func() error { l.run(0, "check").finds(""); return nil }))
 		must(t, l.DB.AddRecord(vm))
 		must(t, l.Publish(nil))
@@ -191,7 +194,8 @@ func TestASnapshotGivesTheSameFindingsWithNoDatabase(t *testing.T) {
 		live := l.run(10, "check")
 		file := tempFile(t, "snapshot.json", "\ufeff"+strings.ReplaceAll(l.run(0, "snapshot").Stdout, "\n", "\r\n"))
 		offline := newShell(t).run(10, "check --snapshot", file)
-		equal(t, "findings", fmt.Sprint(offline.Findings, offline.Skipped, offline.Director), fmt.Sprint(live.Findings, live.Skipped, live.Director))
+		equal(t, "findings", fmt.Sprint(offline.Findings, offline.Skipped, offline.Director),
+			fmt.Sprint(live.Findings, live.Skipped, live.Director))
 	})
 }
 
@@ -204,7 +208,8 @@ func TestStatementsDoNotGrowWithTheFleetAndReadNoLargeColumn(t *testing.T) {
 			proxy := newProxy(t, l)
 			proxy.shell().run(0, "check").finds(map[int]string{2000: "backlog:info"}[vms])
 			sent := strings.Join(proxy.messages(), "\n")
-			for _, large := range []string{"spec_json", "env_json", "manifest", "cloud_properties", "_output", "SELECT *", ".*"} {
+			for _, large := range []string{"spec_json", "env_json", "manifest", "cloud_properties", "_output",
+				"SELECT *", ".*"} {
 				if strings.Contains(sent, large) {
 					t.Errorf("a statement reads %s", large)
 				}

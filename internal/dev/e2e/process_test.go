@@ -24,7 +24,8 @@ func TestAStoppedOrSilentSyncDNSIsRestarted(t *testing.T) {
 
 		l.StartDeadSyncDNS()
 		equal(t, "the state", l.run(0, "check").SyncDNS, "restarting")
-		must(t, l.Write(standin.LogFile, "I, ["+time.Now().Add(-time.Hour).Format("2006-01-02T15:04:05")+" #7] []  INFO -- Director: Starting BOSH Director: 268.7.0\n"))
+		must(t, l.Write(standin.LogFile, "I, ["+time.Now().Add(-time.Hour).Format("2006-01-02T15:04:05")+
+			" #7] []  INFO -- Director: Starting BOSH Director: 268.7.0\n"))
 		equal(t, "the state", l.run(10, "check").finds("sync-dns-down:critical").SyncDNS, "silent")
 
 		late := l.addLateVM("errand")
@@ -79,7 +80,8 @@ check process director_sync_dns with pidfile ROOT/sys/run/bpm/director/sync_dns.
 		time.Sleep(time.Second) // it logs its end into the folder that is about to be removed
 	})
 
-	eventually(t, "monit to restart it", func() bool { return strings.Count(readFile(t, l.Path(standin.LogFile)), "283.1.6\n") >= 2 })
+	eventually(t, "monit to restart it",
+		func() bool { return strings.Count(readFile(t, l.Path(standin.LogFile)), "283.1.6\n") >= 2 })
 	equal(t, "the state", l.run(10, "check").finds("sync-dns-down:critical").SyncDNS, "crashing")
 	l.run(14, "verify --timeout 6s").verdict("failed").evidence("process", "failed")
 
@@ -92,7 +94,8 @@ check process director_sync_dns with pidfile ROOT/sys/run/bpm/director/sync_dns.
 		return len(pid) > 0 && strings.Contains(string(status), " "+string(pid))
 	})
 	repair := l.start("--json repair -n --restart --no-probe")
-	eventually(t, "the restart", func() bool { return strings.Count(readFile(t, l.Path(standin.LogFile)), "TERM") >= 2 })
+	eventually(t, "the restart",
+		func() bool { return strings.Count(readFile(t, l.Path(standin.LogFile)), "TERM") >= 2 })
 	must(t, os.Remove(l.Path("silence")))
 	repair.finish(0).verdict("recovered").says("monit shows a new sync-dns process")
 	equal(t, "the state", l.run(0, "check").SyncDNS, "ticking")

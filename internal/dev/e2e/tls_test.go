@@ -27,7 +27,8 @@ func TestDatabaseTLSHasTheDirectorsMeaning(t *testing.T) {
 			must(t, err)
 			installation, err := fix.System(engine)
 			must(t, err)
-			server, err := fix.Start(installation, &fix.TLS{CA: ca.Certificate, Certificate: identity.Certificate, Key: identity.Key})
+			server, err := fix.Start(installation,
+				&fix.TLS{CA: ca.Certificate, Certificate: identity.Certificate, Key: identity.Key})
 			must(t, err)
 			t.Cleanup(server.Stop)
 			tryTLSModes(t, newLab(t, server, fix.V283, fix.Healthy, standin.Options{}), ca)
@@ -54,7 +55,8 @@ func tryTLSModes(t *testing.T, l *lab, ca *standin.Authority) {
 		{name: "blank CA", host: "localhost", ca: "\n", refusal: "holds no certificate"},
 		{name: "wrong host", host: "127.0.0.1", ca: right, refusal: "127.0.0.1 because it doesn't contain any IP SANs"},
 		{name: "host not verified", host: "127.0.0.1", ca: right, skipHost: true},
-		{name: "host not verified, wrong CA", host: "127.0.0.1", ca: wrong, skipHost: true, refusal: "unknown authority"},
+		{name: "host not verified, wrong CA", host: "127.0.0.1", ca: wrong, skipHost: true,
+			refusal: "unknown authority"},
 		{name: "mutual", host: "localhost", ca: right, mutual: true, needsCertUser: true},
 		{name: "mutual not configured", host: "localhost", ca: right, needsCertUser: true, refusal: "Cannot connect"},
 	} {
@@ -63,9 +65,11 @@ func tryTLSModes(t *testing.T, l *lab, ca *standin.Authority) {
 		l.editConfig(`"connection_options":{`, tlsSection(c.skipHost, c.mutual))
 		l.editConfig(`"host":"127.0.0.1"`, `"host":"`+c.host+`"`)
 		if c.needsCertUser {
-			l.editConfig(fmt.Sprintf(`"user":%q,"password":%q`, l.DB.Owner.User, l.DB.Owner.Password), fmt.Sprintf(`"user":%q,"password":73914620558`, certified.User))
+			l.editConfig(fmt.Sprintf(`"user":%q,"password":%q`, l.DB.Owner.User, l.DB.Owner.Password),
+				fmt.Sprintf(`"user":%q,"password":73914620558`, certified.User))
 		}
-		for name, content := range map[string]string{"ca.pem": c.ca, "cert.pem": string(client.Certificate), "key.pem": string(client.Key)} {
+		for name, content := range map[string]string{"ca.pem": c.ca, "cert.pem": string(client.Certificate),
+			"key.pem": string(client.Key)} {
 			must(t, l.Write("jobs/director/config/db/"+name, content))
 		}
 		if c.refusal == "" {
