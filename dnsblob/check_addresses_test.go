@@ -128,7 +128,7 @@ func TestIncludeIndexChanged(t *testing.T) {
 	indexed := func(s *Snapshot) { s.Content.Zone.Indexed = []Host{{"0.web-1.default.shop.bosh", "127.1.0.1"}} }
 	expectFindings(t, sinceV269, []findingCase{
 		{"turned on", setting(true), "blob-outdated warning [30]", "include_index is on"},
-		{"turned off", all(setting(false), indexed), "blob-outdated warning [30]", "include_index is off"},
+		{"turned off", all(setting(false), indexed), "", ""},
 		{"on", all(setting(true), indexed), "", ""},
 		{"off", setting(false), "", ""},
 		{"unknown", indexed, "", ""},

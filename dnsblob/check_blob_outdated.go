@@ -9,7 +9,7 @@ import (
 var blobOutdated = Check{
 	ID: "blob-outdated",
 	Finds: "A latest blob whose names differ from the tables although the counters agree, so that the director " +
-		"sees no reason to publish; also one made before `include_index` was turned on or off. Aliases of deleted " +
+		"sees no reason to publish; also one made before `include_index` was turned on. Aliases of deleted " +
 		"deployments are left aside.",
 	Severity: "warning",
 	Remedy:   "`repair` publishes a new blob.",
@@ -35,7 +35,10 @@ func findOutdatedBlob(s *Snapshot) []Finding {
 	tables := s.TableEntries()
 	lacking := append(hostsMissing(tables, zone.Entries), aliasesMissing(s.Aliases, zone.Aliases, zone.Entries)...)
 	surplus := append(hostsMissing(zone.Entries, tables), aliasesMissing(zone.Aliases, s.Aliases, zone.Entries)...)
-	summary := s.indexSettingChanged()
+	summary := ""
+	if s.lacksIndexNames() {
+		summary = "include_index is on, but the latest blob has no names that start with an instance's index."
+	}
 	if len(lacking)+len(surplus) > 0 {
 		summary = strings.TrimSpace(summary + " The latest blob differs from the tables.")
 	}
@@ -57,15 +60,9 @@ func findOutdatedBlob(s *Snapshot) []Finding {
 	}}
 }
 
-// indexSettingChanged returns a sentence if the blob was made under the other value of include_index.
-func (s *Snapshot) indexSettingChanged() string {
-	zone := s.Content.Zone
-	switch wanted := s.Settings.IncludeIndex; {
-	case wanted == nil || len(zone.Entries) == 0:
-	case *wanted && len(zone.Indexed) == 0:
-		return "include_index is on, but the latest blob has no names that start with an instance's index."
-	case !*wanted && len(zone.Indexed) > 0:
-		return "include_index is off, but the latest blob still has names that start with an instance's index."
-	}
-	return ""
+// lacksIndexNames reports whether the blob was made before include_index was turned on. The opposite is no fault: the
+// names left over are right, and a publish would only take them from whoever still uses them.
+func (s *Snapshot) lacksIndexNames() bool {
+	wanted := s.Settings.IncludeIndex
+	return wanted != nil && *wanted && len(s.Content.Zone.Entries) > 0 && len(s.Content.Zone.Indexed) == 0
 }

@@ -46,7 +46,7 @@ type SyncDNS struct {
 	Monit       MonitState    `json:"monit"`
 	Last        LogEvent      `json:"last_event"`  // empty when the log shows none
 	Quiet       time.Duration `json:"quiet_nanos"` // since the process last logged progress
-	Crashes     int           `json:"crashes"`     // since the last good tick
+	Crashes     int           `json:"crashes"`     // since the last good pass
 	Exception   string        `json:"exception"`
 	TicksHidden bool          `json:"ticks_hidden"` // the log level is above info
 	Unseen      string        `json:"unseen"`       // why monit or the log could not be read
