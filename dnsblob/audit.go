@@ -8,6 +8,9 @@ import (
 
 // checks is in pipeline order, which is also the order of findings that are equally severe.
 var checks = []Check{
+	diskFull,
+	certificateExpiry,
+	directorProcessDown,
 	nullVersion,
 	nullCreatedAt,
 	bloblessRow,
@@ -20,6 +23,7 @@ var checks = []Check{
 	publishOwed,
 	laggingAgents,
 	vmRecords,
+	wrongAddress,
 	staleRecord,
 	missingRecord,
 	domainMismatch,
@@ -76,6 +80,8 @@ type Check struct {
 
 	lacks func(*Snapshot) string // why the check cannot run, if so; may be nil
 	find  func(*Snapshot) []Finding
+	// leftOut says what a check that ran could not judge, and lists it as skipped beside its findings. May be nil.
+	leftOut func(*Snapshot) string
 }
 
 // Checks lists every check.
@@ -83,11 +89,27 @@ func Checks() []Check { return slices.Clone(checks) }
 
 // Audit runs every check.
 func Audit(s *Snapshot) Report {
+	report := runChecks(checks, s)
+	if note := s.Director.releaseNote(); note != "" {
+		report.Notes = append(report.Notes, note)
+	}
+	if note := s.forgottenNote(); note != "" {
+		report.Notes = append(report.Notes, note)
+	}
+	return report
+}
+
+func runChecks(selected []Check, s *Snapshot) Report {
 	var report Report
-	for _, check := range checks {
+	for _, check := range selected {
 		if reason := check.skipReason(s); reason != "" {
 			report.Skipped = append(report.Skipped, Skip{Check: check.ID, Reason: reason})
 			continue
+		}
+		if check.leftOut != nil {
+			if reason := check.leftOut(s); reason != "" {
+				report.Skipped = append(report.Skipped, Skip{Check: check.ID, Reason: reason})
+			}
 		}
 		for _, finding := range check.find(s) {
 			finding.Check = check.ID
@@ -97,9 +119,6 @@ func Audit(s *Snapshot) Report {
 		}
 	}
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return a.Severity.rank() - b.Severity.rank() })
-	if note := s.Director.releaseNote(); note != "" {
-		report.Notes = append(report.Notes, note)
-	}
 	return report
 }
 

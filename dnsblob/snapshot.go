@@ -16,12 +16,17 @@ type Snapshot struct {
 
 	LiveTasks     []Task `json:"live_tasks"`
 	FailedCleanup *Task  `json:"failed_cleanup"` // the last DNS cleanup, if it failed within a day
+	// FailedUploads is read only while a row of local_dns_blobs is empty.
+	FailedUploads []FailedUpload `json:"failed_uploads,omitempty"`
 
 	Settings    Settings `json:"settings"`
 	OneTimeSync bool     `json:"one_time_sync"` // trigger-one-time-sync-dns is running
 	SyncDNS     *SyncDNS `json:"sync_dns"`      // nil off the director VM
 	Content     Content  `json:"content"`
 	Held        []Held   `json:"held"`
+
+	Machine      *Machine      `json:"machine,omitempty"` // nil off the director VM
+	Certificates []Certificate `json:"certificates,omitempty"`
 }
 
 // Counters are the marks by which the director decides to publish, and numbers what it publishes.

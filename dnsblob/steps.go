@@ -51,7 +51,7 @@ func (step Step) Achieved(s *Snapshot) bool {
 	case Restart:
 	}
 	state, _ := s.SyncDNS.Judge()
-	return state == SyncTicking && s.SyncDNS.Quiet < longestTick
+	return state == SyncTicking && s.SyncDNS.Quiet < longestTick && s.SyncDNS.Unanswered == 0
 }
 
 // AddStep adds step in its place in the order, unless the plan has one of that kind.

@@ -47,7 +47,8 @@ func (d *draft) unacceptedLoss() Loss {
 	if d.options.AcceptRecordLoss {
 		return Loss{}
 	}
-	return Loss{Names: d.plan.NamesAtRisk, Unknown: d.plan.NamesUnknown, Restored: d.rollback}
+	return Loss{Names: d.plan.NamesAtRisk, Unknown: d.plan.NamesUnknown, Restored: d.rollback,
+		Forgotten: d.Snapshot.ForgottenVMs()}
 }
 
 // withholdPublish lets the row fixes go ahead without a publish that would take names away. The counter stays too:

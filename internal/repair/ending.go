@@ -28,6 +28,8 @@ type Loss struct {
 	Names []string
 	// Unknown is set when VMs hold names that were not seen, and Restored when the tables are from a backup.
 	Unknown, Restored bool
+	// Forgotten are the VMs made since that backup.
+	Forgotten []string
 }
 
 func (l Loss) exists() bool { return len(l.Names) > 0 || l.Unknown }

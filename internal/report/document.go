@@ -50,6 +50,7 @@ func (d *Document) Fail(err error) {
 	cause := fault.Of(err)
 	d.Error = &cause
 	d.End(cause.Kind, cause.Message, cause.Hint)
+	d.addHealth(err)
 }
 
 // End records how the run ended, with its closing lines.

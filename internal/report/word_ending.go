@@ -70,6 +70,10 @@ func orStepLeft(left dnsblob.Step, summary, next string) (string, string) {
 }
 
 func stepAdvice(step dnsblob.Step) string {
+	if step.Command == director.DeployCommand {
+		return "On this release only a deploy publishes. Run `" + step.Command + "` for any deployment, and if that " +
+			"publishes nothing, `bosh recreate` one instance. Then run `bosh-dns-repair verify --probe`."
+	}
 	return "On the director VM, run `" + step.Command + "`. Then run `bosh-dns-repair verify --probe`."
 }
 
@@ -99,6 +103,9 @@ func lossAdvice(loss repair.Loss) string {
 	switch {
 	case len(loss.Names) == 0 && !loss.Unknown:
 		return ""
+	case len(loss.Forgotten) > 0:
+		return "First deal, in your IaaS, with what the director has forgotten: " + words.List(loss.Forgotten) +
+			". Then run `bosh deploy`, or add --accept-record-loss."
 	case loss.Restored:
 		return "First bring the tables up to date with `bosh cloud-check` and `bosh deploy`, or add --accept-record-loss."
 	}

@@ -12,6 +12,7 @@ import (
 
 const (
 	restartAdvice = "On the director VM, run `bosh-dns-repair repair --restart`."
+	hearAgain     = "If `bosh vms` shows the VMs running, run `sudo bosh-dns-repair repair --restart` on the director VM."
 	probeAdvice   = "Run `bosh-dns-repair verify --probe`."
 	sameDirector  = "Point --environment and the database at the same director."
 	enableDNS     = "Set director.local_dns.enabled and redeploy the director."
@@ -100,6 +101,8 @@ func wordAgents(reason verify.Reason, facts verify.Facts) (detail, next string) 
 		return detail + " --allow-lagging lets the rest pass.", ""
 	case verify.LagWithoutPass:
 		return detail, restartAdvice
+	case verify.LagUnheard:
+		return detail + " sync-dns runs, but hears no agent.", hearAgain
 	case verify.LagDespitePass:
 		return detail, "Mend the lagging VMs, with `bosh cloud-check` if their agents do not answer, then verify again."
 	default:
@@ -118,7 +121,7 @@ func wordProbe(reason verify.Reason) (detail, next string) {
 	case verify.NoneToLower:
 		return "No agent stood at the latest version, so none was lowered.", ""
 	case verify.ProbeIgnored:
-		return "sync-dns ticks, but no agent that was lowered by one came back.", "Check with `bosh vms` that agents answer."
+		return "sync-dns runs, but hears no agent: none of the VMs that we marked out of date was updated.", hearAgain
 	case verify.ProbeUnanswered:
 		return "No acknowledgement that was lowered by one came back.", restartAdvice
 	default:

@@ -61,12 +61,12 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	}
 	link, err := dbconn.Open(ctx, target, dial, o.secrets)
 	if err != nil {
-		return nil, err
+		return nil, parts.withHealth(ctx, err)
 	}
 	s, err := o.start(ctx, link, parts)
 	if err != nil {
 		_ = link.Close()
-		return nil, err
+		return nil, parts.withHealth(ctx, err)
 	}
 	return s, nil
 }
@@ -144,7 +144,9 @@ func (o *opener) surroundings() (parts Parts, err error) {
 	access := o.API
 	if o.config != nil {
 		access.Root = o.VcapRoot()
-		parts.VM = machine{director.NewVM(o.config, o.secrets)}
+		vm := director.NewVM(o.config, o.secrets)
+		parts.VM = machine{vm}
+		parts.Health = vm
 		parts.Config = &Config{Name: o.config.Name(), Version: o.config.Version(), Settings: o.config.Settings()}
 		parts.OnDirector = o.VcapRoot().IsDirector()
 	}
@@ -156,6 +158,7 @@ func (o *opener) surroundings() (parts Parts, err error) {
 	api, err := director.FindAPI(access, o.secrets)
 	if api != nil {
 		parts.API = api
+		parts.Instances = api
 		parts.APIURL = api.URL
 		parts.APINamed = api.Named
 	}

@@ -14,13 +14,15 @@ type Parts struct {
 	Store  store.Database
 	Config *Config // nil without a director.yml
 	VM     Machine // likewise
+	Health Health  // likewise
 	// OnDirector is set when the tool runs on the director VM itself, and so shares its clock.
 	OnDirector bool
 
 	API    API // nil when none was named or found
 	APIURL string
 	// APINamed is set when the operator chose the API, rather than its being found on the VM.
-	APINamed bool
+	APINamed  bool
+	Instances InstanceLister // may be nil
 
 	// Now is this machine's wall clock, which may jump. Waits are timed without it.
 	Now func() time.Time

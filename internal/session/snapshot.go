@@ -43,6 +43,8 @@ func (s *Session) Look(ctx context.Context, held []dnsblob.Held) (Look, error) {
 	if s.VM != nil {
 		snapshot.SyncDNS = s.VM.SyncDNS(ctx)
 	}
+	s.addHealth(ctx, snapshot)
+	s.addInstanceDetails(ctx, snapshot)
 	snapshot.Content = s.content(ctx, snapshot.Newest())
 	if ctx.Err() != nil {
 		return Look{}, fault.Interruption()

@@ -23,7 +23,7 @@ func (s *Store) Read(ctx context.Context) (reading Reading, err error) {
 			return err
 		}
 		tables, err := s.readIn(ctx, tx, s.checkSizes, s.readCounters, s.readBlobs, s.readInstances, s.readRecords,
-			s.readAliases, s.readNextVersion)
+			s.readAliases, s.readNextVersion, s.readFailedUploads)
 		if err != nil {
 			return err
 		}

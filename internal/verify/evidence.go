@@ -92,6 +92,9 @@ func (s State) agentsEvidence() Evidence {
 		return Evidence{RuleAgents, Passed, LagAllowed}
 	case s.pass == noPass:
 		return Evidence{RuleAgents, Broken, LagWithoutPass}
+	case s.probeEvidence().Reason == ProbeIgnored:
+		// VMs that were up to date do not answer either, so the fault is not with those that lag.
+		return Evidence{RuleAgents, Broken, LagUnheard}
 	}
 	return Evidence{RuleAgents, Broken, LagDespitePass}
 }

@@ -26,6 +26,7 @@ const (
 	LagAllowed
 	LagWithoutPass
 	LagDespitePass
+	LagUnheard
 
 	NoProbe
 	ProbeResent

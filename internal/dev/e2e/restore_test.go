@@ -38,7 +38,7 @@ func (l *lab) sshOutput() string {
 
 func TestARestoreIsInvisibleWithoutRecordsAndCuredWithThem(t *testing.T) {
 	onEachServer(t, func(t *testing.T, server *fix.Server) {
-		for _, release := range []fix.Release{fix.V262, fix.V270, fix.V283} {
+		for _, release := range []fix.Release{fix.V268, fix.V270, fix.V283} {
 			l := newLab(t, server, release, fix.Healthy, standin.Options{})
 			lost := l.deployThenRestore()
 			fresh, err := l.Deploy("shop", "db")

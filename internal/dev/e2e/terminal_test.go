@@ -57,7 +57,8 @@ func golden(t *testing.T, name, text string) {
 	t.Helper()
 	for pattern, fixed := range map[string]string{
 		`(UUID +)\S+`: "${1}00000000-0000-0000-0000-000000000000", `\d{8}-\d{6}-[0-9a-f]{6}`: "20260301-091500-5f3a9c",
-		`\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+`: "2026-03-01 09:15:00",
+		`\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+`:      "2026-03-01 09:15:00",
+		`\d{4}-\d\d-\d\d(\s+)\d\d:\d\d(\s+UTC)`: "2026-03-01${1}09:05${2}",
 	} {
 		text = regexp.MustCompile(pattern).ReplaceAllString(text, fixed)
 	}
