@@ -13,9 +13,11 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
 )
 
-const renderedConfig = `{"name":"lab","runtime":{"ip":null},"version":"270.7.0","local_dns":{"enabled":true,"include_index":false},` +
+const renderedConfig = `{"name":"lab","runtime":{"ip":null},"version":"270.7.0",` +
+	`"local_dns":{"enabled":true,"include_index":false},` +
 	`"dns":{"domain_name":"lab.internal"},"db":{"adapter":"postgres","host":"db.test","port":6432,"user":"dirk",` +
-	`"password":"pä: #\"ss","database":"main","tls":{"enabled":true,"cert":{"ca":"/etc/ca.pem"},"bosh_internal":{"ca_provided":true}}}}`
+	`"password":"pä: #\"ss","database":"main",` +
+	`"tls":{"enabled":true,"cert":{"ca":"/etc/ca.pem"},"bosh_internal":{"ca_provided":true}}}}`
 
 const editedConfig = `# moved to the new server
 name: lab

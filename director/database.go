@@ -99,8 +99,8 @@ func (c *Config) Database() (Database, error) {
 		db.Engine = dnsblob.MySQL
 		defaultPort = "3306"
 	default:
-		return Database{}, c.invalid(fmt.Sprintf("db.adapter is %q, and only postgres and mysql2 are supported",
-			adapter))
+		why := fmt.Sprintf("db.adapter is %q, and only postgres and mysql2 are supported", adapter)
+		return Database{}, c.invalid(why)
 	}
 	port, err := strconv.ParseUint(strings.TrimSpace(cmp.Or(options["port"].text, defaultPort)), 10, 16)
 	if err != nil || port == 0 {

@@ -60,7 +60,8 @@ func (v *VM) SyncDNS(ctx context.Context) *dnsblob.SyncDNS {
 	}
 	var parser logParser
 	parser.read(text)
-	if ticked := parser.last == dnsblob.LogTick || parser.last == dnsblob.LogEmptyTick; whole && !ticked {
+	if completedAPass := parser.last == dnsblob.LogTick ||
+		parser.last == dnsblob.LogEmptyTick; whole && !completedAPass {
 		// The story may begin in the part that logrotate has moved away.
 		parser = logParser{}
 		parser.read(readRotated(path) + text)

@@ -14,9 +14,8 @@ const (
 
 var backlog = Check{
 	ID: "backlog",
-	Finds: "Over 1,000 tombstones (rows that only mark a change); " +
-		"over 50 blobs older than 2 hours; or a last DNS cleanup task that failed " +
-		"within the past day.",
+	Finds: "Over 1,000 tombstones (rows that only mark a change); over 50 blobs older than 2 hours; " +
+		"or a last DNS cleanup task that failed within the past day.",
 	Severity: "warning when cleanup fails; otherwise info",
 	Remedy:   "Fix `cleanup-blocked`, or read the failed task. Directors prune tombstones daily since v280.1.2.",
 	find:     findBacklog,

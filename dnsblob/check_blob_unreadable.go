@@ -48,8 +48,8 @@ func findUnreadableBlob(s *Snapshot) []Finding {
 	return []Finding{{
 		Severity: Critical,
 		Rows:     []int64{newest.ID},
-		Summary: fmt.Sprintf("Agents cannot use blob %s of %s. %s", newest.Object.BlobstoreID, newest.BlobRow,
-			problem),
+		Summary: fmt.Sprintf("Agents cannot use blob %s of %s. %s",
+			newest.Object.BlobstoreID, newest.BlobRow, problem),
 		Impact: "Every VM that lags, and every new one, fails to get its records each time sync-dns tries.",
 		Next:   runRepair,
 	}}

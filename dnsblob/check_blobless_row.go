@@ -5,8 +5,8 @@ import "slices"
 var bloblessRow = Check{
 	ID:    "blobless-row",
 	Finds: "Rows of `local_dns_blobs` with a version and no blob, as a hand edit or a repair leaves them.",
-	Severity: "critical if the director takes it for the latest; warning if cleanup could leave it on top; otherwise " +
-		"info",
+	Severity: "critical if the director takes it for the latest; warning if cleanup could leave it on top; " +
+		"otherwise info",
 	Remedy: "`repair` gives it a version below every published row. `repair --prune` deletes it.",
 	find:   findBloblessRows,
 }

@@ -15,8 +15,8 @@ const (
 
 var diskFull = Check{
 	ID: "disk-full",
-	Finds: "Too little room on the director's `/var/vcap/store` or `/var/vcap/data`. Needs the director VM, and no " +
-		"database.",
+	Finds: "Too little room on the director's `/var/vcap/store` or `/var/vcap/data`. " +
+		"Needs the director VM, and no database.",
 	Severity: "critical under 16 MiB or out of inodes; warning under both 2% and 1 GiB",
 	Remedy: "Free some room or enlarge the disk, then run `check` again: a publish that failed meanwhile may have " +
 		"left a broken row.",

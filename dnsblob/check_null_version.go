@@ -32,8 +32,8 @@ func findNullVersion(s *Snapshot) []Finding {
 		return Finding{
 			Severity: Critical,
 			Summary:  fmt.Sprintf("no version, so this director takes %s for the latest DNS blob.", taken),
-			Impact: "sync-dns skips every out-of-date VM and crashes on each new one, which then cannot resolve " +
-				"names.",
+			Impact: "sync-dns skips every out-of-date VM and crashes on each new one, " +
+				"which then cannot resolve names.",
 			Next: runRepair,
 		}.about(rows)
 	}

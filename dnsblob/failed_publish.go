@@ -36,8 +36,8 @@ func (s *Snapshot) originOf(ids []int64) string {
 		subject = fmt.Sprintf(" Row %d", id)
 	}
 	if task := s.taskThatFailedBetween(after, before); task != nil {
-		return fmt.Sprintf("%s was probably left by task %d, which failed on an upload at %s; `bosh task %[2]d` "+
-			"shows why.",
+		return fmt.Sprintf("%s was probably left by task %d, which failed on an upload at %s; "+
+			"`bosh task %[2]d` shows why.",
 			subject, task.TaskID, toTheMinute(task.Ended))
 	}
 	switch {

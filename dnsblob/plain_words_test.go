@@ -6,7 +6,8 @@ import (
 )
 
 var privateWords = regexp.MustCompile(
-	`(?i)\b(tick(s|ed|ing)?|canary|complete row|mend(s|ed)?|cured?|floor|blank version|straggler)\b|\.latest|[^-]\bowed\b`)
+	`(?i)\b(tick(s|ed|ing)?|canary|complete row|mend(s|ed)?|cured?|floor|blank version|straggler)\b` +
+		`|\.latest|[^-]\bowed\b`)
 
 func expectPlainWords(t *testing.T, text string) {
 	t.Helper()

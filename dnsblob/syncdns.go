@@ -116,8 +116,8 @@ func (p *SyncDNS) Judge() (SyncState, string) {
 	case !recent:
 		return SyncSilent, fmt.Sprintf("sync-dns is silent: it has logged no progress for %s.", quiet)
 	case p.Last == LogBlankTick:
-		return SyncBlank, "sync-dns is running but not updating VMs: the row that it takes for the latest has no " +
-			"version."
+		return SyncBlank, "sync-dns is running but not updating VMs: " +
+			"the row that it takes for the latest has no version."
 	case p.Sending > 0:
 		return SyncTicking, fmt.Sprintf("sync-dns is sending records to %s.", words.Count(p.Sending, "VM"))
 	}

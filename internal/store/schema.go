@@ -62,9 +62,11 @@ func (s *Store) identify(ctx context.Context, tx *sqlx.Tx) (err error) {
 	if err != nil {
 		return err
 	}
-	err = tx.GetContext(ctx, &s.director.UUID, "SELECT value FROM director_attributes WHERE name = 'uuid' AND value IS NOT NULL")
+	err = tx.GetContext(ctx, &s.director.UUID,
+		"SELECT value FROM director_attributes WHERE name = 'uuid' AND value IS NOT NULL")
 	if errors.Is(err, sql.ErrNoRows) {
-		return s.refuse("has no director UUID, so no director has started on it", "Check that it is the director's database.")
+		return s.refuse("has no director UUID, so no director has started on it",
+			"Check that it is the director's database.")
 	}
 	return err
 }
@@ -96,7 +98,8 @@ func (s *Store) generation() (dnsblob.Schema, error) {
 
 // HalfMigrated is the refusal of tables that are between two releases.
 func (s *Store) HalfMigrated(sign string) error {
-	return s.refuse("is half migrated: "+sign, "Let the director's upgrade finish its migrations, then run the command again.")
+	return s.refuse("is half migrated: "+sign,
+		"Let the director's upgrade finish its migrations, then run the command again.")
 }
 
 func (s *Store) refuse(why, hint string) error {

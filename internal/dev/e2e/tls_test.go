@@ -11,7 +11,8 @@ import (
 
 func tlsSection(skipHostVerify, mutual bool) string {
 	const folder = "/var/vcap/jobs/director/config/db/"
-	return fmt.Sprintf(`"tls":{"enabled":true,"skip_host_verify":%t,"cert":{"ca":"%sca.pem","certificate":"%[2]scert.pem","private_key":"%[2]skey.pem"},`+
+	return fmt.Sprintf(`"tls":{"enabled":true,"skip_host_verify":%t,`+
+		`"cert":{"ca":"%sca.pem","certificate":"%[2]scert.pem","private_key":"%[2]skey.pem"},`+
 		`"bosh_internal":{"ca_provided":true,"mutual_tls_enabled":%t}},"connection_options":{`, skipHostVerify, folder, mutual)
 }
 
