@@ -60,8 +60,8 @@ func (v *VM) SyncDNS(ctx context.Context) *dnsblob.SyncDNS {
 	}
 	var parser logParser
 	parser.read(text)
-	if completedAPass := parser.last == dnsblob.LogTick ||
-		parser.last == dnsblob.LogEmptyTick; whole && !completedAPass {
+	completedAPass := parser.last == dnsblob.LogTick || parser.last == dnsblob.LogEmptyTick
+	if whole && !completedAPass {
 		// The story may begin in the part that logrotate has moved away.
 		parser = logParser{}
 		parser.read(readRotated(path) + text)
