@@ -101,6 +101,7 @@ type EventContext struct {
 	Rows    string `json:"rows,omitempty"`
 	Steps   string `json:"steps,omitempty"`
 	Verdict string `json:"verdict,omitempty"`
+	Reason  string `json:"reason,omitempty"`
 }
 
 // PostEvent needs an admin. The director drops the event silently unless record_events is on.

@@ -16,7 +16,9 @@ type Plan struct {
 	NamesAtRisk []string
 	// NamesUnknown is set when VMs hold a newer version whose names were not seen.
 	NamesUnknown bool
-	Notes        []string
+	// ResendTo holds the agent ids that a Resend step is for.
+	ResendTo []string
+	Notes    []string
 }
 
 // Options widen a repair. Each is a risk that the operator takes by name.
@@ -25,6 +27,8 @@ type Options struct {
 	// RemoveRecords are the exact images of the rows that StaleRecords names.
 	RemoveRecords []RecordRow
 	Restart       bool
+	// Publish publishes even though no finding needs it.
+	Publish bool
 }
 
 // NewPlan applies the repair rule to s. A delete of a local_dns_blobs row is safe only once the row is known to be

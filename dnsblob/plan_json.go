@@ -16,6 +16,7 @@ type planJSON struct {
 	LatestAfter  *BlobRow          `json:"latest_after"`
 	NamesAtRisk  []string          `json:"names_at_risk"`
 	NamesUnknown bool              `json:"names_unknown"`
+	ResendTo     []string          `json:"resend_to"`
 }
 
 // MarshalJSON writes the plan as --json, saved plans and the journal show it.
@@ -31,6 +32,7 @@ func (p Plan) MarshalJSON() ([]byte, error) {
 		Changes: changes, Tombstone: len(p.Records) > 0, Steps: append([]Step{}, p.Steps...), HighestRow: p.HighestRow,
 		LatestBefore: p.LatestBefore, LatestAfter: p.LatestAfter,
 		NamesAtRisk: append([]string{}, p.NamesAtRisk...), NamesUnknown: p.NamesUnknown,
+		ResendTo: append([]string{}, p.ResendTo...),
 	})
 }
 
@@ -42,7 +44,7 @@ func (p *Plan) UnmarshalJSON(text []byte) error {
 	}
 	*p = Plan{
 		Steps: wire.Steps, HighestRow: wire.HighestRow, LatestBefore: wire.LatestBefore, LatestAfter: wire.LatestAfter,
-		NamesAtRisk: wire.NamesAtRisk, NamesUnknown: wire.NamesUnknown,
+		NamesAtRisk: wire.NamesAtRisk, NamesUnknown: wire.NamesUnknown, ResendTo: wire.ResendTo,
 	}
 	for _, raw := range wire.Changes {
 		var head struct {

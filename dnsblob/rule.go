@@ -22,11 +22,11 @@ func (d Director) mend(row Blob, lowest floor, prune bool) (*BlobRow, string) {
 	case row.Complete():
 		return mendComplete(row)
 	case prune:
-		return nil, "It has no blob, and --prune was given."
+		return nil, "A failed publish left this row, and --prune was given."
 	case row.Empty() && !d.Affected():
 		return &row.BlobRow, "" // the director ignores it, and any version would make it visible
 	case !lowest.exists:
-		return nil, "It has no blob, and with no complete row any version would leave it on top."
+		return nil, "A failed publish left this row. Nothing else is published, so with any version the director would use it."
 	}
 	return bury(row.BlobRow, lowest)
 }
@@ -50,10 +50,10 @@ func bury(row BlobRow, lowest floor) (*BlobRow, string) {
 	switch {
 	case !lowest.above(row.versionOrID()):
 		row.Version = new(lowest.bottom())
-		why = append(why, fmt.Sprintf("It has no blob, and version %d keeps it below every complete row.", *row.Version))
+		why = append(why, fmt.Sprintf("A failed publish left this row. With version %d, the director ignores it.", *row.Version))
 	case row.Version == nil:
 		row.Version = new(row.ID)
-		why = append(why, "It has no blob, and its id is below the version of every complete row.")
+		why = append(why, "A failed publish left this row. With an old version, the director ignores it.")
 	}
 	if row.CreatedAt != nil {
 		row.CreatedAt = nil

@@ -15,10 +15,11 @@ type StepKind string
 const (
 	RaiseCounter StepKind = "raise-counter"
 	Publish      StepKind = "publish"
+	Resend       StepKind = "resend"
 	Restart      StepKind = "restart"
 )
 
-var stepKinds = []StepKind{RaiseCounter, Publish, Restart}
+var stepKinds = []StepKind{RaiseCounter, Publish, Resend, Restart}
 
 // Step is one such action.
 type Step struct {
@@ -48,6 +49,8 @@ func (step Step) Achieved(s *Snapshot) bool {
 		return s.Counters.NextVersion != nil && *s.Counters.NextVersion > step.Above
 	case Publish:
 		return s.NewestVersion() > step.Above && s.Covers(s.Counters)
+	case Resend:
+		return false // only the VMs themselves could show it
 	case Restart:
 	}
 	state, _ := s.SyncDNS.Judge()
@@ -64,7 +67,11 @@ func (p *Plan) AddStep(step Step) {
 }
 
 func (p *Plan) addSteps(after *Snapshot, options Options) error {
-	switch why := p.reasonToPublish(after); {
+	why := p.reasonToPublish(after)
+	if why == "" && options.Publish {
+		why = "--publish was given."
+	}
+	switch {
 	case after.Settings.LocalDNSOff():
 	case after.highestHeld() > after.NewestVersion(), len(after.Held) > 0 && versionRollback.fires(after):
 		if err := p.cureRollback(after); err != nil {
@@ -72,20 +79,36 @@ func (p *Plan) addSteps(after *Snapshot, options Options) error {
 		}
 	case why != "" && versionRollback.fires(after):
 		// Agents would discard the blob, and their answers would overwrite the evidence of the rollback.
-		p.Notes = append(p.Notes, "Nothing is published until the version rollback is cured.")
+		p.Notes = append(p.Notes, "Nothing is published until the version rollback is repaired.")
 	case why != "" && after.Counters.NextVersion == nil && after.Counters.HighestAck > after.NewestVersion():
 		p.Notes = append(p.Notes, "Nothing is published: VMs are ahead of every blob, and this database user may not "+
 			"read the id sequence to rule out a version rollback.")
 	case why != "":
 		p.AddStep(Step{Kind: Publish, Above: after.NewestVersion(), Why: why})
 	}
+	p.addResend(after)
 	restart := Step{Kind: Restart, Why: "--restart was given."}
 	if options.Restart && (p.HasWork() || !restart.Achieved(after) || laggingAgents.fires(after)) {
 		p.AddStep(restart)
 	} else if options.Restart {
-		p.Notes = append(p.Notes, "sync-dns is ticking and nothing changes, so it is not restarted.")
+		p.Notes = append(p.Notes, "sync-dns is working and nothing changes, so it is not restarted.")
 	}
 	return nil
+}
+
+// addResend serves just the VMs whose file is wrong. A publish reaches them anyway, and under a rollback or with a bad
+// row or blob, sending to them would do nothing or crash sync-dns.
+func (p *Plan) addResend(after *Snapshot) {
+	latest := after.Latest()
+	if p.Has(Publish) || latest == nil || !latest.Deliverable() || after.Settings.LocalDNSOff() ||
+		versionRollback.fires(after) || blobUnreadable.fires(after) {
+		return
+	}
+	p.ResendTo = after.needResend()
+	if n := len(p.ResendTo); n > 0 {
+		p.AddStep(Step{Kind: Resend, Why: fmt.Sprintf("The file on %s is missing, damaged or old, though the director "+
+			"counts %s as up to date.", words.Count(n, "VM"), words.Pick(n, "it", "them"))})
+	}
 }
 
 // reasonToPublish is sparing, because a broadcast to a large fleet can time out other agent calls.
