@@ -3,6 +3,7 @@ package check
 
 import (
 	"slices"
+	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
@@ -18,7 +19,8 @@ type Options struct {
 
 // Result is an audit and what it comes to.
 type Result struct {
-	Snapshot *dnsblob.Snapshot
+	Director dnsblob.Director
+	TakenAt  time.Time
 	Audit    dnsblob.Report
 	Ignored  []string
 	// Counted are the findings that are not ignored, worst first.
@@ -30,7 +32,7 @@ type Result struct {
 
 // Judge audits a snapshot.
 func Judge(snapshot *dnsblob.Snapshot, options Options) Result {
-	result := Result{Snapshot: snapshot, Audit: dnsblob.Audit(snapshot), Ignored: options.Ignore}
+	result := Result{Director: snapshot.Director, TakenAt: snapshot.TakenAt, Audit: dnsblob.Audit(snapshot), Ignored: options.Ignore}
 	for _, finding := range result.Audit.Findings {
 		if !slices.Contains(options.Ignore, finding.Check) {
 			result.Counted = append(result.Counted, finding)
@@ -47,6 +49,16 @@ func Judge(snapshot *dnsblob.Snapshot, options Options) Result {
 		}
 	}
 	return result
+}
+
+// Count returns how many counted findings have that severity.
+func (r Result) Count(severity dnsblob.Severity) (n int) {
+	for _, finding := range r.Counted {
+		if finding.Severity == severity {
+			n++
+		}
+	}
+	return n
 }
 
 // IDs lists the id of every check.

@@ -16,21 +16,27 @@ import (
 type commandLine struct {
 	args    []string
 	command string
-	// These two are needed even to report a mistake in the others.
-	json, noColour bool
+	// options are the flags, each as "--name" or "--name=value".
+	options []string
+	// These are needed even to report a mistake in the others.
+	json, timestamps bool
+	noColour         *bool // nil if the flag was not given
 }
 
 // arrange lets flags stand anywhere. Its errors never repeat a stray word, which could be a misplaced password.
 func arrange(app *cli.App, args []string) (line commandLine, err error) {
 	options, rest, err := separate(app, args, &line)
+	line.options = options
 	if len(rest) > 0 && rest[0] == "help" {
-		rest, options = rest[1:], append(options, "--help")
+		rest = rest[1:]
+		options = append(options, "--help")
 	}
 	var command *cli.Command
 	if len(rest) > 0 {
-		if command = app.Command(rest[0]); command != nil {
-			line.command = command.Name
-		}
+		command = app.Command(rest[0])
+	}
+	if command != nil {
+		line.command = command.Name
 	}
 	asks := func(names ...string) bool {
 		return slices.ContainsFunc(options, func(option string) bool { return slices.Contains(names, flagName(option)) })
@@ -56,10 +62,7 @@ func arrange(app *cli.App, args []string) (line commandLine, err error) {
 
 // separate joins each flag with its value. It reads to the end even after a mistake, to find --json.
 func separate(app *cli.App, args []string, line *commandLine) (options, rest []string, err error) {
-	known := slices.Concat(app.Flags, []cli.Flag{cli.HelpFlag, cli.VersionFlag})
-	for _, command := range app.Commands {
-		known = append(known, command.Flags...)
-	}
+	known := allFlags(app)
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		if arg == "--" {
@@ -69,7 +72,8 @@ func separate(app *cli.App, args []string, line *commandLine) (options, rest []s
 			rest = append(rest, arg)
 			continue
 		}
-		name, flag := flagName(arg), findFlag(known, flagName(arg))
+		name := flagName(arg)
+		flag := findFlag(known, name)
 		_, isSwitch := flag.(*cli.BoolFlag)
 		_, value, hasValue := strings.Cut(arg, "=")
 		switch {
@@ -78,8 +82,7 @@ func separate(app *cli.App, args []string, line *commandLine) (options, rest []s
 		case flag == nil:
 		case isSwitch:
 			on, _ := strconv.ParseBool(value)
-			line.json = line.json || name == "json" && (on || !hasValue)
-			line.noColour = line.noColour || name == "no-color" && (on || !hasValue)
+			line.noteSwitch(name, on || !hasValue)
 		case hasValue:
 		// Taking the next flag for the value would turn "--out --dry-run" into a file name, or drop a --dry-run.
 		case i+1 < len(args) && (!strings.HasPrefix(args[i+1], "-") || findFlag(known, flagName(args[i+1])) == nil):
@@ -91,6 +94,25 @@ func separate(app *cli.App, args []string, line *commandLine) (options, rest []s
 		options = append(options, arg)
 	}
 	return options, rest, err
+}
+
+func (line *commandLine) noteSwitch(name string, on bool) {
+	switch name {
+	case "json":
+		line.json = on
+	case "timestamps":
+		line.timestamps = on
+	case "no-color":
+		line.noColour = &on
+	}
+}
+
+func allFlags(app *cli.App) []cli.Flag {
+	known := slices.Concat(app.Flags, []cli.Flag{cli.HelpFlag, cli.VersionFlag})
+	for _, command := range app.Commands {
+		known = append(known, command.Flags...)
+	}
+	return known
 }
 
 func flagName(arg string) string {
@@ -146,5 +168,5 @@ func didYouMean(word string, choices []string, prefix string) string {
 }
 
 func usage(command, message string) error {
-	return fault.New(fault.Failed, message, "Run `"+strings.TrimSpace("bosh-dns-repair "+command)+" --help`.")
+	return fault.New(fault.Usage, message, "Run `"+strings.TrimSpace("bosh-dns-repair "+command)+" --help`.")
 }

@@ -11,17 +11,27 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 )
 
 func (r *run) check(ctx context.Context, _ string) error {
-	snapshot, err := r.audit(ctx)
+	paths := slices.Concat(r.flags.snapshots.Value(), r.flags.moreSnapshots)
+	if len(paths) > 1 {
+		return r.checkMany(paths)
+	}
+	snapshot, err := r.audit(ctx, paths)
 	if r.flags.prometheus == "" {
 		return err
 	}
 	if err != nil {
 		r.doc.Fail(err) // the metrics carry the exit code
 	}
-	writeErr := r.doc.WritePrometheus(r.flags.prometheus, snapshot, time.Now())
+	var repairs *journal.Tally
+	if snapshot != nil && len(paths) == 0 {
+		repairs = r.journal().Tally(snapshot.Director)
+	}
+	writeErr := r.doc.WritePrometheus(r.flags.prometheus, snapshot, repairs, time.Now())
 	if writeErr != nil && r.doc.Error != nil {
 		r.doc.Warn(writeErr.Error())
 		return err
@@ -29,22 +39,45 @@ func (r *run) check(ctx context.Context, _ string) error {
 	return cmp.Or(err, writeErr)
 }
 
-func (r *run) audit(ctx context.Context) (snapshot *dnsblob.Snapshot, err error) {
+// audit judges the director, or the snapshot file if paths has one.
+func (r *run) audit(ctx context.Context, paths []string) (snapshot *dnsblob.Snapshot, err error) {
 	options, err := r.flags.checkOptions()
 	if err != nil {
 		return nil, err
 	}
 	r.doc.Ignored = options.Ignore
-	if r.flags.snapshot == "" {
+	if len(paths) == 0 {
 		snapshot, err = r.takeSnapshot(ctx)
 	} else {
-		snapshot, err = r.openSnapshot()
+		snapshot, err = r.openSnapshot(paths[0])
 	}
 	if err != nil {
 		return nil, err
 	}
-	r.doc.AddCheck(check.Judge(snapshot, options))
+	r.doc.AddCheck(snapshot, check.Judge(snapshot, options))
 	return snapshot, nil
+}
+
+func (r *run) checkMany(paths []string) error {
+	if r.flags.prometheus != "" || len(r.flags.records.Value()) > 0 {
+		return usage("check", "--prometheus and --records are for one director, and several snapshots were given.")
+	}
+	options, err := r.flags.checkOptions()
+	if err != nil {
+		return err
+	}
+	r.doc.Ignored = options.Ignore
+	r.doc.AddChecks(check.JudgeFiles(paths, report.LoadSnapshot, options))
+	return nil
+}
+
+func (r *run) explain(_ context.Context, id string) (err error) {
+	ids := check.IDs()
+	if id != "" {
+		ids, err = checkIDs("explain", []string{id})
+	}
+	r.doc.Explain(ids)
+	return err
 }
 
 func (f *flags) checkOptions() (options check.Options, err error) {
@@ -65,7 +98,7 @@ func checkIDs(flag string, values []string) (ids []string, err error) {
 		for field := range strings.SplitSeq(value, ",") {
 			id := strings.TrimSpace(field)
 			if !slices.Contains(known, id) {
-				return nil, fault.New(fault.Failed, fmt.Sprintf("%s names no check: %q.%s", flag, id, didYouMean(id, known, "")),
+				return nil, fault.New(fault.Usage, fmt.Sprintf("%s names no check: %q.%s", flag, id, didYouMean(id, known, "")),
 					"Use one of: "+strings.Join(known, ", ")+".")
 			}
 			ids = append(ids, id)

@@ -23,21 +23,21 @@ func (r *run) commands() []command {
 	return []command{{
 		name: "check", summary: "Audit the DNS pipeline", flags: f.checkFlags(), act: r.check,
 		about: "Lists what is wrong, worst first, and changes nothing on the director. Exits 10 on a warning or worse.",
-		examples: `sudo bosh-dns-repair check
+		examples: `bosh-dns-repair check --ssh bbr@DIRECTOR --ssh-key bbr.pem
+sudo bosh-dns-repair check
 bosh-dns-repair check --json --fail-on critical
-bosh-dns-repair check --snapshot support-case.json`,
+bosh-dns-repair check --snapshot audit/*.json`,
 	}, {
 		name: "repair", summary: "Preview a fix, apply it and prove the recovery", flags: f.repairFlags(), act: r.repair,
 		about: "Shows each change and asks. Then it writes the journal, applies the changes in one transaction, " +
 			"and watches until sync-dns delivers. Exits 14 if that is not seen.",
-		examples: `sudo bosh-dns-repair repair --dry-run
-sudo bosh-dns-repair repair
-sudo bosh-dns-repair repair --out plan.json
+		examples: `bosh-dns-repair repair --ssh bbr@DIRECTOR --ssh-key bbr.pem
+sudo bosh-dns-repair repair --out plan.json --reason CHG-1234
 sudo bosh-dns-repair repair -n --plan plan.json`,
 	}, {
 		name: "verify", summary: "Show that sync-dns delivers", act: r.verify,
 		flags: append(f.watchFlags("Give sync-dns work, by two small writes that are put back"), f.recordsFlag()),
-		about: "Watches until sync-dns has finished a tick and every VM holds the latest version. Exits 14 if that is not seen.",
+		about: "Watches until sync-dns has completed a pass and every VM holds the latest version. Exits 14 if that is not seen.",
 		examples: `sudo bosh-dns-repair verify
 bosh-dns-repair verify -n --probe --allow-lagging 2`,
 	}, {
@@ -49,6 +49,15 @@ sudo bosh-dns-repair undo 20260301-091500-5f3a9c`,
 		name: "history", summary: "List the repairs in the journal", act: r.history,
 		about:    "Needs no database. With --json it shows every row before and after.",
 		examples: "sudo bosh-dns-repair history",
+	}, {
+		name: "show", argument: "FILE|ID", summary: "Print a saved plan or a journal entry", act: r.show,
+		about: "Shows its findings, rows, steps and evidence, with who made it and why. Needs no database.",
+		examples: `bosh-dns-repair show plan.json
+sudo bosh-dns-repair show 20260301-091500-5f3a9c`,
+	}, {
+		name: "explain", argument: "[CHECK]", summary: "Say what a check finds, and what to do", act: r.explain,
+		about:    "Prints that check's page of the manual, or every check's.",
+		examples: "bosh-dns-repair explain null-version",
 	}, {
 		name: "trace", argument: "NAME", summary: "Say at which stage a name is lost", flags: f.traceFlags(), act: r.trace,
 		about: "Follows a name through the tables, the latest blob, the acknowledgements, a VM's records and its resolver. " +
@@ -69,7 +78,7 @@ func (r *run) app(version string) *cli.App {
 	common := append(sshFlags(), r.flags.common()...)
 	app := &cli.App{
 		Name: "bosh-dns-repair", HelpName: "bosh-dns-repair", Version: version, Usage: "Audit and repair a BOSH director's DNS",
-		Description: "On the director VM it needs no flags. Start with: sudo bosh-dns-repair check",
+		Description: "From a jumpbox, start with: bosh-dns-repair check --ssh USER@DIRECTOR\nOn the director VM: sudo bosh-dns-repair check",
 		Flags:       common, DisableSliceFlagSeparator: true, ExitErrHandler: func(*cli.Context, error) {},
 	}
 	for _, c := range r.commands() {
@@ -86,13 +95,14 @@ func (r *run) app(version string) *cli.App {
 func (r *run) action(c command) cli.ActionFunc {
 	return func(given *cli.Context) error {
 		r.ran = true
-		switch arguments := given.NArg(); {
-		case arguments > 0 && c.argument == "":
-			return usage(c.name, c.name+" takes no arguments, only flags.")
-		case arguments > 1:
-			return usage(c.name, c.name+" takes one "+strings.Trim(c.argument, "[]")+".")
-		case given.Args().First() == "" && (c.argument == "NAME" || arguments > 0):
-			return usage(c.name, c.name+" got no "+strings.Trim(c.argument, "[]")+".")
+		arguments := given.Args().Slice()
+		if given.IsSet("snapshot") {
+			// The shell turns "--snapshot *.json" into one flag and many arguments.
+			r.flags.moreSnapshots = arguments
+			arguments = nil
+		}
+		if err := c.checkArguments(arguments); err != nil {
+			return err
 		}
 		// An unset shell variable must not turn "--plan $PLAN" or "--out $PLAN" into a plain repair.
 		for _, flag := range given.Command.Flags {
@@ -101,13 +111,27 @@ func (r *run) action(c command) cli.ActionFunc {
 				return usage(c.name, "--"+name+" is empty.")
 			}
 		}
-		r.flags.readEnvironment()
+		r.flags.readEnvironment(given.IsSet)
 		return r.dispatch(given, c)
 	}
 }
 
+func (c command) checkArguments(arguments []string) error {
+	name := strings.Trim(c.argument, "[]")
+	required := name != "" && name == c.argument
+	switch {
+	case len(arguments) > 0 && name == "":
+		return usage(c.name, c.name+" takes no arguments, only flags.")
+	case len(arguments) > 1:
+		return usage(c.name, c.name+" takes one "+name+".")
+	case len(arguments) == 0 && required, len(arguments) == 1 && arguments[0] == "":
+		return usage(c.name, c.name+" got no "+name+".")
+	}
+	return nil
+}
+
 func mayBeEmpty(flag string) bool {
-	return slices.Contains([]string{"db-proxy", "environment", "ca-cert", "client", "client-secret"}, flag)
+	return slices.Contains([]string{"db-proxy", "environment", "ca-cert", "client", "client-secret", "reason"}, flag)
 }
 
 // badValue rewords package flag's `invalid value "5" for flag -timeout: parse error`.

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/term"
 
@@ -49,8 +51,10 @@ func ownStreams() streams {
 // console sends results to stdout, and progress, questions and errors to stderr.
 type console struct {
 	streams
-	json bool
-	text report.Text
+	// output is stdout, with the first error that writing to it met.
+	output *relay
+	json   bool
+	text   report.Text
 	// live is set when a line on stderr can be rewritten.
 	live bool
 	// shown is the progress on show, or off a terminal the last that was printed.
@@ -59,10 +63,18 @@ type console struct {
 
 func newConsole(line commandLine, to streams) *console {
 	dumb := os.Getenv("TERM") == "dumb"
-	colour := !line.noColour && os.Getenv("NO_COLOR") == "" && !dumb
+	colour := os.Getenv("NO_COLOR") == "" && !dumb
+	if line.noColour != nil {
+		colour = !*line.noColour && !dumb
+	}
 	c := &console{streams: to, json: line.json || line.command == "snapshot", live: to.stderrIsTerminal && !dumb}
-	c.text.Page = report.Page{Out: to.stdout, Colour: colour && to.stdoutIsTerminal}
+	c.output = &relay{to: to.stdout}
+	c.text.Page = report.Page{Out: c.output, Colour: colour && to.stdoutIsTerminal}
 	c.text.Errors = report.Page{Out: to.stderr, Colour: colour && to.stderrIsTerminal}
+	if line.timestamps {
+		c.text.Stamp = func() string { return time.Now().UTC().Format(time.RFC3339) + " " }
+		c.text.Errors.Stamp = c.text.Stamp
+	}
 	if c.json {
 		c.text.Page = c.text.Errors // used only to preview a plan before a question
 	}
@@ -79,7 +91,7 @@ func (c *console) progress(now report.Progress) {
 		}
 		fmt.Fprintf(c.stderr, "\r\x1b[K%.*s", columns-1, report.Escape(now.Topic+now.Detail))
 	case !c.live && now.Topic != c.shown.Topic && !c.json:
-		fmt.Fprintf(c.stderr, "\n%s...\n", report.Escape(now.Topic))
+		c.text.Errors.Status(now.Topic)
 	}
 	c.shown = now
 }
@@ -96,11 +108,11 @@ func cannotAsk() error {
 		"Add -n to go ahead without being asked.")
 }
 
-func (c *console) ask(ctx context.Context) error {
+func (c *console) ask(ctx context.Context, question string) error {
 	if !c.stdinIsTerminal {
 		return cannotAsk()
 	}
-	fmt.Fprint(c.stderr, "\nContinue? [yN]: ")
+	fmt.Fprintf(c.stderr, "\n%s [yN]: ", report.Escape(question))
 	answer := make(chan string, 1)
 	go func() { answer <- strings.ToLower(strings.TrimSpace(c.readLine())) }()
 	select {
@@ -119,16 +131,23 @@ func (c *console) finish(doc *report.Document) int {
 	c.clearProgress()
 	if !c.json {
 		c.text.Finish(doc)
-		return doc.ExitCode
+		return c.exitCode(doc, nil)
 	}
 	if doc.Error != nil {
-		fmt.Fprintln(c.stderr, report.Escape(doc.Error.Message+" "+doc.Error.Hint))
+		fmt.Fprintln(c.stderr, doc.ErrorLine())
 	}
-	if err := doc.WriteJSON(c.stdout); err != nil {
-		fmt.Fprintf(c.stderr, "Cannot write the output: %v. Check the disk or the pipe.\n", err)
-		if doc.Changed == store.None {
-			return report.ExitCode(fault.Failed)
-		}
+	return c.exitCode(doc, doc.WriteJSON(c.output))
+}
+
+// exitCode is 1 when the output was lost, unless that would deny a change.
+func (c *console) exitCode(doc *report.Document, encodeErr error) int {
+	lost := cmp.Or(c.output.finish(), encodeErr)
+	if lost == nil {
+		return doc.ExitCode
+	}
+	fmt.Fprintf(c.stderr, "Cannot write the output: %v. Check the disk or the pipe.\n", lost)
+	if doc.Changed == store.None {
+		return report.ExitCode(fault.Failed)
 	}
 	return doc.ExitCode
 }

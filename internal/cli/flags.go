@@ -21,10 +21,11 @@ type flags struct {
 	root, stateDir string
 	nonInteractive bool
 
-	failOn, snapshot, prometheus string
-	require, ignore              cli.StringSlice
-	records, aliases             cli.StringSlice
-	resolver                     string
+	failOn, prometheus         string
+	snapshots, require, ignore cli.StringSlice
+	records, aliases           cli.StringSlice
+	resolver                   string
+	moreSnapshots              []string
 
 	repair     repair.Options
 	plan       string
@@ -63,6 +64,7 @@ func (f *flags) common() []cli.Flag {
 		text("state-dir", "Keep the journal in `DIR`", &f.stateDir),
 		toggle("json", "Print one JSON document", nil),
 		toggle("non-interactive", "Write without asking ($BOSH_NON_INTERACTIVE)", &f.nonInteractive, "n"),
+		toggle("timestamps", "Start each line of text with the time, for a log", nil),
 		toggle("no-color", "Print no colour ($NO_COLOR)", nil),
 	}
 }
@@ -76,7 +78,7 @@ func (f *flags) checkFlags() []cli.Flag {
 		&cli.StringFlag{Name: "fail-on", Usage: "Exit 10 from this `SEVERITY` up: warning or critical", Value: "warning", Destination: &f.failOn},
 		list("require", "Exit 1 if the check `ID` is skipped (repeatable)", &f.require),
 		list("ignore", "Do not count the findings of the check `ID` (repeatable)", &f.ignore),
-		text("snapshot", "Audit the snapshot in `FILE`, with no database", &f.snapshot),
+		list("snapshot", "Audit the snapshot in `FILE`, with no database. Several give one line for each director", &f.snapshots),
 		f.recordsFlag(),
 		text("prometheus", "Also write metrics to `FILE`, for the node exporter", &f.prometheus),
 	}
@@ -95,6 +97,8 @@ func (f *flags) undoFlags() []cli.Flag {
 	return []cli.Flag{
 		toggle("dry-run", "Preview, and change nothing", &f.repair.DryRun),
 		toggle("no-publish", "Print the publish command in place of running it", &f.repair.NoPublish),
+		toggle("accept-record-loss", "Publish even if VMs lose names", &f.repair.AcceptRecordLoss),
+		text("reason", "Keep `TEXT`, such as a ticket, in the plan, the journal and the event", &f.repair.Reason),
 		wait("publish-timeout", "Give a publish this `DURATION`", 2*time.Minute, &f.repair.PublishTimeout),
 	}
 }
@@ -104,12 +108,12 @@ func (f *flags) repairFlags() []cli.Flag {
 	return slices.Concat(f.undoFlags(), []cli.Flag{
 		text("out", "Save the plan in `PLAN`, and stop", &options.Out),
 		text("plan", "Apply just the plan saved in `PLAN`", &f.plan),
-		toggle("prune", "Delete the rows that have no blob and are dead", &options.Prune),
+		toggle("prune", "Delete the rows that failed publishes left", &options.Prune),
 		wait("settle", "Watch a row for this `DURATION` before deleting it", 30*time.Second, &options.Settle),
 		toggle("remove-stale-records", "Delete the records that have outlived their VM", &options.RemoveStaleRecords),
 		f.recordsFlag(),
 		&cli.Int64Flag{Name: "min-version", Usage: "Publish a version above `N`, which a VM holds", Base: 10, Destination: &f.minVersion, DefaultText: "none"},
-		toggle("accept-record-loss", "Cure a rollback even if VMs lose names", &options.AcceptRecordLoss),
+		toggle("publish", "Publish even though no finding needs it", &options.Publish),
 		toggle("restart", "Restart sync-dns through monit", &options.Restart),
 		toggle("no-probe", "Verify without the probe", &f.noProbe),
 		toggle("no-verify", "Stop once the plan is applied", &options.NoVerify),
@@ -125,19 +129,22 @@ func (f *flags) traceFlags() []cli.Flag {
 }
 
 // readEnvironment fills in what no flag gave.
-func (f *flags) readEnvironment() {
-	where, api := &f.where, &f.where.API
+func (f *flags) readEnvironment(isSet func(flag string) bool) {
+	where := &f.where
+	api := &where.API
 	where.Root = director.Root(absolute(f.root))
 	where.DBURL = cmp.Or(where.DBURL, os.Getenv("BOSH_DB_URL"))
 	where.PGPassword = os.Getenv("PGPASSWORD")
-	where.APIProxy, where.NoProxy = os.Getenv("BOSH_ALL_PROXY"), cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy"))
+	where.APIProxy = os.Getenv("BOSH_ALL_PROXY")
+	where.NoProxy = cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy"))
 	api.Environment = cmp.Or(api.Environment, os.Getenv("BOSH_ENVIRONMENT"))
 	api.CACert = cmp.Or(api.CACert, os.Getenv("BOSH_CA_CERT"))
 	api.Client = cmp.Or(api.Client, os.Getenv("BOSH_CLIENT"))
 	api.ClientSecret = cmp.Or(api.ClientSecret, os.Getenv("BOSH_CLIENT_SECRET"))
 	api.BoshConfig = os.Getenv("BOSH_CONFIG")
-	unasked, _ := strconv.ParseBool(os.Getenv("BOSH_NON_INTERACTIVE"))
-	f.nonInteractive = f.nonInteractive || unasked
+	if !isSet("non-interactive") {
+		f.nonInteractive, _ = strconv.ParseBool(os.Getenv("BOSH_NON_INTERACTIVE"))
+	}
 }
 
 // absolute matters because the director's scripts are run from another folder.

@@ -1,10 +1,37 @@
 package cli
 
-import "context"
+import (
+	"context"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
+)
 
 func (r *run) history(context.Context, string) error {
 	book := r.journal()
 	entries, damaged := book.Read()
 	r.doc.AddHistory(book, entries, damaged)
 	return nil
+}
+
+func (r *run) show(_ context.Context, what string) error {
+	switch {
+	case journal.IsID(what):
+		entry, undo, err := r.journal().Find(what)
+		if err == nil {
+			r.doc.ShowEntry(entry, undo)
+		}
+		return err
+	case journal.HoldsEntry(what):
+		entry, err := journal.LoadEntry(what)
+		if err == nil {
+			r.doc.ShowEntry(entry, nil)
+		}
+		return err
+	}
+	saved, err := repair.LoadPlan(what)
+	if err == nil {
+		r.doc.ShowPlan(what, saved)
+	}
+	return err
 }

@@ -4,6 +4,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"os"
 	"runtime/debug"
 	"sync/atomic"
 
@@ -38,12 +39,14 @@ func Main(version string, args []string) int {
 func execute(ctx context.Context, version string, args []string, to streams) int {
 	r := &run{doc: report.NewDocument(), typed: args}
 	app := r.app(version)
-	app.Writer = to.stdout
-	app.ErrWriter = to.stderr
 	line, err := arrange(app, args)
 	r.doc.Command = line.command
+	r.doc.ToolVersion = version
+	r.doc.Advice = newAdvice(app, line, os.Getenv("SUDO_USER") != "" && to.far == nil)
 	r.console = newConsole(line, to)
-	ctx = r.catchSignals(ctx, line)
+	app.Writer = r.console.output
+	app.ErrWriter = to.stderr
+	ctx = r.catchSignals(ctx, line, version)
 	if err == nil {
 		err = app.RunContext(ctx, line.args)
 	}
@@ -52,7 +55,7 @@ func execute(ctx context.Context, version string, args []string, to streams) int
 		return *r.relayedCode
 	}
 	if err == nil && !r.ran {
-		return report.ExitCode(fault.OK)
+		return r.console.exitCode(r.doc, nil)
 	}
 	if err != nil {
 		if ctx.Err() != nil && fault.Is(err, fault.Failed) {

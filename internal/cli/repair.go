@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 )
@@ -33,13 +34,15 @@ func (r *run) repair(ctx context.Context, _ string) (err error) {
 
 func (f *flags) checkRepairFlags() error {
 	options := f.repair
-	shapesPlan := options.Out != "" || options.Prune || options.RemoveStaleRecords || options.Restart ||
+	shapesPlan := options.Out != "" || options.Prune || options.RemoveStaleRecords || options.Restart || options.Publish ||
 		len(f.records.Value()) > 0 || f.minVersion != 0
 	switch {
 	case f.plan != "" && shapesPlan:
 		return usage("repair", "--plan applies just what was saved, so it takes no flag that makes a plan.")
 	case options.Verify.Probe && f.noProbe:
 		return usage("repair", "--probe and --no-probe contradict each other.")
+	case options.Publish && options.NoPublish:
+		return usage("repair", "--publish and --no-publish contradict each other.")
 	case options.Settle < 0 || f.minVersion < 0:
 		return usage("repair", "--settle and --min-version cannot be negative.")
 	}
@@ -61,7 +64,10 @@ func (r *run) runJob(ctx context.Context, options repair.Options, work func(*rep
 	}
 	defer s.Close()
 	book := r.journal()
-	outcome := work(&repair.Job{Session: s, Journal: book, Operator: operator{r}, Options: options})
+	options.Author = journal.Operator()
+	outcome := work(&repair.Job{
+		Session: s, Journal: book, Operator: operator{r}, Options: options, WordEvidence: report.WordEvidence,
+	})
 	r.doc.AddOutcome(outcome, report.Setting{Journal: book, Prune: options.Prune})
 	return nil
 }
@@ -83,9 +89,17 @@ func (o operator) Confirm(ctx context.Context) error {
 	if o.flags.nonInteractive {
 		return nil
 	}
-	return o.console.ask(ctx)
+	return o.console.ask(ctx, o.doc.Question())
 }
 
 func (o operator) Progress(progress repair.Progress) {
 	o.console.progress(report.RepairProgress(progress))
+}
+
+func (o operator) Acted(outcome repair.Outcome) {
+	o.doc.AddProgress(outcome)
+	if !o.console.json {
+		o.console.clearProgress()
+		o.console.text.Actions(o.doc)
+	}
 }

@@ -54,7 +54,7 @@ func isMisplaced(flag, value string) bool {
 }
 
 func misplaced(where string) error {
-	return fault.New(fault.Failed, where+" holds a password or a key, where none belongs.",
+	return fault.New(fault.Usage, where+" holds a password or a key, where none belongs.",
 		"Check the order of the flags. A database URL goes in --db-url or BOSH_DB_URL, and an SSH key in --ssh-key.")
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 // catchSignals returns a context that ends when the operator asks the run to stop.
-func (r *run) catchSignals(ctx context.Context, line commandLine) context.Context {
+func (r *run) catchSignals(ctx context.Context, line commandLine, version string) context.Context {
 	// A reader that goes away, such as `head`, must not kill a repair between its steps.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// A dropped SSH session sends SIGHUP, and should tidy up like Ctrl-C. Under nohup it stays ignored.
@@ -28,6 +28,7 @@ func (r *run) catchSignals(ctx context.Context, line commandLine) context.Contex
 		if !r.tidiesUp.Load() { // it is stuck reading its input, and has touched nothing
 			doc := report.NewDocument()
 			doc.Command = line.command
+			doc.ToolVersion = version
 			doc.Fail(fault.Interruption())
 			os.Exit(newConsole(line, r.console.streams).finish(doc))
 		}

@@ -15,8 +15,8 @@ func (r *run) snapshot(ctx context.Context, _ string) error {
 	return err
 }
 
-func (r *run) openSnapshot() (*dnsblob.Snapshot, error) {
-	snapshot, err := report.LoadSnapshot(r.flags.snapshot)
+func (r *run) openSnapshot(path string) (*dnsblob.Snapshot, error) {
+	snapshot, err := report.LoadSnapshot(path)
 	if err != nil {
 		return nil, err
 	}

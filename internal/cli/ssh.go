@@ -1,21 +1,17 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"os"
-	"regexp"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/remote"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
@@ -77,7 +73,7 @@ func looksAtDirector(given *cli.Context) bool {
 	case "check":
 		return !given.IsSet("snapshot")
 	case "show":
-		return regexp.MustCompile(`^\d{8}-[0-9a-f-]*$`).MatchString(given.Args().First()) // an ID, not a FILE
+		return journal.IsID(given.Args().First())
 	}
 	return true
 }
@@ -130,31 +126,6 @@ func (r *run) request(given *cli.Context) (remote.Request, error) {
 	return request, err
 }
 
-// relay passes the far side's standard output on, and keeps the first error.
-type relay struct {
-	to io.Writer
-	// holdsBack is for JSON, so that no document comes before the one that says that the answer was lost.
-	holdsBack bool
-	held      bytes.Buffer
-	err       error
-}
-
-func (r *relay) Write(text []byte) (int, error) {
-	if r.holdsBack {
-		return r.held.Write(text)
-	}
-	n, err := r.to.Write(text)
-	if !errors.Is(err, syscall.EPIPE) { // a reader such as `head` has seen enough
-		r.err = cmp.Or(r.err, err)
-	}
-	return n, err
-}
-
-func (r *relay) finish() error {
-	_, err := r.held.WriteTo(r.to)
-	return cmp.Or(r.err, err)
-}
-
 // landmark is what must exist on the machine, for the command to be worth starting there.
 func landmark(given *cli.Context) string {
 	if given.IsSet("db-url") || given.IsSet("director-config") {
@@ -191,7 +162,7 @@ func (r *run) enterLinkFailure(given *cli.Context, err error) {
 	// Otherwise the last good metrics would stand for a director that cannot be reached.
 	if r.flags.prometheus != "" {
 		r.doc.Fail(err)
-		if err := r.doc.WritePrometheus(r.flags.prometheus, nil, time.Now()); err != nil {
+		if err := r.doc.WritePrometheus(r.flags.prometheus, nil, nil, time.Now()); err != nil {
 			r.doc.Warn(err.Error())
 		}
 	}

@@ -9,7 +9,8 @@ type Kind int
 // The ways in which a run can end.
 const (
 	OK            Kind = iota
-	Failed             // bad usage, or a failure to look
+	Usage              // a mistake on the command line
+	Failed             // a failure to look
 	Problems           // findings, or changes that a preview left pending
 	Refused            // a guard or the operator said no
 	Busy               // it may work later

@@ -55,18 +55,36 @@ type Entry struct {
 	Undoes   string           `json:"undoes"`  // the repair that an Undo reverses
 	Follows  string           `json:"follows"` // the run that a FollowUp tidies up after
 	State    State            `json:"state"`
-	Plan     dnsblob.Plan     `json:"plan"`
 	// StepsLeft and an empty Verdict are what a later run has to finish.
 	StepsLeft []dnsblob.Step `json:"steps_left"`
 	Verdict   verify.Verdict `json:"verdict"`
+	Reason    string         `json:"reason"` // the operator's own words
+
+	// The rest can be large, so it comes last in the file, and a skimmed entry lacks it.
+	Plan     dnsblob.Plan      `json:"plan"`
+	Findings []dnsblob.Finding `json:"findings"` // as they were before the change
+	Evidence []Evidence        `json:"evidence"` // for the verdict
+
+	skimmed bool
+}
+
+// StepLeft is the verdict of a run that did its part and left a step to the operator, so that nothing was watched.
+const StepLeft verify.Verdict = "step-left"
+
+// Evidence is what a watch saw of one rule.
+type Evidence struct {
+	Rule   verify.Rule   `json:"rule"`
+	Status verify.Status `json:"status"`
+	Detail string        `json:"detail"`
 }
 
 // NewEntry returns a pending entry for plan. Ids sort by time, to the second.
 func NewEntry(kind Type, now time.Time, director dnsblob.Director, plan dnsblob.Plan) *Entry {
 	now = now.UTC()
 	return &Entry{
-		Header: format.Header(), ID: now.Format("20060102-150405-") + uuid.NewString()[:6], Time: now, User: operator(),
+		Header: format.Header(), ID: now.Format("20060102-150405-") + uuid.NewString()[:6], Time: now,
 		Type: kind, Director: director, State: Pending, Plan: plan, StepsLeft: append([]dnsblob.Step{}, plan.Steps...),
+		Findings: []dnsblob.Finding{}, Evidence: []Evidence{},
 	}
 }
 
@@ -83,8 +101,8 @@ func (e *Entry) Strike(kind dnsblob.StepKind) {
 	e.StepsLeft = slices.DeleteFunc(slices.Clone(e.StepsLeft), func(step dnsblob.Step) bool { return step.Kind == kind })
 }
 
-// operator names the person behind sudo.
-func operator() string {
+// Operator names the person behind sudo.
+func Operator() string {
 	name := "uid " + strconv.Itoa(os.Getuid())
 	if current, err := user.Current(); err == nil {
 		name = current.Username
@@ -93,57 +111,6 @@ func operator() string {
 		return person + " as " + name
 	}
 	return name
-}
-
-func readEntry(path string) (*Entry, error) {
-	entry, err := format.Load(path)
-	if err != nil {
-		return nil, err
-	}
-	if entry.ID != idOf(path) {
-		return nil, format.Invalid(path, "its id is not its file's name")
-	}
-	switch entry.State {
-	case Pending, Applied, NotApplied, Overtaken:
-	default:
-		return nil, format.Invalid(path, "it has no known state")
-	}
-	entry.fillIn()
-	if !slices.Contains([]Type{Repair, Undo, FollowUp}, entry.Type) || (entry.Type == Undo) != (entry.Undoes != "") {
-		return nil, format.Invalid(path, "it has no known type")
-	}
-	// An undo's own plan is only ever measured, never applied again.
-	shape := dnsblob.Plan{Steps: entry.StepsLeft}
-	if entry.Type != Undo {
-		shape.Blobs, shape.Records = entry.Plan.Blobs, entry.Plan.Records
-	}
-	if err := shape.CheckShape(); err != nil {
-		return nil, format.Invalid(path, err.Error())
-	}
-	entry.StepsLeft = append([]dnsblob.Step{}, entry.StepsLeft...)
-	return entry, nil
-}
-
-// fillIn works out the keys that entries of the first release lack.
-func (e *Entry) fillIn() {
-	switch {
-	case e.Type != "":
-		return
-	case e.Undoes != "":
-		e.Type = Undo
-	case e.Follows != "":
-		e.Type = FollowUp
-	default:
-		e.Type = Repair
-	}
-	for _, steps := range [][]dnsblob.Step{e.Plan.Steps, e.StepsLeft} {
-		for i := range steps {
-			steps[i].By = dnsblob.ByTool
-			if steps[i].Command != "" {
-				steps[i].By = dnsblob.ByOperator
-			}
-		}
-	}
 }
 
 // Entries are in order of time.

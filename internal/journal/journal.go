@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
@@ -43,6 +45,9 @@ func (j Journal) String() string { return cmp.Or(strings.Join(j.Folders, " or ")
 
 // Save syncs the entry to disk, whole or not at all.
 func (j Journal) Save(entry *Entry) error {
+	if entry.skimmed {
+		return fmt.Errorf("journal entry %s was only skimmed, and saving it would lose its rows", entry.ID)
+	}
 	entry.Revision++
 	cause := errors.New("there is no home folder")
 	for _, folder := range j.Folders {
@@ -55,7 +60,7 @@ func (j Journal) Save(entry *Entry) error {
 			return nil
 		}
 	}
-	return fault.New(fault.Refused, fmt.Sprintf("Cannot write the journal in %s: %v.", j, files.Cause(cause)),
+	return fault.Wrap(cause, fault.Refused, fmt.Sprintf("Cannot write the journal in %s: %v.", j, files.Cause(cause)),
 		"Pass --state-dir with a folder that has room, such as /dev/shm/bosh-dns-repair, and copy it somewhere safe afterwards.")
 }
 
@@ -66,11 +71,26 @@ type Damage struct {
 }
 
 // Read returns every readable entry, and what is wrong with the rest.
-func (j Journal) Read() (all Entries, damaged []Damage) {
+func (j Journal) Read() (Entries, []Damage) { return j.read(readEntry) }
+
+// Skim is Read, but gives an entry its plan, findings and evidence only if whole wants them, having seen the rest.
+func (j Journal) Skim(whole func(*Entry) bool) (Entries, []Damage) {
+	return j.read(func(path string) (*Entry, error) {
+		if entry := skimEntry(path); entry != nil && !whole(entry) {
+			return entry, nil
+		}
+		return readEntry(path)
+	})
+}
+
+// IsID reports whether text has the form of an entry's id.
+func IsID(text string) bool { return isEntryName(text+".json") && !strings.ContainsAny(text, "./") }
+
+func (j Journal) read(readEntry func(path string) (*Entry, error)) (all Entries, damaged []Damage) {
 	for _, folder := range j.Folders {
 		listed, err := os.ReadDir(folder)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-			damaged = append(damaged, Damage{Err: fault.New(fault.Failed,
+			damaged = append(damaged, Damage{Err: fault.Wrap(err, fault.Failed,
 				fmt.Sprintf("Cannot read the journal in %s: %v.", folder, files.Cause(err)), "Run the command with sudo, or pass --state-dir.")})
 		}
 		for _, file := range listed {
@@ -98,3 +118,40 @@ func isEntryName(name string) bool {
 }
 
 func idOf(path string) string { return strings.TrimSuffix(filepath.Base(path), ".json") }
+
+// Find returns one entry, and the undo that reversed it, if any.
+func (j Journal) Find(id string) (entry, undo *Entry, err error) {
+	all, damaged := j.Skim(func(entry *Entry) bool { return entry.ID == id })
+	if at := slices.IndexFunc(all, func(entry *Entry) bool { return entry.ID == id }); at >= 0 {
+		return all[at], all.UndoOf(id), nil
+	}
+	for _, damage := range damaged {
+		if damage.ID == id || damage.ID == "" {
+			return nil, nil, damage.Err
+		}
+	}
+	return nil, nil, fault.New(fault.Failed, fmt.Sprintf("The journal in %s has no entry %s.", j, id),
+		"Run `bosh-dns-repair history` to list them.")
+}
+
+// Tally counts a director's repairs.
+type Tally struct {
+	Repairs int
+	Last    time.Time
+}
+
+// Tally returns nil if part of the journal cannot be read, since a count would then be too low.
+func (j Journal) Tally(director dnsblob.Director) *Tally {
+	all, damaged := j.Skim(func(*Entry) bool { return false })
+	if len(damaged) > 0 {
+		return nil
+	}
+	tally := &Tally{}
+	for _, entry := range all.Of(director) {
+		if entry.Type == Repair && entry.State == Applied {
+			tally.Repairs++
+			tally.Last = entry.Time
+		}
+	}
+	return tally
+}

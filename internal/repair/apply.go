@@ -20,8 +20,9 @@ const secondLookTimeout = 10 * time.Second
 type work struct {
 	kind journal.Type
 	// about is the entry that an undo reverses, or that a follow-up tidies up after.
-	about string
-	plan  dnsblob.Plan
+	about    string
+	plan     dnsblob.Plan
+	findings []dnsblob.Finding
 	// The plan was made from snapshot, which was read at seenAt.
 	snapshot   *dnsblob.Snapshot
 	seenAt     time.Time
@@ -31,7 +32,10 @@ type work struct {
 }
 
 func (d Decision) work(facts Facts, kind journal.Type) work {
-	return work{kind: kind, plan: *d.Plan, snapshot: facts.Snapshot, seenAt: facts.seenAt, unfinished: d.Unfinished}
+	return work{
+		kind: kind, plan: *d.Plan, findings: d.Audit.Findings,
+		snapshot: facts.Snapshot, seenAt: facts.seenAt, unfinished: d.Unfinished,
+	}
 }
 
 // carryOut returns the journal's entry, or nil if there was nothing to write or it was not written.
@@ -93,6 +97,12 @@ func (j *Job) commit(ctx context.Context, w work) (*journal.Entry, error) {
 
 func (j *Job) newEntry(w work) *journal.Entry {
 	entry := journal.NewEntry(w.kind, j.Session.Now(), j.Session.Director(), w.plan)
+	entry.User = j.Author
+	entry.Reason = j.Reason
+	if j.Saved != nil {
+		entry.Reason = cmp.Or(j.Reason, j.Saved.Reason)
+	}
+	entry.Findings = append(entry.Findings, w.findings...)
 	switch w.kind {
 	case journal.Undo:
 		entry.Undoes = w.about

@@ -92,7 +92,7 @@ func (d *draft) makePlan() (refusal *Ending) {
 		return d.reviewSaved(d.options.Saved)
 	}
 	d.plan, refusal = newPlan(d.Snapshot, dnsblob.Options{
-		Prune: d.options.Prune, Restart: d.options.Restart, RemoveRecords: d.StaleRecords,
+		Prune: d.options.Prune, Restart: d.options.Restart, Publish: d.options.Publish, RemoveRecords: d.StaleRecords,
 	})
 	return refusal
 }

@@ -28,10 +28,10 @@ type StepOf struct {
 
 func reviewJournal(facts Facts) (earlier earlierRuns) {
 	for _, entry := range facts.Entries {
-		if entry.State != journal.Applied || facts.Now.Sub(entry.Time) > resumeWindow || facts.Entries.UndoOf(entry.ID) != nil {
+		if !isRecent(entry, facts.Now) || facts.Entries.UndoOf(entry.ID) != nil {
 			continue
 		}
-		if len(entry.StepsLeft) > 0 || lacksProof(entry) {
+		if isUnfinished(entry, facts.Now) {
 			earlier.unfinished = append(earlier.unfinished, entry)
 		}
 		for _, step := range entry.StepsLeft {
@@ -48,6 +48,14 @@ func reviewJournal(facts Facts) (earlier earlierRuns) {
 		}
 	}
 	return earlier
+}
+
+func isRecent(entry *journal.Entry, now time.Time) bool {
+	return entry.State == journal.Applied && now.Sub(entry.Time) <= resumeWindow
+}
+
+func isUnfinished(entry *journal.Entry, now time.Time) bool {
+	return isRecent(entry, now) && (len(entry.StepsLeft) > 0 || lacksProof(entry))
 }
 
 func lacksProof(entry *journal.Entry) bool {

@@ -35,7 +35,7 @@ func (d *draft) reviewSaved(saved *SavedPlan) *Ending {
 
 // keepNeededSteps takes the saved rows, and those of the saved steps that a fresh plan has too.
 func (d *draft) keepNeededSteps(saved dnsblob.Plan) *Ending {
-	options := dnsblob.Options{Restart: saved.Has(dnsblob.Restart)}
+	options := dnsblob.Options{Restart: saved.Has(dnsblob.Restart), Publish: d.options.Saved.Publish && saved.Has(dnsblob.Publish)}
 	for _, change := range saved.Records {
 		options.RemoveRecords = append(options.RemoveRecords, *change.Before)
 	}
@@ -54,6 +54,9 @@ func (d *draft) keepNeededSteps(saved dnsblob.Plan) *Ending {
 	if saved.Has(dnsblob.Publish) {
 		d.plan.NamesAtRisk = fresh.NamesAtRisk
 		d.plan.NamesUnknown = fresh.NamesUnknown
+	}
+	if d.plan.Has(dnsblob.Resend) {
+		d.plan.ResendTo = fresh.ResendTo
 	}
 	d.plan.Preview(d.Snapshot)
 	return nil

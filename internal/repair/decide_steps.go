@@ -18,6 +18,9 @@ func (d *draft) finishSteps() {
 		lost := slices.Concat(d.plan.NamesAtRisk, d.Snapshot.NamesLostByPublish())
 		d.plan.NamesAtRisk = slices.Compact(slices.Sorted(slices.Values(lost)))
 	}
+	if !d.plan.Has(dnsblob.Resend) {
+		d.plan.ResendTo = nil
+	}
 	d.plan.Steps = slices.Clone(d.plan.Steps)
 	for i, step := range d.plan.Steps {
 		d.plan.Steps[i] = d.assign(step)

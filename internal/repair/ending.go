@@ -40,6 +40,7 @@ type Reason string
 // Runs that did what was asked.
 const (
 	Recovered      Reason = "recovered"
+	StillHealthy   Reason = "still-healthy"
 	NotVerified    Reason = "not-verified"
 	NothingToDo    Reason = "nothing-to-do"
 	AlreadyApplied Reason = "already-applied"
@@ -129,7 +130,7 @@ func (e Ending) isStale() bool {
 
 func (e Ending) kind() fault.Kind {
 	switch e.Reason {
-	case Recovered, NotVerified, NothingToDo, AlreadyApplied, Undone, AlreadyUndone:
+	case Recovered, StillHealthy, NotVerified, NothingToDo, AlreadyApplied, Undone, AlreadyUndone:
 		return fault.OK
 	case DryRun, PlanSaved, CriticalRemains:
 		return fault.Problems

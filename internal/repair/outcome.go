@@ -55,6 +55,7 @@ const (
 	CounterRaised
 	Published
 	PublishedByOthers
+	MarkedOutOfDate
 	Restarted
 	StepLeft
 	StepFailed

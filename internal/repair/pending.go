@@ -13,8 +13,9 @@ type measurer interface {
 	Measure(context.Context, dnsblob.Plan) (dnsblob.Progress, error)
 }
 
+// readJournal reads whole only the entries that a run may have to finish, since one repair's can be very large.
 func (j *Job) readJournal() (own journal.Entries, damaged []journal.Damage) {
-	all, damaged := j.Journal.Read()
+	all, damaged := j.Journal.Skim(func(entry *journal.Entry) bool { return isPending(entry) || isUnfinished(entry, j.now) })
 	return all.Of(j.Session.Director()), damaged
 }
 

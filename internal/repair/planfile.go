@@ -21,7 +21,12 @@ type SavedPlan struct {
 	CreatedAt time.Time        `json:"created_at"`
 	Director  dnsblob.Director `json:"director"`
 	Prune     bool             `json:"prune"`
-	Plan      dnsblob.Plan     `json:"plan"`
+	Publish   bool             `json:"publish"`
+	Author    string           `json:"author"`
+	Reason    string           `json:"reason"`
+	// Findings are for the reviewer. Applying the plan audits afresh.
+	Findings []dnsblob.Finding `json:"findings"`
+	Plan     dnsblob.Plan      `json:"plan"`
 	// Held is what --records and --min-version said, so that the names at risk can be worked out again.
 	Held []dnsblob.Held `json:"held"`
 }
@@ -56,7 +61,8 @@ func savePlan(path string, options Options, snapshot *dnsblob.Snapshot, decision
 	}
 	saved := SavedPlan{
 		Header: planFormat.Header(), CreatedAt: snapshot.TakenAt, Director: snapshot.Director,
-		Prune: options.Prune, Plan: *decision.Plan, Held: snapshot.Held,
+		Prune: options.Prune, Publish: options.Publish, Author: options.Author, Reason: options.Reason,
+		Findings: append([]dnsblob.Finding{}, decision.Audit.Findings...), Plan: *decision.Plan, Held: snapshot.Held,
 	}
 	if err := files.WriteJSON(path, &saved); err != nil {
 		return fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot write the plan %s: %v.", path, files.Cause(err)),

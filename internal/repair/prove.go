@@ -21,16 +21,24 @@ func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry
 		left = dnsblob.Step{Kind: dnsblob.Publish}
 	}
 	verdict := verify.Skipped
+	evidence := []journal.Evidence{}
 	if !j.NoVerify {
 		result := j.watch(ctx, left.Kind)
 		if result.Failure != nil {
 			return cutShort(result.Failure)
 		}
 		verdict = result.Verdict
+		if left.Kind != "" {
+			verdict = journal.StepLeft
+		}
+		if j.WordEvidence != nil {
+			evidence = j.WordEvidence(result)
+		}
 	}
 	for _, proven := range append(slices.Clone(decision.Unfinished), entry) {
 		if proven != nil && (proven.Verdict == "" || proven.Verdict != verify.Recovered && verdict == verify.Recovered) {
 			proven.Verdict = verdict
+			proven.Evidence = evidence
 			j.update(proven)
 		}
 	}
@@ -39,10 +47,19 @@ func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry
 		return &Ending{Reason: PublishWithheld, Loss: decision.Withheld}
 	case verdict == verify.Skipped:
 		return &Ending{Reason: NotVerified, Step: left}
+	case verdict == verify.Recovered && wasHealthy(decision):
+		return &Ending{Reason: StillHealthy}
 	case verdict == verify.Recovered:
 		return &Ending{Reason: Recovered}
 	}
 	return &Ending{Reason: NotShown, Step: left}
+}
+
+// wasHealthy is true of a run that only tidied up, or published on request.
+func wasHealthy(decision Decision) bool {
+	findings := decision.Audit.Findings
+	return len(decision.Unfinished) == 0 && !decision.Plan.Has(dnsblob.Restart) &&
+		(len(findings) == 0 || findings[0].Severity == dnsblob.Info)
 }
 
 // cutShort keeps a failure to watch from reading as a failure to repair.
@@ -56,6 +73,7 @@ func cutShort(failure error) error {
 func (j *Job) watch(ctx context.Context, left dnsblob.StepKind) verify.Result {
 	options := j.Verify
 	options.Held = j.held()
+	options.HeldPredates = true
 	options.StepLeft = left
 	j.Operator.Progress(Progress{Stage: Verifying})
 	j.Session.CallAPI(ctx)
@@ -92,5 +110,6 @@ func eventOf(entry *journal.Entry) director.Event {
 	}
 	return director.Event{Action: string(entry.Type), ObjectType: "dns", ObjectName: entry.ID, Context: director.EventContext{
 		Rows: strings.Join(rows, "; "), Steps: strings.Join(steps, ", "), Verdict: string(entry.Verdict),
+		Reason: entry.Reason,
 	}}
 }

@@ -23,13 +23,16 @@ type Options struct {
 	Out    string     // save the plan here, and stop
 	Saved  *SavedPlan // apply just this
 
-	Prune, RemoveStaleRecords, Restart bool
-	Held                               []dnsblob.Held
-	AcceptRecordLoss                   bool
+	Prune, RemoveStaleRecords, Restart, Publish bool
+	Held                                        []dnsblob.Held
+	AcceptRecordLoss                            bool
 
 	NoPublish, NoVerify    bool
 	Settle, PublishTimeout time.Duration
 	Verify                 verify.Options
+
+	// Author and Reason go into the plan, the journal and the event.
+	Author, Reason string
 }
 
 // OnlyPreviews reports whether the run stops before it would ask.
@@ -49,11 +52,14 @@ type Operator interface {
 	// Confirm returns an error unless the plan may go ahead.
 	Confirm(context.Context) error
 	Progress(Progress)
+	// Acted is told of each action as soon as it is done.
+	Acted(Outcome)
 }
 
 // Journal keeps the way back. See journal.Journal.
 type Journal interface {
 	Read() (journal.Entries, []journal.Damage)
+	Skim(whole func(*journal.Entry) bool) (journal.Entries, []journal.Damage)
 	Save(*journal.Entry) error
 }
 
@@ -63,8 +69,12 @@ type Job struct {
 	Journal  Journal
 	Operator Operator
 	Options
+	// WordEvidence gives the journal the evidence as the operator saw it. It may be nil.
+	WordEvidence func(verify.Result) []journal.Evidence
 
 	outcome Outcome
+	// now is when the attempt began, by the clock that dates the journal.
+	now time.Time
 }
 
 // Repair previews, asks, applies and verifies.
@@ -128,6 +138,7 @@ func (j *Job) attempt(ctx context.Context) error {
 
 // gather reads all that Decide needs.
 func (j *Job) gather(ctx context.Context) (facts Facts, err error) {
+	j.now = j.Session.Now()
 	own, damaged := j.readJournal()
 	for _, damage := range damaged {
 		j.remark(Remark{About: JournalTrouble, Cause: damage.Err})
@@ -155,7 +166,7 @@ func (j *Job) look(ctx context.Context, held []dnsblob.Held) (Facts, error) {
 	}
 	vm := j.Session.VM
 	return Facts{
-		Snapshot: snapshot, Now: j.Session.Now(), seenAt: time.Now(),
+		Snapshot: snapshot, Now: j.now, seenAt: time.Now(),
 		CanPublish: vm != nil && vm.CanPublish(), CanRestart: vm != nil && vm.HasMonit(),
 	}, nil
 }

@@ -2,6 +2,7 @@ package repair
 
 import (
 	"context"
+	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -10,7 +11,10 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
 
-func (j *Job) record(action Action) { j.outcome.Actions = append(j.outcome.Actions, action) }
+func (j *Job) record(action Action) {
+	j.outcome.Actions = append(j.outcome.Actions, action)
+	j.Operator.Acted(j.outcome)
+}
 
 // operatorsStep returns the first step that is left to the operator, or one of no kind.
 func operatorsStep(plan dnsblob.Plan) dnsblob.Step {
@@ -32,7 +36,7 @@ func (j *Job) runSteps(ctx context.Context, entry *journal.Entry) error {
 			j.record(Action{Result: StepLeft, Step: step})
 			continue
 		}
-		if err := j.runStep(ctx, step); err != nil {
+		if err := j.runStep(ctx, step, entry.Plan); err != nil {
 			j.record(Action{Result: StepFailed, Step: step, Failure: EndingOf(err)})
 			return err
 		}
@@ -42,12 +46,14 @@ func (j *Job) runSteps(ctx context.Context, entry *journal.Entry) error {
 	return nil
 }
 
-func (j *Job) runStep(ctx context.Context, step dnsblob.Step) error {
+func (j *Job) runStep(ctx context.Context, step dnsblob.Step, plan dnsblob.Plan) error {
 	switch step.Kind {
 	case dnsblob.RaiseCounter:
 		return j.raiseCounter(ctx, step)
 	case dnsblob.Publish:
 		return j.publish(ctx, step)
+	case dnsblob.Resend:
+		return j.resend(ctx, step, plan.ResendTo)
 	default:
 		return j.restart(ctx, step)
 	}
@@ -60,6 +66,36 @@ func (j *Job) raiseCounter(ctx context.Context, step dnsblob.Step) error {
 		j.record(Action{Result: CounterRaised, Step: step})
 	}
 	return err
+}
+
+// resend sets the agents' acknowledgements to 0, which is the truth or less, so that sync-dns sends to them alone.
+// A row is kept rather than deleted: on an affected director a VM with none is what crashes sync-dns.
+func (j *Job) resend(ctx context.Context, step dnsblob.Step, agents []string) error {
+	now, err := j.Session.Store.Deliveries(ctx)
+	if err != nil {
+		return err
+	}
+	if now.Server.Standby {
+		return &Ending{Reason: Standby}
+	}
+	var lowered int64
+	for _, vm := range now.Receivers() {
+		if _, wanted := slices.BinarySearch(agents, vm.AgentID); !wanted || vm.AckID == 0 || vm.Acked == 0 {
+			continue
+		}
+		// One that has moved meanwhile has just been sent a blob.
+		moved, err := j.Session.Store.MoveAck(ctx, vm, vm.Acked, 0)
+		if err != nil {
+			j.changed(store.Maybe)
+			return err
+		}
+		if moved {
+			j.changed(store.Made)
+			lowered++
+		}
+	}
+	j.record(Action{Result: MarkedOutOfDate, Step: step, Number: lowered})
+	return nil
 }
 
 func (j *Job) restart(ctx context.Context, step dnsblob.Step) error {

@@ -2,6 +2,7 @@ package repair
 
 import (
 	"context"
+	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 )
@@ -39,10 +40,20 @@ func (j *Job) undo(ctx context.Context, id string) error {
 }
 
 func (j *Job) gatherUndo(ctx context.Context, id string) (facts Facts, repair *journal.Entry, err error) {
-	all, damaged := j.Journal.Read()
-	own, err := j.settlePending(ctx, all.Of(j.Session.Director()))
+	j.now = j.Session.Now()
+	skimmed, _ := j.readJournal()
+	settled, err := j.settlePending(ctx, skimmed)
 	if err != nil {
 		return facts, nil, err
+	}
+	all, damaged := j.Journal.Read()
+	own := all.Of(j.Session.Director())
+	for _, entry := range own {
+		// A preview has settled them in memory only.
+		at := slices.IndexFunc(settled, func(known *journal.Entry) bool { return known.ID == entry.ID })
+		if isPending(entry) && at >= 0 {
+			entry.Settle(settled[at].State)
+		}
 	}
 	if repair, err = ChooseRepair(own, all, damaged, id); err != nil {
 		return facts, nil, err

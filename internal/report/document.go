@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/records"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trace"
@@ -18,6 +20,9 @@ type Document struct {
 	Kind          string            `json:"kind,omitempty"` // set on a snapshot, which is read back
 	FormatVersion int               `json:"format_version"`
 	Command       string            `json:"command"`
+	ToolVersion   string            `json:"tool_version"`
+	StartedAt     time.Time         `json:"started_at"`
+	FinishedAt    time.Time         `json:"finished_at"`
 	ExitCode      int               `json:"exit_code"`
 	Changed       store.Effect      `json:"changed"`
 	Summary       string            `json:"summary"`
@@ -34,16 +39,30 @@ type Document struct {
 
 	Plan         *dnsblob.Plan     `json:"plan,omitempty"`
 	JournalID    string            `json:"journal_id,omitempty"`
+	Undoes       string            `json:"undoes,omitempty"`
 	Actions      []Action          `json:"actions"`
 	Verification *Verification     `json:"verification,omitempty"`
 	History      []HistoryEntry    `json:"history,omitzero"`
 	Trace        *trace.Result     `json:"trace,omitempty"`
 	Snapshot     *dnsblob.Snapshot `json:"snapshot,omitempty"`
 	Error        *fault.Error      `json:"error,omitempty"`
+	SavedPlan    *SavedPlan        `json:"saved_plan,omitempty"`
+	Directors    []DirectorLine    `json:"directors,omitempty"`
+	Explained    []Explanation     `json:"explained,omitempty"`
+
+	// Advice completes the commands that the output advises.
+	Advice Advice `json:"-"`
+
+	undoing *journal.Entry
+	shown   *journal.Entry
+	// textSummary replaces Summary in the text, when that leaves findings out.
+	textSummary string
 }
 
 // NewDocument returns a document of a run that has done nothing yet.
-func NewDocument() *Document { return &Document{FormatVersion: 1, Changed: store.None} }
+func NewDocument() *Document {
+	return &Document{FormatVersion: 1, StartedAt: time.Now().UTC(), Changed: store.None}
+}
 
 // Fail records the error that ended the run.
 func (d *Document) Fail(err error) {
@@ -57,6 +76,7 @@ func (d *Document) Fail(err error) {
 func (d *Document) End(kind fault.Kind, summary, next string) {
 	d.ExitCode = ExitCode(kind)
 	d.Summary = summary
+	d.textSummary = ""
 	d.Next = next
 }
 
@@ -91,6 +111,8 @@ func appendNew(list, items []string) []string {
 
 // WriteJSON prints the document.
 func (d Document) WriteJSON(out io.Writer) error {
+	d.FinishedAt = time.Now().UTC()
+	d = d.advised()
 	d.Findings = orEmpty(d.Findings)
 	d.Skipped = orEmpty(d.Skipped)
 	d.Ignored = orEmpty(d.Ignored)

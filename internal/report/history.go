@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -39,7 +40,12 @@ func (d *Document) AddHistory(where journal.Journal, entries journal.Entries, da
 	d.Fail(damaged[0].Err)
 }
 
-func (t *Text) history(entries []HistoryEntry) {
+func (t *Text) history(d *Document) {
+	if d.shown != nil {
+		t.outcome(d.History[0])
+		return
+	}
+	entries := d.History
 	if len(entries) == 0 {
 		return
 	}
@@ -67,14 +73,28 @@ func describeEntry(entry *journal.Entry) string {
 		parts = append(parts, words.Numbered("record", ids))
 	}
 	for _, step := range entry.Plan.Steps {
-		parts = append(parts, string(step.Kind))
+		parts = append(parts, describeStepOf(entry, step))
 	}
-	if entry.Verdict != "" {
+	if entry.Verdict != "" && entry.Verdict != journal.StepLeft {
 		parts = append(parts, "verdict "+string(entry.Verdict))
 	}
 	director := entry.Director.Name
 	if director == "" {
 		director = entry.Director.UUID
 	}
-	return fmt.Sprintf("%s; by %s on %s", strings.Join(parts, ", "), entry.User, director)
+	what := fmt.Sprintf("%s; by %s on %s", strings.Join(parts, ", "), entry.User, director)
+	if entry.Reason != "" {
+		what += "; reason: " + entry.Reason
+	}
+	return what
+}
+
+func describeStepOf(entry *journal.Entry, step dnsblob.Step) string {
+	switch {
+	case step.By == dnsblob.ByOperator:
+		return string(step.Kind) + " left to the operator"
+	case (dnsblob.Plan{Steps: entry.StepsLeft}).Has(step.Kind):
+		return string(step.Kind) + " not done"
+	}
+	return string(step.Kind)
 }

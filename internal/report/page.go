@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -23,9 +22,11 @@ const (
 type Page struct {
 	Out    io.Writer
 	Colour bool
+	// Stamp, if set, gives what each line starts with.
+	Stamp func() string
 
+	advice  Advice
 	started bool
-	failure error
 }
 
 // Escape shows control characters, so that no text can move the cursor or forge a line.
@@ -42,35 +43,47 @@ func Escape(text string) string {
 }
 
 // wrap keeps each `command` on one line, where it can be copied.
-func wrap(text string, columns int) string {
-	spans := strings.Split(Escape(text), "`")
+func (p *Page) wrap(text string, columns int) string {
+	spans := strings.Split(Escape(p.advice.apply(text)), "`")
 	for i := 1; i < len(spans)-1; i += 2 {
-		if len(spans[i]) < width-8 {
-			spans[i] = strings.ReplaceAll(spans[i], " ", string(unbreakable))
-		}
+		spans[i] = strings.ReplaceAll(spans[i], " ", string(unbreakable))
 	}
 	return strings.ReplaceAll(wordwrap.WrapString(strings.Join(spans, "`"), uint(max(columns, 20))), string(unbreakable), " ")
 }
 
 func (p *Page) line(text string) {
 	p.started = true
-	_, err := fmt.Fprintln(p.Out, text)
-	p.failure = cmp.Or(p.failure, err)
+	if p.Stamp != nil {
+		text = p.Stamp() + strings.ReplaceAll(text, "\n", "\n"+p.Stamp())
+	}
+	_, _ = fmt.Fprintln(p.Out, text) // whoever gave Out watches it for errors
 }
 
-// Failure returns the first error that writing met, or nil.
-func (p *Page) Failure() error { return p.failure }
+// Status prints a line of progress that stays.
+func (p *Page) Status(text string) {
+	p.started = true
+	p.gap()
+	p.line(Escape(text) + "...")
+}
 
 func (p *Page) gap() {
-	if p.started {
+	if p.started && p.Stamp == nil {
 		p.line("")
 	}
 }
 
 // paragraph starts with lead, and indents the following lines as far.
 func (p *Page) paragraph(lead, text string) {
-	indent := strings.Repeat(" ", utf8.RuneCountInString(lead))
-	p.line(lead + strings.ReplaceAll(wrap(text, width-len(indent)), "\n", "\n"+indent))
+	p.line(lead + p.hang(utf8.RuneCountInString(lead), text))
+}
+
+// paintedParagraph is paragraph with a coloured word for its lead.
+func (p *Page) paintedParagraph(as tone, word, text string) {
+	p.line(p.paint(as, word) + " " + p.hang(utf8.RuneCountInString(word)+1, text))
+}
+
+func (p *Page) hang(indent int, text string) string {
+	return strings.ReplaceAll(p.wrap(text, width-indent), "\n", "\n"+strings.Repeat(" ", indent))
 }
 
 func (p *Page) paint(as tone, word string) string {
@@ -117,7 +130,7 @@ func (p *Page) table(titles []string, rows [][]string, tones ...tone) {
 		for column, cell := range row[:last] {
 			values[column] = table.NewValueString(Escape(cell))
 		}
-		values[last] = table.NewValueString(wrap(row[last], width-used))
+		values[last] = table.NewValueString(p.wrap(row[last], width-used))
 		if i < len(tones) {
 			values[1] = table.ValueFmt{V: values[1], Func: func(format string, args ...any) string {
 				return p.paint(tones[i], fmt.Sprintf(format, args...))

@@ -23,7 +23,7 @@ func RepairProgress(progress repair.Progress) Progress {
 	case repair.Replanning:
 		return Progress{Topic: "Rows changed after the preview; planning again"}
 	case repair.Settling:
-		return Progress{"Watching " + words.Numbered("row", progress.Rows) + " for signs of life", countdown(progress.Left)}
+		return Progress{"Making sure that no deploy is using " + words.Numbered("row", progress.Rows), countdown(progress.Left)}
 	case repair.Publishing:
 		return Progress{Topic: "Publishing with the director's own script"}
 	case repair.Restarting:
@@ -43,9 +43,9 @@ func WatchProgress(progress verify.Progress) Progress {
 	case !progress.Watching:
 		return Progress{"Waiting for a publish to finish", countdown(progress.Left)}
 	}
-	pass := "waiting for a tick"
+	pass := "waiting for sync-dns"
 	if progress.SawPass {
-		pass = "sync-dns has ticked"
+		pass = "sync-dns has run"
 	}
 	return Progress{"Verifying", fmt.Sprintf(": %d of %d VMs hold version %d; %s%s",
 		progress.Holding, progress.VMs, progress.Version, pass, countdown(progress.Left))}

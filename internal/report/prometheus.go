@@ -9,6 +9,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 )
 
 // metrics is the text format that the node exporter's textfile collector reads. Every metric is a gauge.
@@ -37,8 +38,8 @@ func (m *metrics) sample(value int64, labels ...string) {
 }
 
 // WritePrometheus replaces the file at path. With no snapshot it reports only the failure to look, so that no finding
-// reads as cleared.
-func (d *Document) WritePrometheus(path string, snapshot *dnsblob.Snapshot, now time.Time) error {
+// reads as cleared. book is nil when no journal was read.
+func (d *Document) WritePrometheus(path string, snapshot *dnsblob.Snapshot, book *journal.Tally, now time.Time) error {
 	var m metrics
 	m.gauge("up", "Whether the last check could read the director's database.")
 	m.sample(flag(snapshot != nil))
@@ -48,6 +49,12 @@ func (d *Document) WritePrometheus(path string, snapshot *dnsblob.Snapshot, now 
 	m.sample(int64(d.ExitCode))
 	if snapshot != nil {
 		d.auditMetrics(&m, snapshot)
+	}
+	if book != nil {
+		m.gauge("repairs", "Repairs of this director that the journal holds.")
+		m.sample(int64(book.Repairs))
+		m.gauge("last_repair_timestamp_seconds", "When the last of them was made, or 0.")
+		m.sample(max(0, book.Last.Unix()))
 	}
 	if err := files.Write(path, []byte(m.String()), 0o644); err != nil {
 		return fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot write the metrics file %s: %v.", path, files.Cause(err)),

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
 
@@ -17,6 +19,7 @@ type Text struct {
 
 	introduced, previewed bool
 	said                  []string
+	actionsSaid           int
 }
 
 // Introduce prints who the director is, and any notes so far.
@@ -28,6 +31,7 @@ func (t *Text) Introduce(d *Document) {
 // Preview prints what was found, and what is planned.
 func (t *Text) Preview(d *Document) {
 	t.header(d)
+	t.origin(d)
 	t.findings(d)
 	if d.Plan != nil {
 		t.plan(*d.Plan)
@@ -41,21 +45,30 @@ func (t *Text) Finish(d *Document) {
 	if !t.previewed {
 		t.Preview(d)
 	}
-	t.actions(d)
+	t.Actions(d)
 	t.verification(d.Verification)
-	t.history(d.History)
+	t.history(d)
+	t.directors(d.Directors)
+	t.explained(d.Explained)
 	t.trace(d.Trace)
 	t.remarks(d)
-	page, summary := &t.Page, d.Summary
+	page := &t.Page
+	summary := cmp.Or(d.textSummary, d.Summary)
 	if d.Error != nil {
 		t.Errors.started = t.started
 		page = &t.Errors
-		summary += " " + whatChanged(d)
+		// Only a command that can write needs to say so, and not after a slip of the keyboard.
+		if d.Verification != nil && d.Error.Kind != fault.Usage {
+			summary += " " + whatChanged(d)
+		}
+	}
+	if summary == "" {
+		return
 	}
 	page.gap()
 	page.paragraph("", summary)
 	if d.Next != "" {
-		page.paragraph("Next: ", d.Next)
+		page.paragraph("Next: ", d.Next+d.Advice.footnote(d.Next))
 	}
 }
 
@@ -71,6 +84,8 @@ func whatChanged(d *Document) string {
 }
 
 func (t *Text) header(d *Document) {
+	t.advice = d.Advice
+	t.Errors.advice = d.Advice
 	if d.Director == nil || t.introduced {
 		return
 	}
@@ -86,7 +101,20 @@ func (t *Text) header(d *Document) {
 	t.paragraph("Director  ", fmt.Sprintf("%s (%s)", cmp.Or(who.Name, "unnamed"), strings.Join(traits, ", ")))
 	t.paragraph("UUID      ", who.UUID)
 	if d.SyncDNS != "" {
-		t.paragraph("sync-dns  ", strings.ReplaceAll(string(d.SyncDNS), "-", " "))
+		t.paragraph("sync-dns  ", wordSyncState(d.SyncDNS))
+	}
+}
+
+func wordSyncState(state dnsblob.SyncState) string {
+	switch state {
+	case dnsblob.SyncTicking:
+		return "running"
+	case dnsblob.SyncBlank:
+		return "running, but not updating VMs"
+	case dnsblob.SyncSilent:
+		return "running, but silent"
+	default:
+		return strings.ReplaceAll(string(state), "-", " ")
 	}
 }
 
@@ -104,4 +132,9 @@ func (t *Text) remarks(d *Document) {
 			}
 		}
 	}
+}
+
+// Question asks for the go-ahead, and names the director, in case this is not the terminal that the operator thinks.
+func (d *Document) Question() string {
+	return "Continue on director " + cmp.Or(d.Director.Name, d.Director.UUID) + "?"
 }

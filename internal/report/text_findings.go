@@ -5,13 +5,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 const mostLines = 5
 
+// isRepairedRow is true of the harmless row that a repair leaves. Only --json lists it, lest it pass for a new fault.
+func isRepairedRow(finding dnsblob.Finding) bool {
+	return finding.Check == "blobless-row" && finding.Severity == dnsblob.Info
+}
+
 func (t *Text) findings(d *Document) {
 	for _, finding := range d.Findings {
+		if isRepairedRow(finding) {
+			continue
+		}
 		title := t.paint(toneOfSeverity(finding.Severity), string(finding.Severity)) + "  " + finding.Check
 		if slices.Contains(d.Ignored, finding.Check) {
 			title += " (ignored)"
@@ -29,12 +38,18 @@ func (t *Text) findings(d *Document) {
 	if len(d.Skipped) == 0 {
 		return
 	}
-	var rows [][]string
+	// Checks that lack the same thing share a paragraph.
+	var reasons []string
+	checks := map[string][]string{}
 	for _, skip := range d.Skipped {
-		rows = append(rows, []string{skip.Check, skip.Reason})
+		reasons = appendNew(reasons, []string{skip.Reason})
+		checks[skip.Reason] = append(checks[skip.Reason], skip.Check)
 	}
 	t.gap()
-	t.table([]string{"Skipped", "Why"}, rows)
+	t.line("Skipped")
+	for _, reason := range reasons {
+		t.paragraph("  - ", strings.Join(checks[reason], ", ")+": "+reason)
+	}
 }
 
 func (t *Text) bullets(items []string) {

@@ -2,7 +2,11 @@ package report
 
 import (
 	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -29,15 +33,40 @@ func (t *Text) plan(plan dnsblob.Plan) {
 	}
 	if len(plan.NamesAtRisk) > 0 {
 		t.gap()
-		t.line("The publish takes away or readdresses these names, which VMs hold now")
-		for _, name := range plan.NamesAtRisk {
-			t.paragraph("  - ", name)
-		}
+		t.line("A publish takes away or readdresses these names, which VMs hold now")
+		t.namesByDeployment(plan.NamesAtRisk)
 	}
 	if plan.NamesUnknown {
 		t.gap()
 		t.paragraph("Warning: ", "VMs hold a version whose names were not seen. The publish takes away any that the tables lack.")
 	}
+}
+
+func (t *Text) namesByDeployment(names []string) {
+	groups := map[string][]string{}
+	for _, name := range names {
+		heading := headingOf(name)
+		groups[heading] = append(groups[heading], name)
+	}
+	for _, heading := range slices.Sorted(maps.Keys(groups)) {
+		t.paragraph("  ", heading+": "+words.Count(len(groups[heading]), "name"))
+		for _, name := range groups[heading] {
+			t.paragraph("    ", name)
+		}
+	}
+}
+
+// headingOf takes "uuid.group.network.deployment.domain (address)", "deployment/group/uuid", or an alias.
+func headingOf(atRisk string) string {
+	name, address, _ := strings.Cut(atRisk, " (")
+	_, err := netip.ParseAddr(strings.TrimSuffix(address, ")"))
+	if labels := strings.Split(name, "."); err == nil && len(labels) > 4 {
+		return "Deployment " + labels[3]
+	}
+	if deployment, _, isInstance := strings.Cut(name, "/"); isInstance {
+		return "Deployment " + deployment
+	}
+	return "Link aliases"
 }
 
 func describeStep(step dnsblob.Step) string {
@@ -46,6 +75,8 @@ func describeStep(step dnsblob.Step) string {
 		return fmt.Sprintf("Raise the version counter above %d.", step.Above)
 	case dnsblob.Publish:
 		return "Publish to every VM."
+	case dnsblob.Resend:
+		return "Have sync-dns send the records again, with no broadcast."
 	case dnsblob.Restart:
 	}
 	return "Restart sync-dns."
@@ -61,8 +92,8 @@ func (t *Text) blobChanges(plan dnsblob.Plan) {
 		t.paragraph("", change.Why)
 	}
 	t.gap()
-	t.paragraph(".latest is now   ", describeLatest(plan.LatestBefore))
-	t.paragraph(".latest will be  ", describeLatest(plan.LatestAfter))
+	t.paragraph("The director now sends  ", describeLatest(plan.LatestBefore))
+	t.paragraph("It will send            ", describeLatest(plan.LatestAfter))
 }
 
 func blobCells(when string, row *dnsblob.BlobRow) []string {
@@ -84,7 +115,7 @@ func blobCells(when string, row *dnsblob.BlobRow) []string {
 
 func describeLatest(row *dnsblob.BlobRow) string {
 	if row == nil {
-		return "no row"
+		return "nothing"
 	}
 	return row.String()
 }

@@ -1,34 +1,54 @@
 package report
 
-func (t *Text) actions(d *Document) {
-	if len(d.Actions) == 0 {
-		return
-	}
-	var rows []statusRow
-	for _, action := range d.Actions {
-		rows = append(rows, statusRow{action.Kind, string(action.Status), toneOfAction(action.Status), action.Detail})
-	}
-	t.gap()
-	t.statusTable("Action", "Status", "Detail", rows)
-	if d.Command == "repair" && d.JournalID != "" && d.Plan.HasChanges() {
+import (
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
+)
+
+// Actions prints what the run has done since the last call.
+func (t *Text) Actions(d *Document) {
+	for _, action := range d.Actions[t.actionsSaid:] {
 		t.gap()
-		t.paragraph("", "To put the rows back: `bosh-dns-repair undo "+d.JournalID+"`")
+		switch action.Status {
+		case Done:
+			t.paintedParagraph(good, "Done:", action.Detail)
+		case Left:
+			t.paintedParagraph(wary, "Left to you:", "the "+action.Kind+" step. "+action.Detail)
+		case Failed:
+			t.paintedParagraph(bad, "Failed:", "the "+action.Kind+" step.") // the closing lines say why
+		}
+		if t.actionsSaid == 0 && d.Undoes == "" && d.JournalID != "" && d.Plan.HasChanges() {
+			t.paragraph("", "To put the rows back: `bosh-dns-repair undo "+d.JournalID+"`")
+		}
+		t.actionsSaid++
 	}
 }
 
 func (t *Text) verification(result *Verification) {
-	if result == nil || len(result.Evidence) == 0 {
+	if result == nil || len(result.Evidence) == 0 || result.stepLeft {
 		return
 	}
+	t.evidence(result.Evidence)
+	t.laggingVMs(result.Lagging)
+	verdict := string(result.Verdict)
+	if result.healthy {
+		verdict = "healthy"
+	}
+	t.gap()
+	t.line("Verdict: " + t.paint(toneOfVerdict(result.Verdict), verdict))
+}
+
+func (t *Text) evidence(all []journal.Evidence) {
 	var rows []statusRow
-	for _, evidence := range result.Evidence {
-		rows = append(rows, statusRow{string(evidence.Rule), string(evidence.Status), toneOfEvidence(evidence.Status), evidence.Detail})
+	for _, evidence := range all {
+		name := string(evidence.Rule)
+		if evidence.Rule == verify.RulePass {
+			name = "sync-dns"
+		}
+		rows = append(rows, statusRow{name, string(evidence.Status), toneOfEvidence(evidence.Status), evidence.Detail})
 	}
 	t.gap()
 	t.statusTable("Evidence", "Status", "Detail", rows)
-	t.laggingVMs(result.Lagging)
-	t.gap()
-	t.line("Verdict: " + t.paint(toneOfVerdict(result.Verdict), string(result.Verdict)))
 }
 
 func (t *Text) laggingVMs(lagging []LaggingVM) {

@@ -31,7 +31,6 @@ func toneOf[T comparable](value, isGood, isWary, isBad T) tone {
 }
 
 func toneOfSeverity(s dnsblob.Severity) tone { return toneOf(s, "", dnsblob.Warning, dnsblob.Critical) }
-func toneOfAction(s ActionStatus) tone       { return toneOf(s, Done, Left, Failed) }
 func toneOfEvidence(s verify.Status) tone {
 	return toneOf(s, verify.Passed, verify.Unseen, verify.Broken)
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -27,12 +28,11 @@ func (d *Document) addSnapshot(snapshot *dnsblob.Snapshot, audit dnsblob.Report)
 }
 
 // AddCheck enters the result of the check command.
-func (d *Document) AddCheck(result check.Result) {
-	d.addSnapshot(result.Snapshot, result.Audit)
+func (d *Document) AddCheck(snapshot *dnsblob.Snapshot, result check.Result) {
+	d.addSnapshot(snapshot, result.Audit)
 	d.Ignored = result.Ignored
 	if skip := result.Unmet; skip != nil {
-		d.Fail(fault.New(result.Ending, fmt.Sprintf("The required check %s was skipped. %s", skip.Check, skip.Reason),
-			"Give it what it lacks, or drop that --require."))
+		d.Fail(fault.New(result.Ending, wordUnmet(*skip), "Give it what it lacks, or drop that --require."))
 		return
 	}
 	next := ""
@@ -40,18 +40,23 @@ func (d *Document) AddCheck(result check.Result) {
 		next = result.Counted[0].Next
 	}
 	d.End(result.Ending, tally(result)+" "+coverage(result), next)
+	d.textSummary = tally(withoutRepairedRows(result)) + " " + coverage(result)
+}
+
+func withoutRepairedRows(result check.Result) check.Result {
+	result.Counted = slices.DeleteFunc(slices.Clone(result.Counted), isRepairedRow)
+	result.Audit.Findings = slices.DeleteFunc(slices.Clone(result.Audit.Findings), isRepairedRow)
+	return result
+}
+
+func wordUnmet(skip dnsblob.Skip) string {
+	return fmt.Sprintf("The required check %s was skipped. %s", skip.Check, skip.Reason)
 }
 
 func tally(result check.Result) string {
 	var counts []string
 	for _, severity := range []dnsblob.Severity{dnsblob.Critical, dnsblob.Warning, dnsblob.Info} {
-		n := 0
-		for _, finding := range result.Counted {
-			if finding.Severity == severity {
-				n++
-			}
-		}
-		if n > 0 {
+		if n := result.Count(severity); n > 0 {
 			counts = append(counts, fmt.Sprint(n, " ", severity))
 		}
 	}
@@ -59,7 +64,7 @@ func tally(result check.Result) string {
 		counts = append(counts, fmt.Sprint(ignored, " ignored"))
 	}
 	where := ""
-	if result.Snapshot.Director.Standby {
+	if result.Director.Standby {
 		where = " on this standby"
 	}
 	if len(counts) == 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -17,7 +18,7 @@ const (
 	unchanged      = " Nothing was changed."
 	planAgain      = "Run `bosh-dns-repair repair` to plan again."
 	whenIdle       = "Run the command again when `bosh tasks --all` lists none."
-	seeHistory     = "Run `bosh-dns-repair history` to list the repairs, with the same --state-dir."
+	seeHistory     = "Run `bosh-dns-repair history` to list the repairs."
 	seeHowItStands = "Run `bosh-dns-repair check` to see how things stand now."
 )
 
@@ -26,6 +27,9 @@ func (d *Document) wordResult(end repair.Ending) (summary, next string, isResult
 	switch end.Reason {
 	case repair.Recovered:
 		summary = "Repaired: sync-dns delivers again."
+	case repair.StillHealthy:
+		d.Verification.healthy = true
+		summary = "The plan is applied, and sync-dns delivers."
 	case repair.NotVerified:
 		summary, next = orStepLeft(end.Step, "The plan is applied. Recovery was not verified.", probeAdvice)
 	case repair.NotShown:
@@ -80,6 +84,8 @@ func stepAdvice(step dnsblob.Step) string {
 func wordIdle(lead string, end repair.Ending) (summary, next string) {
 	summary = lead + unchanged
 	switch {
+	case end.Entry != nil && end.Entry.Verdict == journal.StepLeft:
+		return summary + " The last repair left a step to you, and this run did not verify.", probeAdvice
 	case end.Entry != nil:
 		return summary + " The last repair's verdict was " + string(end.Entry.Verdict) + ", and this run did not verify.", probeAdvice
 	case end.Finding != nil:
@@ -147,12 +153,12 @@ func (d *Document) wordError(end repair.Ending, setting Setting) (message, hint 
 		return "Recovery could not be watched. " + end.Cause.Error(), fault.Of(end.Cause).Hint
 	case repair.NoNewBlob:
 		return "The publish left no new blob: " + cmp.Or(end.Detail, "the script gave no reason") + ".",
-			"Mend the blobstore (is its disk full?), then run `bosh-dns-repair repair` again."
+			"Fix the blobstore (is its disk full?), then run `bosh-dns-repair repair` again."
 	case repair.ScriptDidNotRun:
 		return "The publish script did not get as far as the database: " + cmp.Or(end.Detail, "it gave no reason") + ".",
-			"Run the command with sudo. If you did, run `" + director.PublishCommand(d.Director.Version) + "` to see why it fails."
+			"It needs root. To see why it fails, run `" + director.PublishCommand(d.Director.Version) + "` on the director VM."
 	case repair.RestartFailed:
-		return "The restart failed: " + end.Cause.Error() + ".", "Run `sudo /var/vcap/bosh/bin/monit summary`."
+		return "The restart failed: " + end.Cause.Error() + ".", "On the director VM, run `sudo /var/vcap/bosh/bin/monit summary`."
 	default:
 		cause := fault.Of(end.Cause)
 		return cause.Message, cause.Hint

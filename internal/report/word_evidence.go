@@ -11,13 +11,22 @@ import (
 )
 
 const (
-	restartAdvice = "On the director VM, run `bosh-dns-repair repair --restart`."
-	hearAgain     = "If `bosh vms` shows the VMs running, run `sudo bosh-dns-repair repair --restart` on the director VM."
-	probeAdvice   = "Run `bosh-dns-repair verify --probe`."
-	sameDirector  = "Point --environment and the database at the same director."
-	enableDNS     = "Set director.local_dns.enabled and redeploy the director."
-	usePrimary    = "Point --db-url at the server that the director writes to, or use --ssh."
+	probeAdvice  = "Run `bosh-dns-repair verify --probe`."
+	sameDirector = "Point --environment and the database at the same director."
+	enableDNS    = "Set director.local_dns.enabled and redeploy the director."
+	usePrimary   = "Point --db-url at the server that the director writes to, or use --ssh."
 )
+
+func restartAdvice(facts verify.Facts) string {
+	if facts.SeesProcess {
+		return "Run `bosh-dns-repair repair --restart`."
+	}
+	return "On the director VM, run `sudo bosh-dns-repair repair --restart`."
+}
+
+func hearAgain(facts verify.Facts) string {
+	return "Check that `bosh vms` shows the VMs running. " + restartAdvice(facts)
+}
 
 // wordEvidence returns what was seen, and what to do if that stands against a recovery.
 func wordEvidence(evidence verify.Evidence, facts verify.Facts) (detail, next string) {
@@ -29,11 +38,13 @@ func wordEvidence(evidence verify.Evidence, facts verify.Facts) (detail, next st
 	case verify.RuleAgents:
 		return wordAgents(evidence.Reason, facts)
 	case verify.RuleProbe:
-		return wordProbe(evidence.Reason)
+		return wordProbe(evidence.Reason, facts)
 	case verify.RulePass:
 		return wordPass(evidence.Reason, facts)
 	case verify.RuleProcess:
 		return wordProcess(evidence.Reason, facts)
+	case verify.RuleVMs:
+		return wordVMs(evidence.Reason, facts)
 	default:
 		return wordBlob(evidence.Reason, facts.Content), ""
 	}
@@ -43,7 +54,7 @@ func wordTables(reason verify.Reason, facts verify.Facts) (detail, next string) 
 	const afterTheTask = "Run `bosh-dns-repair repair` again when the task has ended."
 	switch reason {
 	case verify.StepIsLeft:
-		return fmt.Sprintf("The %s step is left to the operator.", facts.StepLeft),
+		return fmt.Sprintf("The %s step has not been run yet.", facts.StepLeft),
 			"Finish that step, then run `bosh-dns-repair repair` again for the proof."
 	case verify.OnStandby:
 		return "A standby answered, and a standby cannot show what the director does.", usePrimary
@@ -58,7 +69,7 @@ func wordTables(reason verify.Reason, facts verify.Facts) (detail, next string) 
 	case verify.PublishAwaited:
 		return "The current records are not published yet, and a task is still running.", afterTheTask
 	default:
-		return fmt.Sprintf(".latest is %s, which is complete. No critical finding remains, and no publish is owed.", facts.Latest), ""
+		return fmt.Sprintf("The newest records (version %d) are published, and nothing is waiting.", facts.NewestVersion), ""
 	}
 }
 
@@ -100,62 +111,62 @@ func wordAgents(reason verify.Reason, facts verify.Facts) (detail, next string) 
 	case verify.LagAllowed:
 		return detail + " --allow-lagging lets the rest pass.", ""
 	case verify.LagWithoutPass:
-		return detail, restartAdvice
+		return detail, restartAdvice(facts)
 	case verify.LagUnheard:
-		return detail + " sync-dns runs, but hears no agent.", hearAgain
+		return detail + " sync-dns runs, but hears no agent.", hearAgain(facts)
 	case verify.LagDespitePass:
-		return detail, "Mend the lagging VMs, with `bosh cloud-check` if their agents do not answer, then verify again."
+		return detail, "Fix the lagging VMs, with `bosh cloud-check` if their agents do not answer, then verify again."
 	default:
 		return detail, ""
 	}
 }
 
-func wordProbe(reason verify.Reason) (detail, next string) {
+func wordProbe(reason verify.Reason, facts verify.Facts) (detail, next string) {
 	switch reason {
 	case verify.ProbeResent:
-		return "An acknowledgement that was lowered by one came back.", ""
+		return "We marked a VM out of date, and sync-dns updated it.", ""
 	case verify.ProbeOvertaken:
-		return "An acknowledgement that was lowered by one came back, with a newer publish.", ""
+		return "We marked a VM out of date, and a newer publish updated it.", ""
 	case verify.ProbeNotMade:
 		return "The watch ended before the probe could be made.", "Verify again with a longer --timeout."
 	case verify.NoneToLower:
-		return "No agent stood at the latest version, so none was lowered.", ""
+		return "No VM had the newest version, so none was marked out of date.", ""
 	case verify.ProbeIgnored:
-		return "sync-dns runs, but hears no agent: none of the VMs that we marked out of date was updated.", hearAgain
+		return "sync-dns runs, but hears no agent: none of the VMs that we marked out of date was updated.", hearAgain(facts)
 	case verify.ProbeUnanswered:
-		return "No acknowledgement that was lowered by one came back.", restartAdvice
+		return "We marked VMs out of date, and sync-dns updated none of them.", restartAdvice(facts)
 	default:
 		return "No probe was made.", ""
 	}
 }
 
 func wordPass(reason verify.Reason, facts verify.Facts) (detail, next string) {
-	next = restartAdvice
+	next = restartAdvice(facts)
 	if facts.Timeout < 25*time.Second {
-		next = "Ticks come 10 to 20 s apart, so try a longer --timeout. " + next
+		next = "sync-dns runs every 10 to 20 s, so try a longer --timeout. " + next
 	}
 	switch reason {
 	case verify.PassRemovedMarker:
-		return "sync-dns removed the canary, which only a finished tick does.", ""
+		return "sync-dns completed a full pass.", ""
 	case verify.PassInLog:
-		return "The log shows a new finished tick with a version number.", ""
+		return "The log shows that sync-dns completed a full pass.", ""
 	case verify.PassByCatchUp:
-		return "A VM caught up while no task or publish ran.", ""
+		return "A VM caught up while no task or publish ran, which only sync-dns does.", ""
 	case verify.NotWatched:
 		return "sync-dns was not watched.", probeAdvice
 	case verify.EndedEarly:
-		return "The watch ended before a tick was seen.", next
+		return "The watch ended before sync-dns completed a pass.", next
 	case verify.MarkerRemains:
-		return "The canary is still there, so sync-dns finished no tick.", next
+		return "sync-dns completed no pass: it would have removed the probe's marker.", next
 	case verify.MarkerCannotGo:
-		return "No tick was seen. A VM with no agent id keeps sync-dns from removing the canary.",
+		return "No pass was seen. A VM with no agent id keeps sync-dns from removing the probe's marker.",
 			"Verify again on the director VM, or when no task is running."
 	case verify.MarkerUnread:
 		return "The probe's marker was written and never read back, so reads may come from a copy that lags.", usePrimary
 	case verify.NoPassSeen:
-		return "No finished tick was seen.", next
+		return "sync-dns was not seen to complete a pass.", next
 	default:
-		return "Nothing here shows a tick: no log does, and no VM caught up while the director was idle.", probeAdvice
+		return "Nothing here shows that sync-dns runs: no log does, and no VM caught up while the director was idle.", probeAdvice
 	}
 }
 
@@ -169,13 +180,13 @@ func wordProcess(reason verify.Reason, facts verify.Facts) (detail, next string)
 	case verify.PIDChanged:
 		return "sync-dns got a new pid " + words.Count(facts.NewPIDs, "time") + " during the watch.", readLogs
 	case verify.RunsWithoutPass:
-		return "With no tick, a running process proves nothing.", restartAdvice
+		return "With no pass, a running process proves nothing.", restartAdvice(facts)
 	case verify.SamePID:
-		return "No new pid since that tick. The log could not be read.", ""
+		return "No new pid since that pass. The log could not be read.", ""
 	case verify.CleanLog:
-		return "No crash in the log since that tick. The pid could not be read.", ""
+		return "No crash in the log since that pass. The pid could not be read.", ""
 	default:
-		return "No crash in the log and no new pid since that tick.", ""
+		return "No crash in the log and no new pid since that pass.", ""
 	}
 }
 
@@ -189,5 +200,16 @@ func wordBlob(reason verify.Reason, content dnsblob.Content) string {
 		return "It could not be read from here, but a VM that lacked it has taken it."
 	default:
 		return "It could not be read, and no VM was seen to download it, so it may be missing."
+	}
+}
+
+func wordVMs(reason verify.Reason, _ verify.Facts) (detail, next string) {
+	switch reason {
+	case verify.VMsNotSeenAgain:
+		return "The files that were given predate the repair, and the VMs were not seen again.", ""
+	case verify.OnlyFilesSeen:
+		return "The files that were given were judged with the tables. The VMs themselves were not asked.", ""
+	default:
+		return "The VMs' own files were not seen. --vms looks at them.", ""
 	}
 }

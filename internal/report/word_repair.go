@@ -50,6 +50,10 @@ func (d *Document) AddProgress(outcome repair.Outcome) {
 	for _, remark := range outcome.Remarks {
 		d.addRemark(remark)
 	}
+	if outcome.Undoes != nil {
+		d.undoing = outcome.Undoes
+		d.Undoes = outcome.Undoes.ID
+	}
 	d.Changed = outcome.Changed
 	d.JournalID = outcome.JournalID
 	d.Actions = nil
@@ -75,7 +79,7 @@ func (d *Document) AddOutcome(outcome repair.Outcome, setting Setting) {
 func (d *Document) addRemark(remark repair.Remark) {
 	switch remark.About {
 	case repair.RollbackFixWaits:
-		d.Note("An earlier run (" + remark.Entry + ") began to cure a rollback. Only --accept-record-loss resumes that.")
+		d.Note("An earlier run (" + remark.Entry + ") began to repair a version rollback. Only --accept-record-loss resumes that.")
 	case repair.ProofResumed:
 		d.Note("An earlier repair was not verified, so a repair now verifies it.")
 	case repair.StepsStay:
@@ -114,6 +118,8 @@ func (d *Document) wordAction(action repair.Action) Action {
 		worded.Detail = fmt.Sprintf("Version %d is published.", action.Number)
 	case repair.PublishedByOthers:
 		worded.Detail = fmt.Sprintf("The director has published version %d by itself meanwhile.", action.Number)
+	case repair.MarkedOutOfDate:
+		worded.Detail = words.Count(int(action.Number), "VM") + " marked out of date, for sync-dns to update at its next pass."
 	case repair.Restarted:
 		worded.Detail = "monit shows a new sync-dns process."
 	case repair.StepLeft:
@@ -125,7 +131,7 @@ func (d *Document) wordAction(action repair.Action) Action {
 		worded.Detail, _ = d.wordError(action.Failure, Setting{})
 	case repair.EventPosted:
 		worded.Kind = "event"
-		worded.Detail = "Posted. `bosh events` lists it if the director records events."
+		worded.Detail = "An event is posted. `bosh events` lists it if the director records events."
 	}
 	return worded
 }

@@ -7,22 +7,21 @@ import (
 	"unicode/utf8"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
 // Verification is a verdict with its grounds.
 type Verification struct {
-	Verdict  verify.Verdict `json:"verdict"`
-	Evidence []Evidence     `json:"evidence"`
-	Lagging  []LaggingVM    `json:"lagging"`
-	Next     string         `json:"next"`
-}
+	Verdict  verify.Verdict     `json:"verdict"`
+	Evidence []journal.Evidence `json:"evidence"`
+	Lagging  []LaggingVM        `json:"lagging"`
+	Next     string             `json:"next"`
 
-// Evidence is what was seen of one rule.
-type Evidence struct {
-	Rule   verify.Rule   `json:"rule"`
-	Status verify.Status `json:"status"`
-	Detail string        `json:"detail"`
+	// healthy is set when nothing was seen to be broken, so that there was nothing to recover from.
+	healthy bool
+	// stepLeft is set when there was nothing to watch yet. The text then says only what is left to do.
+	stepLeft bool
 }
 
 // LaggingVM has not acknowledged the version. Acked is nil if it has acknowledged none.
@@ -35,7 +34,7 @@ type LaggingVM struct {
 
 // ExpectWatch gives the document the key that a command which can watch always has.
 func (d *Document) ExpectWatch() {
-	d.Verification = &Verification{Verdict: verify.Skipped, Evidence: []Evidence{}, Lagging: []LaggingVM{}}
+	d.Verification = &Verification{Verdict: verify.Skipped, Evidence: []journal.Evidence{}, Lagging: []LaggingVM{}}
 }
 
 // AddVerify enters the result of the verify command.
@@ -48,6 +47,7 @@ func (d *Document) AddVerify(result verify.Result) {
 		cause := fault.Of(result.Failure)
 		d.Fail(fault.Wrap(result.Failure, result.Ending(), cause.Message, cause.Hint))
 	case result.Verdict == verify.Recovered:
+		d.Verification.healthy = true
 		d.End(result.Ending(), "sync-dns delivers.", "")
 	default:
 		d.End(result.Ending(), "Recovery was not shown.", d.Verification.Next)
@@ -59,14 +59,12 @@ func (d *Document) addWatch(result verify.Result) {
 	d.noteStandby(result.Standby)
 	worded := d.Verification
 	worded.Verdict = result.Verdict
-	for _, evidence := range result.Evidence {
-		detail, _ := wordEvidence(evidence, result.Facts)
-		worded.Evidence = append(worded.Evidence, Evidence{evidence.Rule, evidence.Status, detail})
-	}
+	worded.stepLeft = result.Facts.StepLeft != ""
+	worded.Evidence = WordEvidence(result)
 	if decisive := result.Decisive(); decisive != nil {
 		_, worded.Next = wordEvidence(*decisive, result.Facts)
 	}
-	general := "No tick of sync-dns was seen."
+	general := "sync-dns was not seen to run."
 	if result.SawPass {
 		general = "No reason was seen. Try `bosh vms`, and the agent's log on the VM."
 	}
@@ -74,9 +72,19 @@ func (d *Document) addWatch(result verify.Result) {
 		worded.Lagging = append(worded.Lagging, LaggingVM{vm.Instance, vm.AgentID, vm.Acked, cmp.Or(vm.Trouble, general)})
 	}
 	if result.ProbeLeft != nil {
-		d.Warn("The probe may not have been put back; a working sync-dns does that at its next tick. " +
+		d.Warn("The probe may not have been put back; a working sync-dns does that within a few seconds. " +
 			sentence(result.ProbeLeft.Error()))
 	}
+}
+
+// WordEvidence words each line of a watch's evidence.
+func WordEvidence(result verify.Result) []journal.Evidence {
+	worded := []journal.Evidence{}
+	for _, evidence := range result.Evidence {
+		detail, _ := wordEvidence(evidence, result.Facts)
+		worded = append(worded, journal.Evidence{Rule: evidence.Rule, Status: evidence.Status, Detail: detail})
+	}
+	return worded
 }
 
 // sentence gives a phrase its capital and its full stop.

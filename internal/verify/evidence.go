@@ -30,7 +30,7 @@ func (s State) Result() Result {
 	result.Evidence = []Evidence{s.tablesEvidence(), s.apiEvidence(), {RulePass, Unseen, NotWatched}}
 	if s.fleet != nil {
 		result.Evidence = []Evidence{s.tablesEvidence(), s.apiEvidence(), s.agentsEvidence(), s.probeEvidence(),
-			s.passEvidence(), s.processEvidence(), s.blobEvidence()}
+			s.passEvidence(), s.processEvidence(), s.blobEvidence(), s.vmsEvidence()}
 		for _, vm := range s.fleet.lagging {
 			vm.Trouble = s.process.troubles[vm.AgentID]
 			result.Lagging = append(result.Lagging, vm)
@@ -52,9 +52,8 @@ func (s State) facts() Facts {
 		Crashes: s.process.crashes, NewPIDs: s.process.newPIDs, StepLeft: s.options.StepLeft, Timeout: s.options.Timeout,
 	}
 	facts.Content.Zone = nil
-	if latest := s.tables.snapshot.Latest(); latest != nil {
-		facts.Latest = &latest.BlobRow
-	}
+	facts.SeesProcess = s.process.inSight()
+	facts.NewestVersion = s.tables.snapshot.NewestVersion()
 	if s.fleet != nil {
 		facts.Version = s.fleet.version
 		facts.VMs = s.fleet.present
@@ -144,7 +143,7 @@ func (s State) passEvidence() Evidence {
 func (s State) processEvidence() Evidence {
 	p := s.process
 	switch {
-	case !p.hasLog && p.pid == 0 && p.newPIDs == 0:
+	case !p.inSight():
 		return Evidence{RuleProcess, NotUsed, ProcessOutOfSight}
 	case s.pass == noPass && p.crashes > 0:
 		return Evidence{RuleProcess, Broken, Crashed}

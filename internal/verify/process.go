@@ -29,6 +29,8 @@ func startProcess(first ProcessReading) process {
 	return process{hasLog: first.HasLog, logShowsPasses: first.LogShowsPasses, pid: first.PID}
 }
 
+func (p process) inSight() bool { return p.hasLog || p.pid != 0 || p.newPIDs > 0 }
+
 // listened takes in the log and the pid. A crash or a new process wipes out the pass seen before it.
 func (s State) listened(reading ProcessReading) State {
 	for _, event := range reading.Events {

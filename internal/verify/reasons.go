@@ -59,4 +59,8 @@ const (
 	BlobUnusable
 	BlobTaken
 	BlobUnseen
+
+	VMsNotSeen
+	VMsNotSeenAgain
+	OnlyFilesSeen
 )

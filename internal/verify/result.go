@@ -46,6 +46,7 @@ const (
 	RulePass    Rule = "tick"
 	RuleProcess Rule = "process"
 	RuleBlob    Rule = "blob"
+	RuleVMs     Rule = "vms"
 )
 
 // Evidence is what was seen of one rule. Package report words its Reason, from the Facts.
@@ -57,14 +58,16 @@ type Evidence struct {
 
 // Facts are the particulars behind the evidence.
 type Facts struct {
-	Latest  *dnsblob.BlobRow
-	Finding *dnsblob.Finding // the worst that rules out a recovery
-	Content dnsblob.Content  // without its zone
-	API     APIReading
+	NewestVersion int64
+	Finding       *dnsblob.Finding // the worst that rules out a recovery
+	Content       dnsblob.Content  // without its zone
+	API           APIReading
 	// Version is what the VMs that were watched had to acknowledge.
 	Version      int64
 	VMs, Lagging int
 
+	// SeesProcess is set on the director VM.
+	SeesProcess      bool
 	Crashes, NewPIDs int
 	StepLeft         dnsblob.StepKind
 	Timeout          time.Duration

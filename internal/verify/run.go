@@ -59,7 +59,7 @@ func (w watcher) observe(ctx context.Context, state State) (seen Observation) {
 }
 
 func (w watcher) audit(ctx context.Context) (*Audit, error) {
-	look, err := w.session.Look(ctx, w.options.Held)
+	look, err := w.session.Look(ctx, w.options.held())
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,9 @@ type Options struct {
 	Probe        bool
 	Timeout      time.Duration
 	AllowLagging int
+	// Held is what VMs are known to hold. HeldPredates is set when that was before a repair.
 	Held         []dnsblob.Held
+	HeldPredates bool
 	// StepLeft is a step that the repair left to the operator, if any. That rules out a recovery.
 	StepLeft dnsblob.StepKind
 	// Seed picks the agents to probe, and names the markers.

@@ -20,7 +20,7 @@ func TestAPublishMadeByHandIsNotResumedInTheMiddleOfADeploy(t *testing.T) {
 func TestARestartLeftToTheOperatorIsNotOwedForEver(t *testing.T) {
 	l := onPostgres(t, fix.V270, fix.Founding, standin.Options{})
 	l.jumpbox().run(14, "repair -n --restart").says("restart step is left to you")
-	l.jumpbox().run(0, "repair -n").says("verdict was failed", "verify --probe")
+	l.jumpbox().run(0, "repair -n").says("left a step to you", "verify --probe")
 }
 
 func TestAStepThatCanRunDoesSoBesideOneThatCannot(t *testing.T) {

@@ -50,8 +50,26 @@ func TestOnATerminalItAsksColoursAndShowsProgress(t *testing.T) {
 	}
 	contains(t, l.onTerminal(11, "repair --json", "n\n"), "Changes to local_dns_blobs", `"exit_code": 11`)
 	untouched()
-	contains(t, l.onTerminal(0, "repair", "y\n"), "\x1b[KVerifying: 3 of 3 VMs", "Verdict: \x1b[32mrecovered")
+	contains(t, l.onTerminal(0, "repair", "y\n"), "Continue on director stand-in? [yN]:", "\x1b[KVerifying: 3 of 3 VMs", "Verdict: \x1b[32mrecovered")
 }
+
+// shortRoot gives the stand-in's root a name that is the same on every run, since advice repeats it.
+func (l *lab) shortRoot() string {
+	must(l.t, os.Symlink(l.Root, filepath.Join(l.home, "vcap")))
+	return "vcap"
+}
+
+// signJournal makes the entries the same whoever runs the tests.
+func (l *lab) signJournal(user string) {
+	entries, _ := filepath.Glob(l.home + "/journal/*.json")
+	for _, path := range entries {
+		signed := regexp.MustCompile(`"user": ".*"`).ReplaceAllString(readFile(l.t, path), `"user": "`+user+`"`)
+		must(l.t, os.WriteFile(path, []byte(signed), 0o600))
+	}
+}
+
+// privateWords are those that only our source explains.
+var privateWords = regexp.MustCompile(`(?i)\b(canar(y|ies)|tick(s|ed|ing)?|complete rows?|owed|mend(s|ed)?|cure[sd]?|stragglers?|blank version)\b|\.latest\b`)
 
 func golden(t *testing.T, name, text string) {
 	t.Helper()
@@ -63,7 +81,11 @@ func golden(t *testing.T, name, text string) {
 		text = regexp.MustCompile(pattern).ReplaceAllString(text, fixed)
 	}
 	for line := range strings.Lines(text) {
-		if utf8.RuneCountInString(line) > 81 {
+		if word := privateWords.FindString(line); word != "" {
+			t.Errorf("%s says %q: %s", name, word, line)
+		}
+		// A command is never wrapped.
+		if utf8.RuneCountInString(line) > 81 && !strings.Contains(line, "`bosh") {
 			t.Errorf("%s has a line over 80 columns: %s", name, line)
 		}
 	}
@@ -76,30 +98,32 @@ func golden(t *testing.T, name, text string) {
 
 func TestTextMatchesTheGoldenFiles(t *testing.T) {
 	l := onPostgres(t, fix.V270, fix.Founding, standin.Options{})
-	l.flags = append(l.flags, "--state-dir", "journal")
+	l.flags = []string{"--state-dir", "journal", "--vcap-root", l.shortRoot()}
 	show := func(name string, from shell, code int, words string) {
 		t.Helper()
 		golden(t, name, from.start(words).finish(code).Stdout)
 	}
 	show("help", l.shell, 0, "--help")
-	for _, command := range []string{"check", "repair", "verify", "undo", "history", "trace", "snapshot"} {
-		own, _, _ := strings.Cut(l.text(0, command+" --help"), "\nCommon flags")
-		golden(t, "help-"+command, own)
+	for _, command := range []string{"check", "repair", "verify", "undo", "history", "show", "explain", "trace", "snapshot"} {
+		show("help-"+command, l.shell, 0, command+" --help")
 	}
 	show("check", l.shell, 10, "check")
 	show("check-jumpbox", l.jumpbox(), 10, "check")
 	show("trace-lost", l.shell, 10, "trace q-s0.wep.default.shop.bosh")
-	show("repair", l.shell, 0, "repair -n --no-probe")
+	show("repair", l.shell, 0, "repair -n --no-probe --reason INC-4711")
 	show("trace", l.shell, 0, "trace "+webGroup)
+	show("check-repaired", l.shell, 0, "check")
+	show("verify", l.shell, 0, "verify")
+	show("explain", l.shell, 0, "explain null-version")
+	l.signJournal("root")
+	show("show", l.shell, 0, "show "+l.run(0, "history").History[0].ID)
 	show("undo", l.shell, 0, "undo -n")
-	entries, _ := filepath.Glob(l.home + "/journal/*.json")
-	for _, path := range entries {
-		must(t, os.WriteFile(path, regexp.MustCompile(`"user": ".*"`).ReplaceAll([]byte(readFile(t, path)), []byte(`"user": "root"`)), 0o600))
-	}
+	l.signJournal("root")
 	show("history", l.shell, 0, "history")
 	golden(t, "error", l.text(11, "undo -n nonsense"))
 
 	busy := newLab(t, l.DB.Server, fix.V283, fix.EditedWithDate, standin.Options{})
+	busy.flags = []string{"--vcap-root", busy.shortRoot()}
 	busy.sql("DELETE FROM vms WHERE instance_id = 3")
 	show("preview-steps", busy.shell, 10, "repair --dry-run --prune --remove-stale-records --min-version 7000 --no-publish")
 
