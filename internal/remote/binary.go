@@ -2,11 +2,13 @@ package remote
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"debug/elf"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
@@ -16,6 +18,7 @@ import (
 type binary struct {
 	path    string
 	content []byte
+	digest  [sha256.Size]byte
 	arch    string // as Go names it; empty unless this is a Linux program for one that we build
 	static  bool
 }
@@ -25,7 +28,7 @@ func readBinary(path string) (binary, error) {
 	if err != nil {
 		return binary{}, err
 	}
-	found := binary{path: path, content: content, static: true}
+	found := binary{path: path, content: content, digest: sha256.Sum256(content), static: true}
 	if file, err := elf.NewFile(bytes.NewReader(content)); err == nil {
 		found.arch = map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64"}[file.Machine]
 		found.static = file.Section(".interp") == nil
@@ -45,8 +48,18 @@ func archOf(platform string) (string, error) {
 		"Give --ssh the address of the director VM.")
 }
 
-// chooseBinary returns the operator's choice, else the program at self, else the one beside it.
-func chooseBinary(arch string, chosen *binary, self string) (binary, error) {
+// program is this very program. Its file is read while ssh logs in.
+type program struct {
+	path string
+	read func() (binary, error)
+}
+
+func programAt(path string) program {
+	return program{path, sync.OnceValues(func() (binary, error) { return readBinary(path) })}
+}
+
+// chooseBinary returns the operator's choice, else this program, else the one beside it.
+func chooseBinary(arch string, chosen *binary, self program) (binary, error) {
 	name := "bosh-dns-repair-linux-" + arch
 	if chosen != nil && chosen.arch != arch {
 		return binary{}, fault.New(fault.Failed,
@@ -56,12 +69,12 @@ func chooseBinary(arch string, chosen *binary, self string) (binary, error) {
 	if chosen != nil {
 		return *chosen, nil
 	}
-	own, ownErr := readBinary(self)
+	own, ownErr := self.read()
 	ownFits := ownErr == nil && own.arch == arch
 	if ownFits && own.static {
 		return own, nil
 	}
-	folder := filepath.Dir(self)
+	folder := filepath.Dir(self.path)
 	beside, err := readBinary(filepath.Join(folder, name))
 	if err == nil && beside.arch == arch {
 		return beside, nil

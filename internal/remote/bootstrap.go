@@ -2,7 +2,6 @@ package remote
 
 import (
 	"bufio"
-	"crypto/sha256"
 	_ "embed"
 	"fmt"
 	"io"
@@ -68,8 +67,8 @@ func readStatus(in *bufio.Reader) status {
 }
 
 // upload starts with a header of exactly 80 bytes, so that the script can read it without taking any of the binary.
-func upload(out io.Writer, content []byte) {
+func upload(out io.Writer, sent binary) {
 	// After a failure here, the next status line says why.
-	_, _ = fmt.Fprintf(out, "%x %15d", sha256.Sum256(content), len(content))
-	_, _ = out.Write(content)
+	_, _ = fmt.Fprintf(out, "%x %15d", sent.digest, len(sent.content))
+	_, _ = out.Write(sent.content)
 }

@@ -41,7 +41,7 @@ trap 'exit 1' HUP INT TERM PIPE
 # Not /tmp, where a stemcell lets nothing run.
 folder=$(LC_ALL=C mktemp -d "$HOME/.bosh-dns-repair.$$.XXXXXX") || stop unwritable
 program=$folder/bosh-dns-repair
-LC_ALL=C touch "$program" || stop unwritable
+true >"$program" || stop unwritable
 chmod 700 "$program"
 [ -x "$program" ] || stop noexec
 say platform "$(uname -sm)"
@@ -49,7 +49,7 @@ say platform "$(uname -sm)"
 header=$(timeout 20 head -c 80) || stop upload-stalled
 [ -n "$header" ] || stop upload-stalled
 exec 3<&0 # a job in the background would get no standard input
-LC_ALL=C head -c "${header##* }" <&3 >"$program" &
+LC_ALL=C dd bs=64K iflag=fullblock,count_bytes count="${header##* }" status=none <&3 >"$program" &
 receiver=$!
 exec 3<&-
 watch_upload >/dev/null 2>&1 &
@@ -59,7 +59,7 @@ received=$?
 kill "$watcher" 2>/dev/null
 [ "$received" -lt 128 ] || stop upload-stalled
 [ "$received" = 0 ] || stop unwritable
-digest=$(sha256sum <"$program")
+digest=$(openssl dgst -sha256 -r "$program" 2>/dev/null || sha256sum <"$program") # the first is four times as fast
 [ "${digest%% *}" = "${header%% *}" ] || stop wrong-digest
 
 sudo -n "$program" ssh-far-side

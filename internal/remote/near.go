@@ -40,11 +40,12 @@ func Run(ctx context.Context, route Route, request Request, console Console) (An
 
 // near brings the far side up.
 type near struct {
-	route     Route
-	to        target
-	ssh, self string
-	chosen    *binary // from --ssh-binary
-	client    *client
+	route  Route
+	to     target
+	ssh    string
+	self   program
+	chosen *binary // from --ssh-binary
+	client *client
 }
 
 // prepare finds every mistake that can be found without a login.
@@ -69,8 +70,13 @@ func prepare(route Route) (*near, error) {
 		}
 		n.chosen = &chosen
 	}
-	n.self, err = ownPath()
-	return n, err
+	path, err := ownPath()
+	if err != nil {
+		return nil, err
+	}
+	n.self = programAt(path)
+	go func() { _, _ = n.self.read() }()
+	return n, nil
 }
 
 // connect leaves no ssh running if it fails.
@@ -107,7 +113,7 @@ func (n *near) logIn(ctx context.Context) (string, error) {
 		ctx, cancel = context.WithTimeout(ctx, loginLimit)
 		defer cancel()
 	}
-	n.client, err = startClient(n.ssh, n.route.arguments(n.to, key, isRecent(n.ssh)), n.self)
+	n.client, err = startClient(n.ssh, n.route.arguments(n.to, key, isRecent(n.ssh)), n.self.path)
 	if err != nil {
 		return "", fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot start ssh: %v.", err), "Check that `ssh -V` works.")
 	}
@@ -151,11 +157,11 @@ func (n *near) launch(platform string) error {
 	if err != nil {
 		return err
 	}
-	program, err := chooseBinary(arch, n.chosen, n.self)
+	sent, err := chooseBinary(arch, n.chosen, n.self)
 	if err != nil {
 		return err
 	}
-	go upload(n.client.in, program.content)
+	go upload(n.client.in, sent)
 	got := readStatus(n.client.out)
 	if got.stage != stageServing {
 		return explainStatus(n.to, n.route.Landmark, got, n.client.close())
@@ -163,7 +169,7 @@ func (n *near) launch(platform string) error {
 	theirProtocol, version, _ := strings.Cut(got.detail, " ")
 	sameRelease := strings.TrimPrefix(version, "v") == strings.TrimPrefix(n.route.Version, "v")
 	if theirProtocol != protocol || !sameRelease && n.chosen == nil {
-		return failure(fmt.Sprintf("%s is version %s, and this program is %s.", program.path, quote(version), n.route.Version),
+		return failure(fmt.Sprintf("%s is version %s, and this program is %s.", sent.path, quote(version), n.route.Version),
 			"Replace it with the one from this release's archive.")
 	}
 	return nil

@@ -87,7 +87,7 @@ func TestTheRightBinaryIsChosen(t *testing.T) {
 		if c.beside != nil {
 			succeed(t, os.WriteFile(folder+"/"+beside, c.beside, 0o600))
 		}
-		got, err := chooseBinary("amd64", nil, folder+"/own")
+		got, err := chooseBinary("amd64", nil, programAt(folder+"/own"))
 		switch {
 		case c.want == "" && (err == nil || !strings.Contains(fault.Of(err).Hint, beside)):
 			t.Errorf("%s: got %q and %v", name, got.path, err)

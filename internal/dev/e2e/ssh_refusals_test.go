@@ -77,11 +77,11 @@ var sshRefusals = []struct {
 		return s.replace("sudo", `echo "sudo: a password is required" >&2; exit 1`)
 	}},
 	{"full home", "is full", "Free 20 MB", func(s *sshLab) shell {
-		return s.replace("head", `[ "$2" = 80 ] || exec >/dev/full; exec /usr/bin/head "$@"`)
+		return s.replace("dd", `exec /bin/dd "$@" >/dev/full`)
 	}},
 	{"noexec home", "noexec", "home allows programs", func(s *sshLab) shell { return s.replace("chmod", "true") }},
 	{"damaged upload", "another SHA-256 digest", "again", func(s *sshLab) shell {
-		return s.replace("head", `[ "$2" != 80 ] || exec /usr/bin/head "$@"; /usr/bin/head "$@" | tr A B`)
+		return s.replace("dd", `/bin/dd "$@" | tr A B`)
 	}},
 	{"no director", "is not a BOSH director", "bosh env", func(s *sshLab) shell {
 		s.bare.flags = []string{"--vcap-root", s.home}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -141,4 +142,32 @@ func BenchmarkSSH(b *testing.B) {
 	}
 	equal(b, "logins: one of ours, and two by hand", s.server.Logins(), 3*samples)
 	b.ReportMetric(report(b, "ssh-ms", ours)/report(b, "by-hand-ms", theirs), "ratio")
+}
+
+func TestSSHLetsOpenSSHAskForAHostKeyAndAPassphrase(t *testing.T) {
+	s := foundingOverSSH(t)
+	must(t, os.WriteFile(s.server.KnownHosts, nil, 0o600))
+	sh(t, s.home, `ssh-keygen -qp -N sesame -a 1 -f "$KEY"`, "KEY="+s.server.KeyFile)
+	for _, c := range []struct {
+		dialogue []string
+		code     int
+	}{
+		{[]string{"fingerprint])? ", "no\n"}, 1},
+		{[]string{"fingerprint])? ", "yes\n", "passphrase", "\x03"}, 130},
+		{[]string{"passphrase", "sesame\n"}, 10},
+	} {
+		check, terminal := startWithTerminal(s.operator, "--json check")
+		for exchange := range slices.Chunk(c.dialogue, 2) {
+			var screen []byte
+			for buffer := make([]byte, 4096); !strings.Contains(string(screen), exchange[0]); {
+				n, err := terminal.Read(buffer)
+				must(t, err)
+				screen = append(screen, buffer[:n]...)
+			}
+			_, err := terminal.WriteString(exchange[1])
+			must(t, err)
+		}
+		check.finish(c.code)
+	}
+	s.awaitNothingLeft()
 }
