@@ -11,8 +11,8 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
 )
 
-// refuseMisplacedSecrets stops a credential from being taken for a file, a name or a host, which would print it, store it
-// or look it up. options are each "--name=value", and arguments are the other words.
+// refuseMisplacedSecrets stops a credential from being taken for a file, a name or a host, which would print it, store
+// it or look it up. options are each "--name=value", and arguments are the other words.
 func refuseMisplacedSecrets(options, arguments []string) error {
 	for _, option := range options {
 		_, value, _ := strings.Cut(option, "=")
@@ -60,7 +60,8 @@ func misplaced(where string) error {
 
 // withoutGluedValue cuts a mistyped flag after the word that announces a secret, as in "client-secretVALUE".
 func withoutGluedValue(name string) string {
-	found := regexp.MustCompile(`(?i)^.*?(?:se?c\w?re?t|pass(?:word|wd)?|token|key|url|proxy)|^[^ :]*[ :]`).FindString(name)
+	const announcers = `se?c\w?re?t|pass(?:word|wd)?|token|key|url|proxy`
+	found := regexp.MustCompile(`(?i)^.*?(?:` + announcers + `)|^[^ :]*[ :]`).FindString(name)
 	if found == "" || found == name {
 		return name
 	}

@@ -28,7 +28,8 @@ var (
 
 func sshFlags() []cli.Flag {
 	return []cli.Flag{
-		text("ssh", "Run as root on the director VM at `TARGET`, which is [USER@]HOST[:PORT] ($BOSH_DIRECTOR_SSH)", nil),
+		text("ssh", "Run as root on the director VM at `TARGET`, which is [USER@]HOST[:PORT] "+
+			"($BOSH_DIRECTOR_SSH)", nil),
 		text("ssh-key", "Log in with the private key in `FILE` ($BOSH_DIRECTOR_SSH_KEY)", nil),
 		list("ssh-option", "Give ssh this `KEY=VALUE`, as with -o (repeatable)", nil),
 		text("ssh-binary", "Send the Linux binary in `FILE`", nil),
@@ -81,7 +82,8 @@ func looksAtDirector(given *cli.Context) bool {
 // overSSH returns the exit code of a command whose output has been shown.
 func (r *run) overSSH(given *cli.Context, target string) (int, error) {
 	if given.String("db-proxy") != "" {
-		return 0, fault.New(fault.Failed, "--db-proxy has no use with --ssh, since the director reaches its own database.",
+		return 0, fault.New(fault.Failed,
+			"--db-proxy has no use with --ssh, since the director reaches its own database.",
 			"Drop it. To go through a jumpbox, set BOSH_ALL_PROXY.")
 	}
 	request, err := r.request(given)

@@ -51,11 +51,13 @@ func TestLimit(t *testing.T) {
 func TestUnreadableFileHasAHint(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "absent")
 	_, err := Plan.Read(path)
-	if got := fault.Of(err); got.Message != "Cannot read the plan "+path+": no such file or directory." || got.Hint != "Check the path." {
+	got := fault.Of(err)
+	if got.Message != "Cannot read the plan "+path+": no such file or directory." || got.Hint != "Check the path." {
 		t.Errorf("got %+v", got)
 	}
 	// Root may read anything, so this error is made up.
-	if got := fault.Of(Plan.unreadable(path, &fs.PathError{Err: fs.ErrPermission})); !strings.Contains(got.Hint, "sudo") {
+	got = fault.Of(Plan.unreadable(path, &fs.PathError{Err: fs.ErrPermission}))
+	if !strings.Contains(got.Hint, "sudo") {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -60,7 +60,9 @@ func TestWriteAddsToAnOpenDescriptor(t *testing.T) {
 func TestHoldsOther(t *testing.T) {
 	path := t.TempDir() + "/file"
 	format := Format[Header]{File: Plan, Tag: "plan"}
-	for content, want := range map[string]bool{"": false, `{"kind":"plan"}`: false, `{"records":[]}`: true, "db:": true} {
+	for content, want := range map[string]bool{
+		"": false, `{"kind":"plan"}`: false, `{"records":[]}`: true, "db:": true,
+	} {
 		succeed(t, os.WriteFile(path, []byte(content), 0o600))
 		if format.HoldsOther(path) != want {
 			t.Errorf("%q: want %t", content, want)

@@ -70,7 +70,8 @@ func TestTextKeepsItsOrderAndBytes(t *testing.T) {
 
 func TestTheDirectorGetsOnlyTheFilesThatWereNamed(t *testing.T) {
 	t.Chdir(t.TempDir())
-	succeed(t, os.Mkdir("vms", 0o700), os.WriteFile("vms/a", []byte("held"), 0o600), os.WriteFile("private", nil, 0o600))
+	succeed(t, os.Mkdir("vms", 0o700), os.WriteFile("vms/a", []byte("held"), 0o600),
+		os.WriteFile("private", nil, 0o600))
 	request := Request{Reads: []string{"vms", "absent"}, Writes: []string{"plan"}}
 	talk(t.Context(), request, func(_ context.Context, far *Far) int {
 		paths, _ := far.List(files.Records, "vms")

@@ -58,8 +58,9 @@ func explainLogin(to target, stderr string) error {
 	}
 	if line := lineWith(stderr, "Permission denied (", "Too many authentication failures"); line != "" {
 		return failure(fmt.Sprintf("The SSH login to %s was refused (%s).", to, line),
-			"Check the user, and give the director's own key with --ssh-key: bbr's under Ops Manager, or else jumpbox's. "+
-				"The key in BOSH_ALL_PROXY is another machine's. A key with a passphrase needs a terminal or ssh-agent.")
+			"Check the user, and give the director's own key with --ssh-key: bbr's under Ops Manager, "+
+				"or else jumpbox's. The key in BOSH_ALL_PROXY is another machine's. "+
+				"A key with a passphrase needs a terminal or ssh-agent.")
 	}
 	if line := lineWith(stderr, "Could not resolve hostname"); line != "" {
 		return failure(fmt.Sprintf("Cannot find the SSH host of %s (%s).", to, line),
@@ -85,8 +86,8 @@ func silentLogin(to target) error {
 
 func unknownHostKey(to target) error {
 	return failure(fmt.Sprintf("The SSH host key of %s is not known here, and was not accepted.", to.host),
-		"Run the command on a terminal without -n, and ssh will show you its fingerprint. Or add the key to known_hosts, "+
-			"or trust it unseen with `--ssh-option StrictHostKeyChecking=accept-new`.")
+		"Run the command on a terminal without -n, and ssh will show you its fingerprint. "+
+			"Or add the key to known_hosts, or trust it unseen with `--ssh-option StrictHostKeyChecking=accept-new`.")
 }
 
 func changedHostKey(to target, stderr string) error {
@@ -129,12 +130,13 @@ func explainStatus(to target, landmark string, got status, stderr string) error 
 			"Log in as a user who has a home folder that they may write.")
 	case noExec:
 		return failure(home+" is mounted noexec, so the binary cannot run there.",
-			"Log in as a user whose home allows programs, or copy the binary to the director and run it there with sudo.")
+			"Log in as a user whose home allows programs, or run a copy of the binary on the director, with sudo.")
 	case wrongDigest:
 		return failure(fmt.Sprintf("The binary arrived on %s with another SHA-256 digest, and was not run.", to.host),
 			"Run the command again. If it recurs, check that no login script there reads standard input.")
 	case stageEnded:
-		return failure(fmt.Sprintf("The binary did not start on %s (exit %s): %s.", to.host, got.detail, lastLine(stderr)),
+		return failure(
+			fmt.Sprintf("The binary did not start on %s (exit %s): %s.", to.host, got.detail, lastLine(stderr)),
 			"Name the static Linux binary of this release with --ssh-binary, and check that sudo may run it.")
 	default:
 		return failure(fmt.Sprintf("The SSH link to %s broke or stalled before the command was started.", to),

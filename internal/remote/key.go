@@ -76,7 +76,8 @@ func (key identity) copied(text []byte) (identity, error) {
 	}
 	if err != nil {
 		key.discard()
-		return identity{}, fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot make a private copy of the SSH key: %v.", err),
+		return identity{}, fault.Wrap(err, fault.Failed,
+			fmt.Sprintf("Cannot make a private copy of the SSH key: %v.", err),
 			"Set TMPDIR to a folder that this user may write.")
 	}
 	return key, nil

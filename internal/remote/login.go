@@ -83,7 +83,8 @@ func certificateText(value string, disk boshsystem.FileSystem) (string, error) {
 	path, _ := disk.ExpandPath(value) // on failure, reading it says what is wrong
 	text, err := files.ReadPEM(path)
 	if err == nil && !x509.NewCertPool().AppendCertsFromPEM(text) {
-		return "", failure("The CA file "+value+" holds no certificate.", "Pass the director's CA in PEM form to --ca-cert.")
+		return "", failure("The CA file "+value+" holds no certificate.",
+			"Pass the director's CA in PEM form to --ca-cert.")
 	}
 	return string(text), err
 }

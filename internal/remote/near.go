@@ -115,7 +115,8 @@ func (n *near) logIn(ctx context.Context) (string, error) {
 	}
 	n.client, err = startClient(n.ssh, n.route.arguments(n.to, key, isRecent(n.ssh)), n.self.path)
 	if err != nil {
-		return "", fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot start ssh: %v.", err), "Check that `ssh -V` works.")
+		return "", fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot start ssh: %v.", err),
+			"Check that `ssh -V` works.")
 	}
 	spare := context.AfterFunc(ctx, n.client.kill)
 	got := readStatus(n.client.out)
@@ -169,7 +170,8 @@ func (n *near) launch(platform string) error {
 	theirProtocol, version, _ := strings.Cut(got.detail, " ")
 	sameRelease := strings.TrimPrefix(version, "v") == strings.TrimPrefix(n.route.Version, "v")
 	if theirProtocol != protocol || !sameRelease && n.chosen == nil {
-		return failure(fmt.Sprintf("%s is version %s, and this program is %s.", sent.path, quote(version), n.route.Version),
+		return failure(
+			fmt.Sprintf("%s is version %s, and this program is %s.", sent.path, quote(version), n.route.Version),
 			"Replace it with the one from this release's archive.")
 	}
 	return nil

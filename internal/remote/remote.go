@@ -1,9 +1,9 @@
 // Package remote runs a command on the director VM, through the system's OpenSSH.
 //
-// The near side (Run) logs in once and starts bootstrap.sh, which takes this program's Linux binary and runs it as root.
-// That is the far side (Serve). The two then exchange messages over the session's standard input and output: the command
-// line and the login go out, text and an exit code come back, and the far side calls for the operator's files and
-// answers as it needs them.
+// The near side (Run) logs in once and starts bootstrap.sh, which takes this program's Linux binary and runs it as
+// root. That is the far side (Serve). The two then exchange messages over the session's standard input and output: the
+// command line and the login go out, text and an exit code come back, and the far side calls for the operator's files
+// and answers as it needs them.
 package remote
 
 import (

@@ -37,7 +37,8 @@ func TestTargets(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		"", "bbr@", "@host", "host:", "host:0", "host:65536", "host:ssh", "-oProxyCommand=id", "-l@host", "$(id)", "a b",
+		"", "bbr@", "@host", "host:", "host:0", "host:65536", "host:ssh", "-oProxyCommand=id", "-l@host", "$(id)",
+		"a b",
 		"https://10.0.0.6:25555", "bbr:hunter2@host",
 	} {
 		_, err := parseTarget(text)

@@ -64,7 +64,8 @@ func isRecent(ssh string) bool {
 func (r Route) arguments(to target, key identity, recent bool) []string {
 	args := append([]string{"-T", "-x", "-a"}, to.arguments()...)
 	options := slices.Concat(r.Options, []string{
-		"ConnectTimeout=10", "ServerAliveInterval=4", "ServerAliveCountMax=3", "LogLevel=ERROR", "ClearAllForwardings=yes",
+		"ConnectTimeout=10", "ServerAliveInterval=4", "ServerAliveCountMax=3",
+		"LogLevel=ERROR", "ClearAllForwardings=yes",
 		"ControlPath=none", // the client of a shared connection does not outlive Ctrl-C
 	})
 	if recent {
@@ -115,7 +116,7 @@ func (c *client) close() string {
 	_ = c.in.Close()
 	impatience := time.AfterFunc(3*time.Second, c.kill)
 	defer impatience.Stop()
-	_ = c.command.Wait() // the exit code comes in a message, since ssh's own cannot tell a lost link from a command's 255
+	_ = c.command.Wait() // the command's exit code comes in a message
 	return c.stderr.String()
 }
 

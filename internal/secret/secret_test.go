@@ -75,7 +75,8 @@ func TestNoKnownValueSurvives(t *testing.T) {
 		value := rapid.StringMatching(`[A-Z0-9 %"\\/é\n]{4,12}`).Draw(t, "value")
 		var set Set
 		set.Add(value)
-		if got := set.Redact(rapid.String().Draw(t, "before") + value + rapid.String().Draw(t, "after")); strings.Contains(got, value) {
+		got := set.Redact(rapid.String().Draw(t, "before") + value + rapid.String().Draw(t, "after"))
+		if strings.Contains(got, value) {
 			t.Errorf("got %q", got)
 		}
 	})

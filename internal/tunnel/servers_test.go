@@ -92,11 +92,13 @@ func newJumpbox(t *testing.T) *jumpbox {
 	signer := must(ssh.NewSignerFromKey(key))
 	box := &jumpbox{keyPath: filepath.Join(t.TempDir(), "key")}
 	// As pasted from a YAML file on Windows.
-	pasted := "\ufeff  " + strings.ReplaceAll(string(pem.EncodeToMemory(must(ssh.MarshalPrivateKey(key, "")))), "\n", "\r\n  ")
+	pasted := "\ufeff  " + strings.ReplaceAll(string(pem.EncodeToMemory(must(ssh.MarshalPrivateKey(key, "")))), "\n",
+		"\r\n  ")
 	if err := os.WriteFile(box.keyPath, []byte(pasted), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	config := &ssh.ServerConfig{PublicKeyCallback: func(who ssh.ConnMetadata, offered ssh.PublicKey) (*ssh.Permissions, error) {
+	config := &ssh.ServerConfig{PublicKeyCallback: func(who ssh.ConnMetadata,
+		offered ssh.PublicKey) (*ssh.Permissions, error) {
 		if who.User() != "jumpbox" || string(offered.Marshal()) != string(signer.PublicKey().Marshal()) {
 			return nil, errors.New("unknown")
 		}

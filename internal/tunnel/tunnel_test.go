@@ -61,8 +61,10 @@ func TestSSHLogsInOnceAndIgnoresNoProxy(t *testing.T) {
 		dial := dialer(box.url(user), "127.0.0.1")
 		first := ping(t.Context(), dial, target)
 		logins := box.logins.Load()
-		if err := errors.Join(first, ping(t.Context(), dial, target)); err != nil || box.carried.Load() != 2 || box.logins.Load() != logins {
-			t.Errorf("as %q: %v, %d carried, %d logins after %d", user, err, box.carried.Load(), box.logins.Load(), logins)
+		err := errors.Join(first, ping(t.Context(), dial, target))
+		if err != nil || box.carried.Load() != 2 || box.logins.Load() != logins {
+			t.Errorf("as %q: %v, %d carried, %d logins after %d", user, err, box.carried.Load(), box.logins.Load(),
+				logins)
 		}
 	}
 }
@@ -88,7 +90,8 @@ func TestARefusedLoginHasItsOwnErrorAndNextStep(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	worded := fault.Of(err)
-	if !strings.Contains(worded.Message, "refused the login of stranger") || !strings.Contains(worded.Hint, "private-key") {
+	if !strings.Contains(worded.Message, "refused the login of stranger") ||
+		!strings.Contains(worded.Hint, "private-key") {
 		t.Errorf("got %+v", worded)
 	}
 }
@@ -156,8 +159,9 @@ func TestUnusableProxyURL(t *testing.T) {
 		"socks5://user:a@b#c@127.0.0.1:1080":              unusable,
 		"socks5://user:123/c@127.0.0.1:1080":              unusable,
 		"ssh+socks5://user:a@b/c@127.0.0.1?private-key=k": unusable,
-		"ssh+socks5://127.0.0.1?private-key=/dev/null":    "Cannot use the key /dev/null of --db-proxy: ssh: no key found.",
-		"ssh+socks5://127.0.0.1?private-key=.":            "Cannot read the certificate or key file .: is a directory.",
+		"ssh+socks5://127.0.0.1?private-key=/dev/null": "Cannot use the key /dev/null of --db-proxy: " +
+			"ssh: no key found.",
+		"ssh+socks5://127.0.0.1?private-key=.": "Cannot read the certificate or key file .: is a directory.",
 	} {
 		if _, err := New("--db-proxy", proxyURL, "", &secret.Set{}); err == nil || err.Error() != want {
 			t.Errorf("%s: got %v", proxyURL, err)

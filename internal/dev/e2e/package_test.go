@@ -45,7 +45,8 @@ func TestPackagedArchivesAreReproducibleAndRunTheMainJob(t *testing.T) {
 	sh(t, repoRoot, dist, "DIST="+job+"/release")
 	sh(t, repoRoot, "umask 077; "+dist, "DIST="+again, "TZ=Asia/Tokyo")
 	equal(t, "SHA256SUMS", readFile(t, again+"/SHA256SUMS"), readFile(t, job+"/release/SHA256SUMS"))
-	contains(t, sh(t, again, "sha256sum -c SHA256SUMS; tar -xvzf *.tar.gz"), "bosh-dns-repair_1.2.3_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz: OK",
+	contains(t, sh(t, again, "sha256sum -c SHA256SUMS; tar -xvzf *.tar.gz"),
+		"bosh-dns-repair_1.2.3_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz: OK",
 		"bosh-dns-repair.1", "completions/bosh-dns-repair.bash", "completions/_bosh-dns-repair", "docs/runbook.md")
 	program := filepath.Join(again, "bosh-dns-repair")
 	runsTheMainJob(t, program, "1.2.3")
@@ -112,10 +113,13 @@ func TestPackagedByGoInstallFromAGitURL(t *testing.T) {
 	t.Parallel()
 	work := t.TempDir()
 	sh(t, repoRoot, "mkdir $W/repo; cp -R go.mod go.sum cmd director dnsblob internal sqlfixtures $W/repo", "W="+work)
-	sh(t, work, `cd repo; git init -q; git add .; git -c user.name=test -c user.email=test@localhost commit -qm test; git tag v0.9.9; cd ..
+	sh(t, work, `cd repo; git init -q; git add .
+		git -c user.name=test -c user.email=test@localhost commit -qm test; git tag v0.9.9; cd ..
 		git config --global url."file://$PWD/repo".insteadOf https://`+module+`
-		GOPROXY=file://$(go env GOMODCACHE)/cache/download GOMODCACHE=$PWD/modules GOBIN=$PWD go install `+module+"/cmd/bosh-dns-repair@v0.9.9",
-		"GIT_CONFIG_GLOBAL="+work+"/gitconfig", "GIT_ALLOW_PROTOCOL=file", "GONOPROXY="+module, "GOSUMDB=off", "CGO_ENABLED=0",
+		GOPROXY=file://$(go env GOMODCACHE)/cache/download GOMODCACHE=$PWD/modules GOBIN=$PWD \
+			go install `+module+"/cmd/bosh-dns-repair@v0.9.9",
+		"GIT_CONFIG_GLOBAL="+work+"/gitconfig", "GIT_ALLOW_PROTOCOL=file", "GONOPROXY="+module, "GOSUMDB=off",
+		"CGO_ENABLED=0",
 		"GOFLAGS=-modcacherw -trimpath")
 	runsTheMainJob(t, work+"/bosh-dns-repair", "v0.9.9")
 }

@@ -14,7 +14,8 @@ func TestAMisplacedSecretIsNeverPrintedOrStored(t *testing.T) {
 	defer l.unchanged()()
 	l.secrets = append(l.secrets, "hunter2")
 	for _, words := range []string{
-		"repair -n --plan", "repair --out", "check --records", "check --snapshot", "check --prometheus", "check --require",
+		"repair -n --plan", "repair --out", "check --records", "check --snapshot", "check --prometheus",
+		"check --require",
 		"check --director-config", "check --vcap-root", "check --ca-cert", "check -e", "check --ssh", "check --ssh-key",
 		"repair -n --state-dir", "trace a.bosh --aliases", "trace a.bosh --resolver", "trace", "undo -n",
 	} {
@@ -23,7 +24,8 @@ func TestAMisplacedSecretIsNeverPrintedOrStored(t *testing.T) {
 		}
 	}
 	for _, variable := range []string{"BOSH_CA_CERT", "BOSH_ENVIRONMENT"} {
-		l.with(variable+"=postgres://bosh:hunter2@127.0.0.1:1/bosh").run(1, "check").says(variable + " holds a password")
+		l.with(variable+"=postgres://bosh:hunter2@127.0.0.1:1/bosh").run(1, "check").
+			says(variable + " holds a password")
 	}
 	l.run(1, "check --records", string(l.Authority.Certificate)+"-----BEGIN RSA PRIVATE KEY-----\nhunter2")
 	l.run(1, "check --ssh bbr:hunter2@127.0.0.1:1").says("with no password")
@@ -74,7 +76,8 @@ func TestOutputIsWrittenThroughLinksAndStandardOutput(t *testing.T) {
 	appending.wrapper = []string{"sh", "-c", `echo earlier >log; "$@" >>log`, "sh"}
 	// A link of the test's own, so that a failure cannot replace the machine's /dev/stdout.
 	must(t, os.Symlink("/proc/self/fd/1", l.home+"/stdout"))
-	for words, written := range map[string]string{"check --prometheus": "_up 1", "repair --out": "bosh-dns-repair/plan"} {
+	outputs := map[string]string{"check --prometheus": "_up 1", "repair --out": "bosh-dns-repair/plan"}
+	for words, written := range outputs {
 		sh(t, l.home, "rm -f link target; ln -s target link")
 		for range 2 { // the target is absent, and then present
 			l.run(10, words, "link")

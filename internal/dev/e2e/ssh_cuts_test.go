@@ -22,7 +22,9 @@ type sshEnding struct {
 var sshEndings = []sshEnding{
 	{"Ctrl-C", 130, func(_ *running, _ *cable, terminal *os.File) { _, _ = terminal.WriteString("\x03") }},
 	{"closed terminal", 130, func(_ *running, _ *cable, terminal *os.File) { terminal.Close() }},
-	{"SIGTERM to the group", 130, func(r *running, _ *cable, _ *os.File) { _ = syscall.Kill(-r.Process.Pid, syscall.SIGTERM) }},
+	{"SIGTERM to the group", 130, func(r *running, _ *cable, _ *os.File) {
+		_ = syscall.Kill(-r.Process.Pid, syscall.SIGTERM)
+	}},
 	{"SIGKILL", -1, func(r *running, _ *cable, _ *os.File) { _ = r.Process.Kill() }},
 	{"cut link", 13, func(_ *running, c *cable, _ *os.File) { c.cut() }},
 	{"dead link", 13, func(_ *running, c *cable, _ *os.File) { c.dead.Store(true) }},

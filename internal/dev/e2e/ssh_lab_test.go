@@ -107,7 +107,8 @@ func (s *sshLab) newCable() *cable {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(s.t, err)
 	host, port, _ := net.SplitHostPort(s.server.Address())
-	c := &cable{operator: s.via(s.server.User+"@"+listener.Addr().String(), "--ssh-option", "HostKeyAlias=["+host+"]:"+port)}
+	c := &cable{operator: s.via(s.server.User+"@"+listener.Addr().String(), "--ssh-option",
+		"HostKeyAlias=["+host+"]:"+port)}
 	c.blown = c.cut
 	s.t.Cleanup(func() {
 		listener.Close()

@@ -39,7 +39,7 @@ func (s *sshLab) changeHostKey() {
 	must(s.t, os.WriteFile(s.server.KnownHosts, []byte(knownhosts.Normalize(s.server.Address())+other+"\n"), 0o600))
 }
 
-// An ordinary user can neither mount a disk nor edit sudoers, so those failures come from stand-ins for single programs.
+// An ordinary user can neither mount a disk nor edit sudoers, so stand-ins for single programs cause those failures.
 var sshRefusals = []struct {
 	name, says, next string
 	arrange          func(*sshLab) shell
@@ -47,7 +47,9 @@ var sshRefusals = []struct {
 	{"no ssh", "none in PATH", "openssh-client", func(s *sshLab) shell { return s.operator.with("PATH=" + s.home) }},
 	{"closed port", "Connection refused", "BOSH_ALL_PROXY", func(s *sshLab) shell { return s.via(closedPort) }},
 	{"no answer", "timed out", "BOSH_ALL_PROXY", func(s *sshLab) shell { return s.via(silentPort(s.t)) }},
-	{"hung login", "did not finish within", "gets a shell", func(s *sshLab) shell { return s.replace("sh", "exec cat") }},
+	{"hung login", "did not finish within", "gets a shell", func(s *sshLab) shell {
+		return s.replace("sh", "exec cat")
+	}},
 	{"refused key", "was refused", "--ssh-key", func(s *sshLab) shell {
 		must(s.t, os.WriteFile(s.server.AuthorizedKeys, nil, 0o600))
 		return s.operator

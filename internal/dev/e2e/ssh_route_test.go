@@ -59,7 +59,8 @@ func TestSSHUsesASOCKSProxyForTheHopAlone(t *testing.T) {
 	defer listener.Close()
 	go func() { _ = server.Serve(listener) }()
 
-	from := s.via(s.target(), s.login()...).with("BOSH_ALL_PROXY=socks5://me:proxy%2Fpassword@" + listener.Addr().String())
+	proxy := "socks5://me:proxy%2Fpassword@" + listener.Addr().String()
+	from := s.via(s.target(), s.login()...).with("BOSH_ALL_PROXY=" + proxy)
 	from.run(0, "repair -n").verdict("recovered").evidence("api", "passed")
 	equal(t, "connections through the proxy", carried.Load(), 1)
 }

@@ -18,7 +18,8 @@ func foundingOverSSH(t *testing.T) *sshLab {
 
 func TestSSHRepairsTheFoundingCaseBySavedPlan(t *testing.T) {
 	s := foundingOverSSH(t)
-	equal(t, "sync-dns", s.operator.run(10, "check").finds(s.run(10, "check").found()).SyncDNS, s.run(10, "check").SyncDNS)
+	onTheVM := s.run(10, "check")
+	equal(t, "sync-dns", s.operator.run(10, "check").finds(onTheVM.found()).SyncDNS, onTheVM.SyncDNS)
 	equal(t, "logins", s.server.Logins(), 1)
 
 	const plan = `my "plan" $(touch hacked) 'x'.json`
@@ -47,7 +48,8 @@ func TestSSHPrintsWhatTheVMWould(t *testing.T) {
 		return flags.ReplaceAllString(strings.Join(strings.Fields(text), " "), "")
 	}
 	for words, code := range map[string]int{
-		"check": 10, "repair --dry-run": 10, "repair": 11, "history": 0, "trace " + webGroup: 10, "undo -n nonsense": 11,
+		"check": 10, "repair --dry-run": 10, "repair": 11, "history": 0, "trace " + webGroup: 10,
+		"undo -n nonsense":            11,
 		"check --records absent.json": 1, "repair --out absent/plan.json": 1, "check --fail-on never": 1,
 	} {
 		there, here := s.operator.start(words).finish(code), s.start(words).finish(code)

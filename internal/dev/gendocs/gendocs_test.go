@@ -41,7 +41,8 @@ func TestTheManPageHasCommandsFlagsAndChecksButNoVariablesValue(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, want := range []string{
-		"trace NAME", "--accept-record-loss", "--environment, -e", "version-rollback", "EXIT STATUS", "Shows each change",
+		"trace NAME", "--accept-record-loss", "--environment, -e", "version-rollback", "EXIT STATUS",
+		"Shows each change",
 	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("it lacks %q", want)

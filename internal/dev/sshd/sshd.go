@@ -91,7 +91,7 @@ func (s *Server) command(mode string) *exec.Cmd {
 	return command
 }
 
-// accept starts an sshd for each connection, as inetd does. So no daemon can outlive the tests, and no port is raced for.
+// accept starts an sshd for each connection, as inetd does. So no daemon can outlive the tests.
 func (s *Server) accept() {
 	for {
 		conn, err := s.listener.AcceptTCP()
