@@ -1,21 +1,26 @@
 package records
 
 import (
+	"bufio"
 	"bytes"
-	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
+	"io"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
-// Failure is a VM whose records.json `bosh ssh` did not bring.
+const (
+	howToFetch = "Pass a VM's records.json, or the output of " +
+		"`bosh -d NAME ssh -c 'sudo cat /var/vcap/instance/dns/records.json' --results --json`."
+	// headSize is enough to get past what bosh prints before the first VM's output.
+	headSize = 64 << 10
+)
+
+// Failure is a VM whose records.json `bosh ssh` could not look at. It says nothing about the file.
 type Failure struct {
 	Instance string `json:"instance"`
 	Reason   string `json:"reason"`
@@ -29,88 +34,61 @@ type Collection struct {
 	seen map[[sha256.Size]byte]int // positions in Held
 }
 
-// sshOutput is what `bosh ssh --results --json` prints.
-type sshOutput struct {
-	Tables []struct {
-		Rows []struct {
-			Instance, Stdout, Stderr, Error string
-			ExitCode                        string `json:"exit_code"`
-		}
-	}
-	Lines json.RawMessage
-}
-
 // Load reads files that are each a VM's records.json, or the output of `bosh ssh` for many VMs.
+// A path may also be a folder of such files, or "-" for standard input.
 func Load(paths []string) (Collection, error) {
 	var all Collection
 	for _, path := range paths {
-		text, err := files.Records.Read(path)
+		inside, err := files.Records.List(path)
 		if err != nil {
 			return all, err
 		}
-		if err := all.add(path, text); err != nil {
-			return all, fault.New(fault.Failed, fmt.Sprintf("%s is not a usable records file: %v.", path, err),
-				"Pass a VM's records.json, or the output of "+
-					"`bosh -d NAME ssh -c 'sudo cat /var/vcap/instance/dns/records.json' --results --json`.")
+		if len(inside) == 0 {
+			return all, fault.New(fault.Failed, "The folder "+path+" holds no file.", howToFetch)
+		}
+		for _, file := range inside {
+			if err := all.load(file); err != nil {
+				return all, err
+			}
 		}
 	}
 	return all, nil
 }
 
-func (c *Collection) add(path string, text []byte) error {
-	var output sshOutput
-	if json.Unmarshal(text, &output) != nil || output.Tables == nil && output.Lines == nil {
-		return c.addHolder(path, text)
+func (c *Collection) load(path string) error {
+	file, err := files.Records.Open(path)
+	if err != nil {
+		return err
 	}
-	read := 0
-	for _, table := range output.Tables {
-		for _, row := range table.Rows {
-			if row.Instance == "" {
-				continue
-			}
-			err := c.addHolder(row.Instance, withoutBanners(row.Stdout))
-			if err == nil {
-				read++
-				continue
-			}
-			reason := "its output is not a records.json: " + err.Error()
-			if row.ExitCode != "0" && row.ExitCode != "" || row.Error != "" {
-				reason = strings.TrimSpace(cmp.Or(lastComplaint(row.Stdout+"\n"+row.Stderr), row.Error) + " (exit " + row.ExitCode + ")")
-			}
-			c.Failed = append(c.Failed, Failure{Instance: row.Instance, Reason: reason})
-		}
+	defer file.Close()
+	if path == files.StandardInput {
+		path = "standard input"
 	}
-	if read > 0 {
-		return nil
+	err = c.add(path, file)
+	if _, unreadable := errors.AsType[*fault.Error](err); err == nil || unreadable {
+		return err
 	}
-	var said []string
-	_ = json.Unmarshal(output.Lines, &said) // null when bosh had nothing to say
-	why := lastComplaint(strings.Join(said, "\n"))
-	if n := len(c.Failed); n > 0 {
-		why = c.Failed[n-1].Instance + ": " + c.Failed[n-1].Reason
-	}
-	return errors.New(strings.TrimSuffix("bosh ssh brought records from no VM; "+why, "; "))
+	return fault.Wrap(err, fault.Failed, fmt.Sprintf("%s is not a usable records file: %v.", path, err), howToFetch)
 }
 
-// withoutBanners drops what a login prints around the file.
-func withoutBanners(stdout string) []byte {
-	stdout = stdout[max(0, strings.IndexByte(stdout, '{')):]
-	var first json.RawMessage
-	if json.NewDecoder(strings.NewReader(stdout)).Decode(&first) != nil {
-		return []byte(stdout)
+// add streams the output of `bosh ssh`, which repeats the file for each VM.
+func (c *Collection) add(name string, file io.Reader) error {
+	stream := bufio.NewReaderSize(file, headSize)
+	head, err := stream.Peek(headSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
 	}
-	return first
-}
-
-func lastComplaint(output string) (complaint string) {
-	for line := range strings.Lines(output) {
-		// ssh warns of each gateway's host key, and that is never the cause.
-		line = strings.TrimSpace(line)
-		if strings.Contains(line, ": ") && !strings.HasPrefix(line, "{") && !strings.HasPrefix(line, "Warning: ") {
-			complaint = line
-		}
+	if flags := missingFlags(head); flags != "" {
+		return errors.New("it comes from `bosh ssh` without " + flags)
 	}
-	return words.Clip(complaint)
+	if boshJSON.Match(head) {
+		return c.addResults(stream)
+	}
+	text, err := io.ReadAll(stream)
+	if err != nil {
+		return err
+	}
+	return c.addHolder(name, text)
 }
 
 func (c *Collection) addHolder(holder string, text []byte) error {
@@ -131,22 +109,12 @@ func (c *Collection) addHolder(holder string, text []byte) error {
 	return nil
 }
 
-// LoadAliases reads jobs' dns/aliases.json files.
-func LoadAliases(paths []string) (aliases []dnsblob.Alias, err error) {
-	for _, path := range paths {
-		text, err := files.Aliases.Read(path)
-		if err != nil {
-			return nil, err
+func (c *Collection) addUnusable(holder string, state dnsblob.ContentState, detail string) {
+	for at, held := range c.Held {
+		if held.State == state && held.Detail == detail {
+			c.Held[at].Holders = append(held.Holders, holder)
+			return
 		}
-		var table aliasTable
-		if err := json.Unmarshal(text, &table); err != nil {
-			return nil, fault.New(fault.Failed, fmt.Sprintf("%s is not a usable aliases file: %s.", path, files.JSONProblem(text, err)),
-				"Pass a job's dns/aliases.json, which maps each alias to a list of names.")
-		}
-		for _, earlier := range aliases {
-			delete(table, earlier.Name) // in bosh-dns the first definition wins
-		}
-		aliases = append(aliases, table.list()...)
 	}
-	return aliases, nil
+	c.Held = append(c.Held, dnsblob.Held{Holders: []string{holder}, State: state, Detail: detail})
 }

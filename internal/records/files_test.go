@@ -11,8 +11,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 )
 
 type row map[string]string
@@ -57,39 +55,49 @@ func TestLoadReadsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestLoadGroupsVMsAndKeepsTheirFailures(t *testing.T) {
 	const gateway = "Warning: Permanently added 'gateway.test' (ED25519) to the list of known hosts.\r\n"
+	const path = "/var/vcap/instance/dns/records.json"
 	own := save(t, blob(""))
 	got, err := Load([]string{own, save(t, sshResults(
 		row{"instance": "web/1", "stdout": blob("") + "\r\n", "stderr": gateway, "exit_code": "0"},
-		row{"instance": "web/2", "stdout": "sudo: unable to resolve host\r\n" + blob(""), "exit_code": "0"},
+		row{"instance": "web/2", "stdout": "sudo: {host} is unknown\r\n" + blob("") + "{bye}", "exit_code": "0"},
 		row{"instance": "web/3", "stdout": strings.Replace(blob(""), `"version":7`, `"version":6`, 1), "exit_code": "0"},
-		row{"instance": "db/1", "stdout": "cat: records.json: No such file or directory\r\n", "stderr": gateway, "exit_code": "1", "error": "failed"},
+		row{"instance": "db/1", "stdout": "cat: " + path + ": No such file or directory\r\n", "stderr": gateway, "exit_code": "1", "error": "failed"},
 		row{"instance": "db/2", "stderr": gateway + "ssh: connect to host db: Connection refused\r\n", "exit_code": "255", "error": "failed"},
 		row{"instance": "db/3", "exit_code": "-1", "error": "signal killed"},
 		row{"instance": "db/4", "stdout": blob("")[:50], "exit_code": "0"},
+		row{"instance": "db/5", "stdout": blob("")[:50], "stderr": "client_loop: Broken pipe", "exit_code": "255"},
+		row{"instance": "db/6", "stdout": "cat: " + path + ": Permission denied", "exit_code": "1"},
+		row{"instance": "db/7", "stdout": "cat: /var/vcap/records.json: No such file or directory", "exit_code": "1"},
+		row{"instance": "db/8", "stdout": "", "exit_code": "0"},
+		row{"instance": "db/9", "stdout": "\x00\x00", "exit_code": "0"},
 	))})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var held []string
 	for _, entry := range got.Held {
-		held = append(held, fmt.Sprint(entry.Version, entry.Holders))
+		held = append(held, fmt.Sprint(entry.Version, entry.State, entry.Holders, entry.Detail))
 	}
-	if diff := cmp.Diff([]string{"7 [" + own + " web/1 web/2]", "6 [web/3]"}, held) + cmp.Diff([]Failure{
-		{"db/1", "cat: records.json: No such file or directory (exit 1)"},
+	if diff := cmp.Diff([]string{
+		"7[" + own + " web/1 web/2]", "6[web/3]", "0missing[db/1]", "0corrupt[db/4]it is cut short", "0corrupt[db/8]it is empty",
+		"0corrupt[db/9]it is not JSON (line 1)",
+	}, held) + cmp.Diff([]Failure{
 		{"db/2", "ssh: connect to host db: Connection refused (exit 255)"},
 		{"db/3", "signal killed (exit -1)"},
-		{"db/4", "its output is not a records.json: it is cut short"},
+		{"db/5", "client_loop: Broken pipe (exit 255)"},
+		{"db/6", "cat: " + path + ": Permission denied (exit 1)"},
+		{"db/7", "cat: /var/vcap/records.json: No such file or directory (exit 1)"},
 	}, got.Failed); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestLoadAliases(t *testing.T) {
-	want := []dnsblob.Alias{{Name: "api.test", Target: "*.web.net.shop.bosh"}, {Name: "api.test", Target: "b.bosh"}, {Name: "db.test", Target: "c.bosh"}}
+	want := map[string][]string{"api.test": {"*.web.net.shop.bosh", "b.bosh"}, "unused.test": {}}
 	for form, text := range savedForms(t, `{"api.test":["*.web.net.shop.bosh","b.bosh"],"unused.test":[]}`) {
 		got, err := LoadAliases([]string{save(t, text), save(t, `{"db.test":["c.bosh"]}`)})
-		if diff := cmp.Diff(want, got); err != nil || diff != "" {
-			t.Errorf("%s: %v %s", form, err, diff)
+		if err != nil || len(got) != 2 || !cmp.Equal(want, got[0].Targets) {
+			t.Errorf("%s: got %+v, %v", form, got, err)
 		}
 	}
 }
@@ -97,6 +105,7 @@ func TestLoadAliases(t *testing.T) {
 func TestUnusableFilesAreNamed(t *testing.T) {
 	records := func(path string) error { _, err := Load([]string{path}); return err }
 	aliases := func(path string) error { _, err := LoadAliases([]string{path}); return err }
+	const vm = "web/00000000-0000-4000-8000-00000000001a"
 	huge := save(t, "")
 	if err := os.Truncate(huge, 512<<20+1); err != nil {
 		t.Fatal(err)
@@ -107,13 +116,23 @@ func TestUnusableFilesAreNamed(t *testing.T) {
 	}{
 		{records, save(t, `{"Tables":null,"Blocks":null,"Lines":["Expected non-empty deployment name","Exit code 1"]}`), "records from no VM"},
 		{records, save(t, sshResults(row{"instance": "web/1", "exit_code": "255"})), "records from no VM"},
-		{records, save(t, "web/1: stdout | "+blob("")), "it is not JSON (line 1)"},
-		{records, save(t, `{"api.test":["b.bosh"]}`), `it has no "version"`},
+		{records, save(t, sshResults(row{"instance": "web/1", "stdout": "up 3 days", "exit_code": "0"})), "not a records.json"},
+		{records, save(t, sshResults(row{"instance": "web/1", "ips": "192.0.2.5"})), "records from no VM"},
+		{records, save(t, sshResults(row{"instance": "web/1", "stdout": blob("")})[:200]), "it is cut short"},
+		{records, save(t, sshResults(row{"instance": "web/1", "stdout": blob("")})+"}"), "it is not JSON"},
+		{records, save(t, `{"Tables":7}`), "another shape"},
+		{records, save(t, "Task 9. Done\n"+vm+": stdout | "+blob("")), "without --results and --json"},
+		{records, save(t, `{"Tables":null,"Blocks":["`+vm+`: stdout | ","{}"]}`), "without --results."},
+		{records, save(t, vm+"\t\r\n"+blob("")+"\t\r\n0\t\r\n"), "without --json"},
+		{records, save(t, "Task 9. Done\n\nInstance   "+vm+"  \nStdout     "+blob("")), "without --json"},
+		{records, t.TempDir(), "holds no file"},
+		{records, save(t, `{"api.test":["b.bosh"]}`), `it has no "record_infos"`},
 		{records, huge, "over the limit of 512 MiB"},
 		{records, huge + ".absent", "no such file"},
 		{aliases, save(t, blob("")), "is not a usable aliases file"},
 		{aliases, save(t, ""), "it is empty"},
-		{aliases, huge, "over the limit of 16 MiB"},
+		{aliases, save(t, `{"":[]}`), "empty name"},
+		{aliases, huge, "over the limit of 1 MiB"},
 	} {
 		if err := test.load(test.path); err == nil || !strings.Contains(err.Error(), test.want) || !strings.Contains(err.Error(), test.path) {
 			t.Errorf("got %v, want %q and the path", err, test.want)

@@ -16,7 +16,7 @@ import (
 )
 
 type file struct {
-	Version *int64            `json:"version"`
+	Version int64             `json:"version"`
 	Records [][2]string       `json:"records"`
 	Keys    []string          `json:"record_keys"`
 	Infos   []json.RawMessage `json:"record_infos"` // decoded one at a time, to spare memory
@@ -48,11 +48,13 @@ func (c *cell) UnmarshalJSON(raw []byte) error {
 
 type aliasTable map[string][]aliasTarget
 
-// aliasTarget is a name (v268, and a job's aliases.json) or an object that names a link's group (since v269).
+// aliasTarget is a name (v268) or an object that names a link's group (since v269).
 type aliasTarget struct {
-	name        string
-	GroupID     cell `json:"group_id"`
-	Placeholder cell `json:"placeholder_type"`
+	name         string
+	GroupID      cell `json:"group_id"`
+	Placeholder  cell `json:"placeholder_type"`
+	HealthFilter cell `json:"health_filter"`
+	RootDomain   cell `json:"root_domain"`
 }
 
 func (t *aliasTarget) UnmarshalJSON(raw []byte) error {
@@ -67,35 +69,48 @@ func (t aliasTable) list() []dnsblob.Alias {
 	aliases := []dnsblob.Alias{}
 	for _, name := range slices.Sorted(maps.Keys(t)) {
 		for _, target := range t[name] {
-			aliases = append(aliases, dnsblob.Alias{Name: name, GroupID: target.GroupID.text, Target: target.name, Placeholder: target.Placeholder.text})
+			aliases = append(aliases, dnsblob.Alias{
+				Name: name, GroupID: target.GroupID.text, Target: target.name, Placeholder: target.Placeholder.text,
+				HealthFilter: target.HealthFilter.text, RootDomain: target.RootDomain.text,
+			})
 		}
 	}
 	return aliases
 }
 
-// Parse reads a blob of any release.
+// Parse reads a blob of any release. Like bosh-dns, it takes no version for 0, and passes over a record whose values
+// do not fit the keys.
 func Parse(text []byte) (*dnsblob.Zone, error) {
 	var parsed file
 	if err := json.Unmarshal(text, &parsed); err != nil {
 		return nil, errors.New(files.JSONProblem(text, err))
 	}
-	if parsed.Version == nil || *parsed.Version < 0 || parsed.Infos == nil && parsed.Records == nil {
-		return nil, errors.New(`it has no "version" and "record_infos"`)
+	if parsed.Infos == nil && parsed.Records == nil {
+		return nil, errors.New(`it has no "record_infos"`)
 	}
-	zone := &dnsblob.Zone{Version: *parsed.Version, Entries: make([]dnsblob.Entry, 0, len(parsed.Infos)), Aliases: parsed.Aliases.list(), Indexed: []dnsblob.Host{}}
+	if parsed.Version < 0 {
+		return nil, errors.New(`its "version" is negative`)
+	}
+	zone := &dnsblob.Zone{
+		Version: parsed.Version,
+		Entries: make([]dnsblob.Entry, 0, len(parsed.Infos)),
+		Aliases: parsed.Aliases.list(),
+		Indexed: []dnsblob.Host{},
+	}
 	row := make([]cell, len(parsed.Keys))
 	for i, raw := range parsed.Infos {
 		clear(row)
-		if json.Unmarshal(raw, &row) != nil {
-			return nil, fmt.Errorf(`record %d in "record_infos" has a value of the wrong type`, i+1)
+		if raw[0] != '[' && raw[0] != 'n' {
+			return nil, fmt.Errorf(`record %d in "record_infos" is not a list`, i+1)
 		}
-		if len(row) != len(parsed.Keys) {
-			return nil, fmt.Errorf("record %d has %d values for %d keys", i+1, len(row), len(parsed.Keys))
+		err := json.Unmarshal(raw, &row)
+		if err == nil && len(row) == len(parsed.Keys) {
+			zone.Entries = append(zone.Entries, entryOf(parsed.Keys, row))
 		}
-		zone.Entries = append(zone.Entries, entryOf(parsed.Keys, row))
 	}
 	for _, pair := range parsed.Records {
-		if label, _, _ := strings.Cut(pair[1], "."); label != "" && strings.Trim(label, "0123456789") == "" {
+		label, _, _ := strings.Cut(pair[1], ".")
+		if label != "" && strings.Trim(label, "0123456789") == "" {
 			zone.Indexed = append(zone.Indexed, dnsblob.Host{IP: pair[0], Name: pair[1]})
 		}
 	}

@@ -38,11 +38,16 @@ func TestParseEachRelease(t *testing.T) {
 			`{"records":[],"version":9007199254740993,"record_keys":["id"],"record_infos":[],"aliases":{}}`,
 			dnsblob.Zone{Version: 9007199254740993, Entries: []dnsblob.Entry{}, Aliases: []dnsblob.Alias{}, Indexed: []dnsblob.Host{}},
 		},
+		"no version, and a record that does not fit the keys": {
+			`{"record_keys":["ip","id","instance_group","network","deployment"],` +
+				`"record_infos":[["192.0.2.6","1b"],null,["192.0.2.5","1a","web","net","shop"]]}`,
+			dnsblob.Zone{Entries: []dnsblob.Entry{short}, Aliases: []dnsblob.Alias{}, Indexed: []dnsblob.Host{}},
+		},
 		"v264": {blob(""), zone()},
 		"v268": {blob(`,"aliases":{"shop.test":["q-s0.q-g4.bosh"]}`), zone(dnsblob.Alias{Name: "shop.test", Target: "q-s0.q-g4.bosh"})},
 		"v269 and later": {
 			blob(`,"aliases":{"b.test":[{"root_domain":"bosh","group_id":"4","health_filter":null},{"group_id":5}],"_.a.test":[{"group_id":"4"}]}`),
-			zone(dnsblob.Alias{Name: "_.a.test", GroupID: "4"}, dnsblob.Alias{Name: "b.test", GroupID: "4"}, dnsblob.Alias{Name: "b.test", GroupID: "5"}),
+			zone(dnsblob.Alias{Name: "_.a.test", GroupID: "4"}, dnsblob.Alias{Name: "b.test", GroupID: "4", RootDomain: "bosh"}, dnsblob.Alias{Name: "b.test", GroupID: "5"}),
 		},
 		"a key from the future": {blob(`,"ttl":5`), zone()},
 	} {
@@ -59,12 +64,11 @@ func TestParseRefusals(t *testing.T) {
 		blob("")[:90]:                      "it is cut short",
 		"\n\n<html>":                       "it is not JSON (line 3)",
 		"[]":                               "its JSON has another shape",
-		"null":                             `it has no "version"`,
-		`{"version":1}`:                    `it has no "version"`,
-		`{"version":null,"records":[]}`:    `it has no "version"`,
-		`{"version":-1,"record_infos":[]}`: `it has no "version"`,
+		"null":                             `it has no "record_infos"`,
+		`{"version":1}`:                    `it has no "record_infos"`,
+		`{"version":-1,"record_infos":[]}`: `its "version" is negative`,
 		`{"version":"1","records":[]}`:     `"version" has a value of the wrong type`,
-		`{"version":1,"record_keys":["id","ip"],"record_infos":[["a","b"],["c"]]}`: "record 2 has 1 values for 2 keys",
+		`{"record_infos":[[],7]}`:          `record 2 in "record_infos" is not a list`,
 	} {
 		if _, err := Parse([]byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
@@ -94,11 +98,12 @@ func FuzzRecords(f *testing.F) {
 	f.Add("\xff\xfe{\x00")
 	f.Fuzz(func(t *testing.T, text string) {
 		var all Collection
-		if err := all.add("file", []byte(text)); (err == nil) == (len(all.Held) == 0) {
-			t.Errorf("got %v with %d zones", err, len(all.Held))
+		err := all.add("file", strings.NewReader(text))
+		if err == nil && len(all.Held) == 0 {
+			t.Error("got no file and no error")
 		}
 		for _, held := range all.Held {
-			if len(held.Holders) == 0 || held.Version < 0 || held.Zone.Version != held.Version {
+			if len(held.Holders) == 0 || held.Version < 0 || (held.Zone == nil) == (held.State == "") {
 				t.Errorf("got %+v", held)
 			}
 		}
