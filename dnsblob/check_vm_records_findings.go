@@ -95,7 +95,7 @@ func (g *fileGroup) next() string {
 	case bySyncDNS:
 		return "Run `bosh-dns-repair verify --probe` to see why sync-dns does not reach them."
 	case byDirector:
-		return "Run `bosh-dns-repair repair --vms` on the director VM, or from here with --ssh USER@DIRECTOR."
+		return "Run `bosh-dns-repair repair --vms --ssh USER@DIRECTOR` from a jumpbox."
 	case byNoneHere:
 		return "The file names no VM of this director. Run `bosh-dns-repair check --vms` to ask the VMs themselves."
 	case byResend:

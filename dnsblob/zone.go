@@ -64,9 +64,9 @@ func (z *Zone) index() *boshdns.Index {
 	if z == nil {
 		return boshdns.NewIndex(nil, nil)
 	}
-	records := make([]boshdns.Record, len(z.Entries))
-	for i, entry := range z.Entries {
-		records[i] = boshdns.Record(entry)
+	records := make([]*boshdns.Record, len(z.Entries))
+	for i := range z.Entries {
+		records[i] = (*boshdns.Record)(&z.Entries[i])
 	}
 	links := make([]boshdns.LinkAlias, len(z.Aliases))
 	for i, alias := range z.Aliases {

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// Record is one instance on one network. A dnsblob.Entry converts to it.
+// Record is one instance on one network. A pointer to a dnsblob.Entry converts to one, so none is copied.
 type Record struct {
 	UUID       string
 	Group      string
@@ -39,7 +39,7 @@ type LinkAlias struct {
 
 // Index is one records.json, ready for queries. Any number of VMs can share it, but not from several goroutines.
 type Index struct {
-	records []Record
+	records []*Record
 	domains []string
 	links   aliasTable
 	// emptyLinks are aliases with a uuid placeholder whose group has no member. bosh-dns never hears of them.
@@ -49,7 +49,7 @@ type Index struct {
 }
 
 // NewIndex keeps records, which must not change afterwards. Both arguments may be nil, as on a VM with no file.
-func NewIndex(records []Record, links []LinkAlias) *Index {
+func NewIndex(records []*Record, links []LinkAlias) *Index {
 	x := &Index{records: records, links: aliasTable{}, positions: map[field]map[string][]int{}}
 	for _, record := range records {
 		if record.Domain != "" && !slices.Contains(x.domains, qualify(record.Domain)) {
@@ -88,7 +88,7 @@ func (x *Index) addLink(link LinkAlias) {
 	}
 }
 
-func instanceFilter(record Record) string {
+func instanceFilter(record *Record) string {
 	if record.InstanceID == "" {
 		return ""
 	}
@@ -101,7 +101,7 @@ func (x *Index) with(f field, value string) []int {
 	if !built {
 		table = map[string][]int{}
 		for at := range x.records {
-			for _, key := range f.of(&x.records[at]) {
+			for _, key := range f.of(x.records[at]) {
 				table[key] = append(table[key], at)
 			}
 		}

@@ -195,14 +195,14 @@ func (x *Index) matching(q query) iter.Seq[int] {
 		f, value, narrowed := q.narrowest()
 		if !narrowed {
 			for at := range x.records {
-				if q.matches(&x.records[at]) && !yield(at) {
+				if q.matches(x.records[at]) && !yield(at) {
 					return
 				}
 			}
 			return
 		}
 		for _, at := range x.with(f, value) {
-			if q.matches(&x.records[at]) && !yield(at) {
+			if q.matches(x.records[at]) && !yield(at) {
 				return
 			}
 		}

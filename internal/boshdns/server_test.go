@@ -6,8 +6,8 @@ import (
 	"testing"
 )
 
-func record(uuid, group, groupID, index, ip string) Record {
-	return Record{
+func record(uuid, group, groupID, index, ip string) *Record {
+	return &Record{
 		UUID: uuid, Group: group, Network: "net", Deployment: "shop", Domain: "bosh", IP: ip, AgentID: "agent-" + uuid,
 		Index: index, InstanceID: ip[len(ip)-1:], AZID: index, NetworkID: "1", GroupIDs: []string{groupID},
 	}
@@ -18,7 +18,7 @@ func shop(links ...LinkAlias) *Index {
 	six := record("c", "db", "2", "0", "2001:0db8:0000:0000:0000:0000:0000:0003")
 	six.Network = "six"
 	six.NetworkID = "2"
-	return NewIndex([]Record{
+	return NewIndex([]*Record{
 		record("a", "master", "1", "0", "192.0.2.1"),
 		record("b", "master", "1", "1", "192.0.2.2"),
 		record("c", "db", "2", "0", "192.0.2.3"),
@@ -91,7 +91,7 @@ func TestRecordsThatBoshDNSCannotServe(t *testing.T) {
 	capital.Domain = "Corp"
 	bare := record("b", "web", "1", "1", "192.0.2.2")
 	bare.Domain = ""
-	expect(t, NewIndex([]Record{capital, bare}, nil).Server(Config{}), map[string]string{
+	expect(t, NewIndex([]*Record{capital, bare}, nil).Server(Config{}), map[string]string{
 		"q-s0.web.net.shop.corp": "NXDOMAIN",
 		"b.web.net.shop.bosh":    "REFUSED",
 		"agent-b.bosh-agent-id":  "NXDOMAIN",
@@ -249,7 +249,7 @@ func TestAliasesThatAllPointAtEachOtherAreALoop(t *testing.T) {
 func TestGroupsOfTheSameDeploymentComeFirst(t *testing.T) {
 	other := record("d", "api", "3", "0", "192.0.2.4")
 	other.Deployment = "bank"
-	index := NewIndex([]Record{other, record("a", "web", "1", "0", "192.0.2.1")}, nil)
+	index := NewIndex([]*Record{other, record("a", "web", "1", "0", "192.0.2.1")}, nil)
 	if got := fmt.Sprint(index.Groups("q-s0.wep.net.shop.bosh")); got != "[web.net.shop api.net.bank]" {
 		t.Error(got)
 	}
@@ -274,7 +274,7 @@ func TestFilesThatKeepBoshDNSFromStartingAreRefused(t *testing.T) {
 // BenchmarkProblems gives each deployment of five VMs a link alias for each VM and a job alias.
 func BenchmarkProblems(b *testing.B) {
 	for _, vms := range []int{5000, 50000} {
-		var records []Record
+		var records []*Record
 		var links []LinkAlias
 		file := AliasFile{Source: "job", Targets: map[string][]string{}}
 		for i := range vms {

@@ -26,7 +26,7 @@ func (r *run) trace(ctx context.Context, name string) error {
 	r.doc.Trace = &result
 	r.doc.Summary, r.doc.Next = result.Summary, result.Next
 	r.doc.Warnings = append(r.doc.Warnings, result.Warnings...)
-	if result.LostAt != "" {
+	if result.Failed {
 		r.doc.ExitCode = report.ExitCode(fault.Problems)
 	}
 	return nil

@@ -11,6 +11,7 @@ func (t *Text) trace(result *trace.Result) {
 	}
 	t.gap()
 	t.paragraph("Name      ", result.Name)
+	t.paragraph("Kind      ", kindOfName(result.Kind))
 	if len(result.AliasOf) > 0 {
 		t.paragraph("Alias of  ", words.List(result.AliasOf))
 	}
@@ -24,5 +25,26 @@ func (t *Text) trace(result *trace.Result) {
 		t.gap()
 		t.line("Did you mean:")
 		t.bullets(result.Suggestions)
+	}
+}
+
+func kindOfName(kind trace.Kind) string {
+	switch kind {
+	case trace.InstanceName:
+		return "an instance or a group, from the director's records"
+	case trace.LinkAlias:
+		return "a link's alias, from the director's records"
+	case trace.JobAlias:
+		return "a job's alias, from its dns/aliases.json"
+	case trace.BelowAlias:
+		return "a name that an alias above it hides"
+	case trace.Upcheck:
+		return "the name by which bosh-dns checks itself"
+	case trace.HandlerName:
+		return "a name that a job's handler answers"
+	case trace.OutsideName:
+		return "an outside name"
+	default:
+		return "not known here; it may be a job's alias"
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"slices"
 	"strconv"
 
 	"github.com/jmoiron/sqlx"
@@ -15,7 +16,10 @@ type groupKey struct{ deployment, kind, name string }
 
 // Zone returns the names that a publish would make from the snapshot, with the numbers that short names use.
 func (s *Store) Zone(ctx context.Context, snapshot *dnsblob.Snapshot) (*dnsblob.Zone, error) {
-	zone := &dnsblob.Zone{Entries: snapshot.TableEntries(), Aliases: snapshot.Aliases}
+	zone := &dnsblob.Zone{Entries: snapshot.TableEntries(), Aliases: slices.Clone(snapshot.Aliases)}
+	for i := range zone.Aliases {
+		zone.Aliases[i].RootDomain = snapshot.Settings.Domain
+	}
 	// Without director.yml, only the blob shows whether include_index is on.
 	indexed := snapshot.Content.Zone != nil && len(snapshot.Content.Zone.Indexed) > 0
 	if setting := snapshot.Settings.IncludeIndex; setting != nil {
@@ -41,11 +45,16 @@ func (s *Store) Zone(ctx context.Context, snapshot *dnsblob.Snapshot) (*dnsblob.
 
 func (s *Store) readGroupNumbers(ctx context.Context, tx *sqlx.Tx) (map[groupKey]string, error) {
 	groups := map[groupKey]string{}
-	if !s.columns.has("local_dns_encoded_groups.type") {
+	table := "local_dns_encoded_groups"
+	if !s.columns.has(table + ".id") {
+		table = "local_dns_encoded_instance_groups" // v264.1 to v268.1.0
+	}
+	if !s.columns.has(table + ".id") {
 		return groups, nil
 	}
-	err := eachRow(ctx, tx, `SELECT g.id, d.name, g.type, g.name FROM local_dns_encoded_groups g
-		JOIN deployments d ON d.id = g.deployment_id`, func(rows *sql.Rows) error {
+	query := "SELECT g.id, d.name, " + s.columns.or(table+".type", "g.type", "'instance-group'") + ", g.name FROM " +
+		table + " g JOIN deployments d ON d.id = g.deployment_id"
+	err := eachRow(ctx, tx, query, func(rows *sql.Rows) error {
 		var id int64
 		var key groupKey
 		err := rows.Scan(&id, &key.deployment, &key.kind, &key.name)

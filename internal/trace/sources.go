@@ -2,20 +2,13 @@ package trace
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/records"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
 )
-
-const ownRecords = "instance/dns/records.json"
 
 // Options is what the operator gave.
 type Options struct {
@@ -27,89 +20,91 @@ type Options struct {
 	Connect func(context.Context) (*session.Session, error)
 }
 
-// Run traces name through everything that can be seen from here.
-func Run(ctx context.Context, name string, options Options) (Result, error) {
-	if err := checkName(name); err != nil {
-		return Result{}, err
-	}
-	seen, err := gather(ctx, options)
-	if err != nil {
-		return Result{}, err
-	}
-	result := follow(ctx, name, seen)
-	if ctx.Err() != nil {
-		return Result{}, fault.Interruption()
-	}
-	return result, nil
+// sources are what there is to look at. snapshot and tables are nil away from the director's database.
+type sources struct {
+	snapshot *dnsblob.Snapshot
+	tables   *dnsblob.Zone // its entries are in the order of the snapshot's records
+	held     []dnsblob.Held
+	jobs     boshdns.Config
+	// jobsKnown is set when jobs has every alias and handler of a VM, so that any other name is an outside one.
+	jobsKnown bool
+	own       ownVM
+	resolver  string
 }
 
-func gather(ctx context.Context, options Options) (seen Sources, err error) {
-	seen.Held = options.Held
+func gather(ctx context.Context, options Options) (seen sources, err error) {
+	seen.held = options.Held
 	if options.Resolver != "" {
-		seen.Resolver, err = parseResolver(options.Resolver)
+		seen.resolver, err = parseResolver(options.Resolver)
 		if err != nil {
 			return seen, err
 		}
 	}
-	root := options.Where.VcapRoot()
-	aliasFiles := options.AliasFiles
-	if isDeployedVM(options.Where) {
-		own, _ := filepath.Glob(root.Path("jobs/*/dns/aliases.json"))
-		aliasFiles = slices.Concat(aliasFiles, own)
-		if err := seen.readOwnRecords(root); err != nil {
-			return seen, err
-		}
-	}
-	seen.Aliases, err = records.LoadAliases(aliasFiles)
+	seen.jobs.AliasFiles, err = records.LoadAliases(options.AliasFiles)
 	if err != nil {
 		return seen, err
+	}
+	root := options.Where.VcapRoot()
+	if isDeployedVM(options.Where) {
+		if err := seen.readOwnVM(root); err != nil {
+			return seen, err
+		}
+		// With a database or others' records, this is a jumpbox, and the name may be an alias elsewhere.
+		seen.jobsKnown = !options.Where.NamesDatabase() && len(options.Held) == 0
 	}
 	if options.Where.NamesDatabase() {
 		err = seen.readDirector(ctx, options)
 		return seen, err
 	}
-	if len(seen.Held) == 0 && seen.Resolver == "" && seen.OwnRecordsProblem == "" {
+	if len(seen.held) == 0 && seen.resolver == "" {
 		return seen, fault.New(fault.Failed, "There is no director here, and no "+root.Path(ownRecords)+".",
-			"Run this with sudo on the director or on a deployed VM, or pass --db-url, --records or --resolver.")
+			"Run this with sudo on the director or on a deployed VM, or pass --vms, --db-url, --records or --resolver.")
 	}
 	return seen, nil
 }
 
-func isDeployedVM(where session.Options) bool {
-	sign := "instance"
-	if where.NamesDatabase() {
-		sign = ownRecords // a jumpbox can be a BOSH VM that was never meant to have records
-	}
-	_, err := os.Stat(where.VcapRoot().Path(sign))
-	return err == nil && !where.VcapRoot().IsDirector()
-}
-
-// readOwnRecords takes an absent or damaged file for the fault itself. Only a lack of permission is a failure to look.
-func (s *Sources) readOwnRecords(root director.Root) error {
-	if len(s.Held) > 0 {
-		return nil
-	}
-	own, err := records.Load([]string{root.Path(ownRecords)})
-	switch {
-	case errors.Is(err, fs.ErrPermission):
-		return err
-	case err != nil:
-		s.OwnRecordsProblem = err.Error()
-	}
-	s.Held = own.Held
-	return nil
-}
-
-func (s *Sources) readDirector(ctx context.Context, options Options) error {
+func (s *sources) readDirector(ctx context.Context, options Options) error {
 	open, err := options.Connect(ctx)
 	if err != nil {
 		return err
 	}
 	defer open.Close()
-	s.Snapshot, err = open.Snapshot(ctx, s.Held)
+	s.snapshot, err = open.Snapshot(ctx, s.held)
 	if err != nil {
 		return err
 	}
-	s.Tables, err = open.Store.Zone(ctx, s.Snapshot)
+	s.tables, err = open.Store.Zone(ctx, s.snapshot)
 	return err
+}
+
+// earliestZone is the one nearest to the source: the tables, or else the newest file.
+func (s *sources) earliestZone() *dnsblob.Zone {
+	if s.tables != nil {
+		zone := *s.tables
+		// Before v269 no table holds the aliases.
+		if blob := s.snapshot.Content.Zone; blob != nil && s.snapshot.Director.Schema == dnsblob.SchemaV262 {
+			zone.Aliases = blob.Aliases
+		}
+		return &zone
+	}
+	newest := &dnsblob.Zone{Version: -1}
+	for _, zone := range s.laterZones() {
+		if zone.Version > newest.Version {
+			newest = zone
+		}
+	}
+	return newest
+}
+
+// laterZones are the blob and the VMs' files, as far as they could be read.
+func (s *sources) laterZones() (zones []*dnsblob.Zone) {
+	if s.snapshot != nil && s.snapshot.Content.Zone != nil {
+		zones = append(zones, s.snapshot.Content.Zone)
+	}
+	for _, held := range s.held {
+		if held.Zone != nil {
+			zones = append(zones, held.Zone)
+		}
+	}
+	return zones
 }

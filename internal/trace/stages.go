@@ -10,13 +10,23 @@ import (
 
 const runRepair = "Run `bosh-dns-repair repair`."
 
-func (t *tracer) directorStages() []Stage {
-	if t.Snapshot == nil {
-		const why = "There is no director's database here."
-		return []Stage{skipped(StageTables, why), skipped(StageBlob, why), skipped(StageAcks, why)}
+// recordStages are those that a record passes on its way to a VM.
+func (t *tracer) recordStages() []Stage {
+	if why := t.bypass(); why != "" {
+		return skipAll(why, StageTables, StageBlob, StageAcks, StageRecords)
 	}
-	t.audit = dnsblob.Audit(t.Snapshot)
-	return []Stage{t.tablesStage(), t.blobStage(), t.acksStage()}
+	if t.snapshot == nil {
+		stages := skipAll("There is no director's database here.", StageTables, StageBlob, StageAcks)
+		return append(stages, t.fileStages()...)
+	}
+	return append([]Stage{t.tablesStage(), t.blobStage(), t.acksStage()}, t.fileStages()...)
+}
+
+func skipAll(why string, names ...StageName) (stages []Stage) {
+	for _, name := range names {
+		stages = append(stages, skipped(name, why))
+	}
+	return stages
 }
 
 // finding returns the worst finding of any of those checks that is at least that severe.
@@ -31,18 +41,18 @@ func (t *tracer) finding(least dnsblob.Severity, checks ...string) *dnsblob.Find
 
 func (t *tracer) blobStage() Stage {
 	if bad := t.finding(dnsblob.Critical, "null-version", "blobless-row", "blob-unreadable"); bad != nil {
-		return lost(StageBlob, bad.Summary, bad.Next)
+		return lostTo(StageBlob, bad.Summary, bad)
 	}
-	zone := t.Snapshot.Content.Zone
-	owed := t.finding(dnsblob.Warning, "publish-owed")
+	zone := t.snapshot.Content.Zone
+	waiting := t.finding(dnsblob.Warning, "publish-owed")
 	switch {
-	case zone == nil && owed != nil && t.isNewerThanBlob():
-		return lost(StageBlob, owed.Summary, owed.Next)
+	case zone == nil && waiting != nil && t.isNewerThanBlob():
+		return lostTo(StageBlob, waiting.Summary, waiting)
 	case zone == nil:
-		return skipped(StageBlob, "The latest blob was not read. "+t.Snapshot.Content.Detail)
+		return skipped(StageBlob, "The latest blob was not read. "+t.snapshot.Content.Detail)
 	}
 	next := runRepair
-	if t.Snapshot.Busy() {
+	if t.snapshot.Busy() {
 		next = "A running task may be about to publish it. Trace again when that has ended."
 	}
 	return t.compare(StageBlob, fmt.Sprintf("Version %d", zone.Version), zone, next)
@@ -50,28 +60,35 @@ func (t *tracer) blobStage() Stage {
 
 // isNewerThanBlob tells from the ids alone that the latest blob lacks one of the name's records.
 func (t *tracer) isNewerThanBlob() bool {
-	for i, record := range t.Snapshot.Records {
-		if t.covers(t.Tables.Entries[i]) && !t.Snapshot.Covers(dnsblob.Counters{HighestRecordID: record.ID}) {
-			return true
-		}
+	var newest int64
+	for _, at := range t.expected.Records {
+		newest = max(newest, t.snapshot.Records[at].ID)
 	}
-	return false
+	return newest > 0 && !t.snapshot.Covers(dnsblob.Counters{HighestRecordID: newest})
 }
 
 func (t *tracer) compare(stage StageName, subject string, zone *dnsblob.Zone, next string) Stage {
-	given := names{zone, t.Aliases}.addresses(t.name)
-	switch {
-	case len(given) == 0:
-		return lost(stage, subject+" lacks the name.", next)
-	case !slices.Equal(given, t.expected):
-		wrong := found(stage, subject+" gives", given)
-		wrong.Status, wrong.next = Fault, next
-		if len(t.expected) > 0 {
-			wrong.Detail += " It should give " + words.List(t.expected) + "."
-		}
-		return wrong
+	given := t.given[zone].Addresses
+	if len(given) == 0 {
+		return lost(stage, subject+" lacks the name."+ignoredRecords(zone), next)
 	}
-	return found(stage, subject+" gives", given)
+	seen := found(stage, subject+" gives", given)
+	if slices.Equal(given, t.expected.Addresses) {
+		return seen
+	}
+	seen.Status = Fault
+	seen.next = next
+	if len(t.expected.Addresses) > 0 {
+		seen.Detail += " It should give " + words.List(t.expected.Addresses) + "."
+	}
+	return seen
+}
+
+func ignoredRecords(zone *dnsblob.Zone) string {
+	if slices.ContainsFunc(zone.Entries, func(entry dnsblob.Entry) bool { return entry.Domain == "" }) {
+		return ` It has records with no "domain", which bosh-dns ignores.`
+	}
+	return ""
 }
 
 func (t *tracer) acksStage() Stage {
@@ -80,14 +97,14 @@ func (t *tracer) acksStage() Stage {
 		if bad.Check == "lagging-agents" {
 			detail += " Lagging: " + words.List(bad.Instances) + "."
 		}
-		return lost(StageAcks, detail, bad.Next)
+		return lostTo(StageAcks, detail, bad)
 	}
-	version := t.Snapshot.NewestVersion()
-	var holding, all int
+	version := t.snapshot.NewestVersion()
 	if version == 0 {
 		return skipped(StageAcks, "Nothing has been published.")
 	}
-	for _, vm := range t.Snapshot.Receivers() {
+	var holding, all int
+	for _, vm := range t.snapshot.Receivers() {
 		all++
 		if vm.Holds(version) {
 			holding++
@@ -97,33 +114,50 @@ func (t *tracer) acksStage() Stage {
 	if holding < all {
 		detail += " The rest have had under a minute."
 	}
-	return Stage{Stage: StageAcks, Status: OK, Detail: detail, Addresses: []string{}}
+	return passed(StageAcks, detail)
 }
 
-func (t *tracer) recordsStages() (stages []Stage) {
-	if t.OwnRecordsProblem != "" {
-		return []Stage{lost(StageRecords, "This VM has no usable records. "+t.OwnRecordsProblem,
-			"The director has not delivered them. On the director VM, run `bosh-dns-repair check`.")}
+// fileStages has one stage for each distinct records.json.
+func (t *tracer) fileStages() (stages []Stage) {
+	if len(t.held) == 0 {
+		return []Stage{skipped(StageRecords, "No VM's records.json was seen. Pass --vms or --records.")}
 	}
-	if len(t.Held) == 0 {
-		return []Stage{skipped(StageRecords, "No VM's records.json was given. Pass --records.")}
-	}
-	for _, held := range t.Held {
-		subject := fmt.Sprintf("Version %d, in %s,", held.Version, words.List(held.Holders))
-		stages = append(stages, t.compare(StageRecords, subject, held.Zone, t.adviceOnRecords(held)))
+	for _, held := range t.held {
+		where := words.List(held.Holders)
+		switch {
+		case held.State == dnsblob.ContentMissing:
+			stages = append(stages, lost(StageRecords, "There is no records.json on "+where+".", t.adviceOnNoFile()))
+		case held.Zone == nil:
+			detail := "The records.json on " + where + " is damaged: " + held.Detail + "."
+			stages = append(stages, lost(StageRecords, detail, t.adviceOnNoFile()))
+		default:
+			subject := fmt.Sprintf("Version %d, in %s,", held.Version, where)
+			stages = append(stages, t.compare(StageRecords, subject, held.Zone, t.adviceOnFile(held)))
+		}
 	}
 	return stages
 }
 
-func (t *tracer) adviceOnRecords(held dnsblob.Held) string {
+func (t *tracer) adviceOnNoFile() string {
+	if finding := t.finding(dnsblob.Warning, "vm-records"); finding != nil {
+		return finding.Next
+	}
+	return "The director has not delivered a usable one. On the director VM, run `sudo bosh-dns-repair repair --vms`."
+}
+
+func (t *tracer) adviceOnFile(held dnsblob.Held) string {
 	switch {
-	case t.Snapshot == nil && len(t.expected) == 0:
+	case t.snapshot == nil && len(t.expected.Addresses) == 0:
 		detail, next := t.unknownName()
 		return detail + " " + next + " If the name is right, trace it on the director VM."
-	case t.Snapshot == nil:
-		return "Trace the name on the director VM, with the same --records."
-	case held.Version < t.Snapshot.NewestVersion():
-		return "That file is older than the latest blob. Fetch it again; if it is still behind, run `bosh-dns-repair verify --probe`."
+	case t.snapshot == nil:
+		return "Trace the name on the director VM, with the same --vms or --records."
+	case held.Version >= t.snapshot.NewestVersion():
+		return "The VM discards any version up to its own, as after a database restore. Run `bosh-dns-repair check`."
 	}
-	return "The VM discards any version up to its own, as after a database restore. Run `bosh-dns-repair check` with the same --records."
+	next := "Fetch it again; if it is still behind, run `bosh-dns-repair verify --probe`."
+	if finding := t.finding(dnsblob.Warning, "vm-records"); finding != nil {
+		next = finding.Next
+	}
+	return "That file is older than the latest blob. " + next
 }

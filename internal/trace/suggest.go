@@ -9,21 +9,36 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 )
 
 const (
 	mostSuggestions = 3
 	mostTypos       = 3
+	// mostTargets keeps an alias of very many targets from costing a pass over the fleet for each.
+	mostTargets = 8
 )
 
+// namesBehind returns the first few targets of an alias, and any other name as it is.
+func namesBehind(name string, answer boshdns.Answer) []string {
+	if answer.Alias == nil {
+		return []string{name}
+	}
+	targets := answer.Alias.Targets
+	return targets[:min(len(targets), mostTargets)]
+}
+
 // nearMisses returns names that do resolve and look like name, or like what its alias points at.
-func (n names) nearMisses(name string) []string {
-	asked := append([]string{name}, n.targets(name)...)
+func (v view) nearMisses(name string, jobs boshdns.Config) []string {
 	distances := map[string]int{}
-	for _, wrong := range asked {
-		first, _, _ := strings.Cut(wrong, ".")
-		for _, candidate := range n.candidates(first) {
-			if distance := typos(wrong, candidate); distance <= mostTypos && candidate != wrong {
+	for _, wrong := range namesBehind(name, v.resolve(name)) {
+		first, rest, _ := strings.Cut(wrong, ".")
+		if first == "*" {
+			first = "q-s0"
+		}
+		for _, candidate := range v.candidates(first, jobs) {
+			distance := typos(first+"."+rest, candidate)
+			if distance <= mostTypos && candidate != wrong {
 				distances[candidate] = distance
 			}
 		}
@@ -34,16 +49,16 @@ func (n names) nearMisses(name string) []string {
 	suggestions := []string{}
 	for _, candidate := range ranked[:min(len(ranked), 10*mostSuggestions)] {
 		nearly := len(suggestions) == 0 || distances[candidate] <= distances[suggestions[0]]+1
-		if nearly && len(suggestions) < mostSuggestions && len(n.addresses(candidate)) > 0 {
+		if nearly && len(suggestions) < mostSuggestions && len(v.resolve(candidate).Addresses) > 0 {
 			suggestions = append(suggestions, candidate)
 		}
 	}
 	return suggestions
 }
 
-func (n names) candidates(first string) (candidates []string) {
+func (v view) candidates(first string, jobs boshdns.Config) (candidates []string) {
 	isUUID := len(first) > 20
-	for _, entry := range n.zone.Entries {
+	for _, entry := range v.zone.Entries {
 		switch {
 		case isUUID:
 			candidates = append(candidates, canonical(entry.Name()))
@@ -54,8 +69,15 @@ func (n names) candidates(first string) (candidates []string) {
 			candidates = append(candidates, canonical(entry.NameFor(first)))
 		}
 	}
-	for _, alias := range slices.Concat(n.zone.Aliases, n.local) {
-		name := canonical(alias.Name)
+	var aliases []string
+	for _, alias := range v.zone.Aliases {
+		aliases = append(aliases, alias.Name)
+	}
+	for _, file := range jobs.AliasFiles {
+		aliases = slices.AppendSeq(aliases, maps.Keys(file.Targets))
+	}
+	for _, alias := range aliases {
+		name := canonical(alias)
 		if rest, takesLabel := strings.CutPrefix(name, "_."); takesLabel {
 			name = first + "." + rest
 		}

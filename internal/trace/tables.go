@@ -7,48 +7,133 @@ import (
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 func (t *tracer) tablesStage() Stage {
 	if off := t.finding(dnsblob.Warning, "local-dns-off"); off != nil {
-		return lost(StageTables, off.Summary, off.Next)
+		return lostTo(StageTables, off.Summary, off)
 	}
-	if missing := t.finding(dnsblob.Warning, "missing-record"); missing != nil {
-		for _, instance := range t.Snapshot.Instances {
-			if _, listed := slices.BinarySearch(missing.Instances, instance.Name()); listed && t.wouldName(instance) {
-				return lost(StageTables, instance.Name()+" is running, but has no record.", missing.Next)
-			}
-		}
+	if t.unrecorded != "" {
+		return lostTo(StageTables, t.unrecorded+" is running, but has no record.", t.findingOn(t.unrecorded))
 	}
-	if len(t.expected) == 0 {
+	if len(t.expected.Addresses) == 0 {
 		return t.explainAbsence()
 	}
+	behind := map[int64]string{} // the addresses of the name's records, by id
+	for _, at := range t.expected.Records {
+		behind[t.snapshot.Records[at].ID] = t.snapshot.Records[at].IP
+	}
 	for _, finding := range t.audit.Findings {
-		if finding.Check != "stale-record" {
-			continue
-		}
-		for i, record := range t.Snapshot.Records {
-			if slices.Contains(finding.Rows, record.ID) && t.covers(t.Tables.Entries[i]) {
-				return lost(StageTables, fmt.Sprintf("It gives %s, by record %d, which has outlived its VM.", record.IP, record.ID), finding.Next)
-			}
+		outdated := finding.Check == "stale-record" ||
+			finding.Check == "wrong-address" && finding.Severity.AtLeast(dnsblob.Warning)
+		at := slices.IndexFunc(finding.Rows, func(id int64) bool { return behind[id] != "" })
+		if outdated && at >= 0 {
+			id := finding.Rows[at]
+			detail := fmt.Sprintf("It gives %s, by record %d, which has outlived its VM.", behind[id], id)
+			return lostTo(StageTables, detail, &finding)
 		}
 	}
-	return found(StageTables, "The records give", t.expected)
+	return found(StageTables, "The records give", t.expected.Addresses)
 }
 
-func (t *tracer) covers(entry dnsblob.Entry) bool {
-	return slices.Contains(t.expected, entry.IP) && (strings.EqualFold(entry.NameFor(entry.Index), t.name) ||
-		slices.ContainsFunc(t.queries, func(name string) bool { return matches(name, entry) }))
+// findingOn returns the missing-record finding that lists the instance, or nil.
+func (t *tracer) findingOn(instance string) *dnsblob.Finding {
+	for i, finding := range t.audit.Findings {
+		if finding.Check != "missing-record" {
+			continue
+		}
+		if _, listed := slices.BinarySearch(finding.Instances, instance); listed {
+			return &t.audit.Findings[i]
+		}
+	}
+	return nil
+}
+
+// findUnrecorded asks a zone of the records that running instances lack.
+func (t *tracer) findUnrecorded() string {
+	if t.finding(dnsblob.Info, "missing-record") == nil {
+		return ""
+	}
+	// Only a record would say what an instance's groups and network are, so they are taken from a peer, or the name.
+	type place struct{ group, deployment string }
+	peers := map[place]*dnsblob.Entry{}
+	for i, entry := range t.tables.Entries {
+		peers[place{entry.Group, entry.Deployment}] = &t.tables.Entries[i]
+	}
+	lacking := &dnsblob.Zone{Aliases: t.tables.Aliases}
+	var names []string
+	networks := t.networksAsked()
+	for _, instance := range t.snapshot.Instances {
+		finding := t.findingOn(instance.Name())
+		// A kept-alive errand has no record by design, which should not count against its group's name.
+		if finding == nil || finding.Severity == dnsblob.Info && len(t.expected.Addresses) > 0 {
+			continue
+		}
+		entry := dnsblob.Entry{Group: dnsblob.Label(instance.Group), Deployment: dnsblob.Label(instance.Deployment)}
+		if peer := peers[place{entry.Group, entry.Deployment}]; peer != nil {
+			entry = *peer
+		}
+		entry.UUID = instance.UUID
+		entry.Index = strconv.FormatInt(instance.Index, 10)
+		entry.InstanceID = strconv.FormatInt(instance.ID, 10)
+		entry.Domain = t.rootDomain()
+		entry.AgentID = activeAgent(instance)
+		for _, network := range networks {
+			entry.Network = network
+			lacking.Entries = append(lacking.Entries, entry)
+			lacking.Indexed = append(lacking.Indexed, dnsblob.Host{Name: entry.NameFor(entry.Index), IP: entry.IP})
+			names = append(names, instance.Name())
+		}
+	}
+	answer := newView(lacking, t.jobs).resolve(t.name)
+	if len(answer.Records) == 0 {
+		return ""
+	}
+	return names[answer.Records[0]]
+}
+
+func activeAgent(instance dnsblob.Instance) string {
+	for _, vm := range instance.VMs {
+		if vm.Active {
+			return vm.AgentID
+		}
+	}
+	return ""
+}
+
+// networksAsked returns networks that would do for the name, or for its first few targets.
+func (t *tracer) networksAsked() (networks []string) {
+	for _, name := range namesBehind(t.name, t.expected) {
+		network := "any"
+		if labels := strings.Split(name, "."); len(labels) > 4 && labels[2] != "*" {
+			network = strings.Trim(labels[2], "*")
+		}
+		networks = append(networks, network)
+	}
+	slices.Sort(networks)
+	return slices.Compact(networks)
+}
+
+func (t *tracer) rootDomain() string {
+	switch {
+	case t.snapshot != nil && t.snapshot.Settings.Domain != "":
+		return t.snapshot.Settings.Domain
+	case len(t.truth.zone.Entries) > 0:
+		return t.truth.zone.Entries[0].Domain
+	}
+	return "bosh"
 }
 
 func (t *tracer) explainAbsence() Stage {
-	if moved := t.finding(dnsblob.Warning, "domain-mismatch"); moved != nil && strings.HasSuffix(t.name, "."+canonical(t.Snapshot.Settings.Domain)) {
-		return lost(StageTables, "No record has this name. "+moved.Summary, moved.Next)
+	moved := t.finding(dnsblob.Warning, "domain-mismatch")
+	if moved != nil && (t.kind == LinkAlias || isUnder(t.name, t.snapshot.Settings.Domain)) {
+		return lostTo(StageTables, "No record has this name. "+moved.Summary, moved)
 	}
-	if first, _, _ := strings.Cut(t.name, "."); strings.Trim(first, "0123456789") == "" && len(t.truth.addresses("q-i"+t.name)) > 0 {
+	if startsWithIndex(t.name) && len(t.truth.resolve("q-i"+t.name).Addresses) > 0 {
 		const needs = "Names that start with an index exist only with local_dns.include_index, "
-		if t.Snapshot.Settings.IncludeIndex == nil && t.Snapshot.Content.Zone == nil {
+		if t.snapshot.Settings.IncludeIndex == nil && t.snapshot.Content.Zone == nil {
 			return skipped(StageTables, needs+"and only director.yml or the blob shows whether that is on.")
 		}
 		return lost(StageTables, needs+"which is off.", "Use q-i"+t.name+", or the instance's UUID.")
@@ -57,40 +142,33 @@ func (t *tracer) explainAbsence() Stage {
 	return lost(StageTables, detail, next)
 }
 
-// wouldName reports whether the name would give the instance, if it had a record.
-func (t *tracer) wouldName(instance dnsblob.Instance) bool {
-	entry := dnsblob.Entry{
-		UUID: instance.UUID, Index: strconv.FormatInt(instance.Index, 10), InstanceID: strconv.FormatInt(instance.ID, 10),
-		Group: dnsblob.Label(instance.Group), Deployment: dnsblob.Label(instance.Deployment), Domain: t.truth.domain(),
+// unknownName says why the records do not give a name that bosh-dns looks for in them.
+func (t *tracer) unknownName() (detail, next string) {
+	const shape = "A name is UUID.GROUP.NETWORK.DEPLOYMENT.DOMAIN."
+	root := t.rootDomain()
+	switch {
+	case root != strings.ToLower(root):
+		return "The root domain " + root + " has a capital letter, and bosh-dns compares it with names in lower case.",
+			"Write dns.domain_name in lower case, redeploy the director, and then deploy each deployment."
+	case t.broken != nil:
+		return t.broken.Why + t.groupsLike(t.broken.Target),
+			"Check that the alias names an instance group, network and deployment that exist."
+	case t.kind == LinkAlias:
+		return "No link alias has this name.", "Check that the link which should define it is deployed, " +
+			"and that any UUID in the name is of an instance in the link's group."
+	case t.expected.Code == boshdns.FormErr:
+		return "bosh-dns answers FORMERR, because " + t.expected.Flaw + ".", shape
+	case strings.HasPrefix(t.name, "*."):
+		return `No record has this name. A leading "*" means all instances only in an alias's target.`,
+			"Use q-s0" + t.name[1:] + "."
 	}
-	// Only a record would say what its groups and network are, so they are taken from its peers, or from the name.
-	for _, peer := range t.Tables.Entries {
-		if peer.Group == entry.Group && peer.Deployment == entry.Deployment {
-			entry.GroupIDs, entry.NetworkID, entry.AZID = peer.GroupIDs, peer.NetworkID, peer.AZID
-		}
-	}
-	return slices.ContainsFunc(t.queries, func(name string) bool {
-		if labels := strings.Split(name, "."); len(labels) > 4 {
-			entry.Network = labels[2]
-		}
-		return matches(name, entry) || name == entry.NameFor(entry.Index)
-	})
+	return "No record has this name.", "Compare it with `bosh instances`. " + shape
 }
 
-func (t *tracer) unknownName() (detail, next string) {
-	if _, loops := t.truth.expand(t.name); loops {
-		return "Its aliases lead back to themselves.", "Break the loop in the jobs' aliases.json, which bosh-dns refuses to load."
+func (t *tracer) groupsLike(target string) string {
+	groups := t.truth.index.Groups(target)
+	if len(groups) == 0 {
+		return ""
 	}
-	if targets := t.truth.targets(t.name); len(targets) > 0 {
-		return "It is an alias of " + words.List(targets) + ", which no record matches.",
-			"Check that the alias names an instance group, network and deployment that exist."
-	}
-	if !strings.HasSuffix(t.name, "."+t.truth.domain()) {
-		next = "If a job defines it, pass that job's /var/vcap/jobs/JOB/dns/aliases.json with --aliases."
-		if len(t.Aliases) > 0 {
-			next = "Check that the job or link which should define it is deployed."
-		}
-		return "No record or alias has this name, and it is not under the root domain " + t.truth.domain() + ".", next
-	}
-	return "No record has this name.", "Compare it with `bosh instances`. A name is UUID.GROUP.NETWORK.DEPLOYMENT.DOMAIN."
+	return words.Pick(len(groups), " The only group is ", " The groups are ") + words.List(groups) + "."
 }

@@ -2,7 +2,6 @@
 package trace
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,144 +9,159 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
-// StageName is a place that a name passes through.
-type StageName string
-
-// The stages, in order.
-const (
-	StageTables   StageName = "tables"
-	StageBlob     StageName = "blob"
-	StageAcks     StageName = "acknowledgements"
-	StageRecords  StageName = "records"
-	StageResolver StageName = "resolver"
-)
-
-// Status is what a stage shows.
-type Status string
-
-// A stage that could not be looked at is Skipped, never OK.
-const (
-	OK      Status = "ok"
-	Fault   Status = "fault"
-	Skipped Status = "skipped"
-)
-
-// Stage is one line of a trace.
-type Stage struct {
-	Stage     StageName `json:"stage"`
-	Status    Status    `json:"status"`
-	Detail    string    `json:"detail"`
-	Addresses []string  `json:"addresses"`
-	// Outcome is how the resolver answered, such as "timeout" or "nxdomain".
-	Outcome string `json:"outcome,omitempty"`
-
-	next string
-}
-
-// Result is a whole trace. LostAt is empty when no stage is at fault.
-type Result struct {
-	Name        string    `json:"name"`
-	AliasOf     []string  `json:"alias_of"`
-	Stages      []Stage   `json:"stages"`
-	LostAt      StageName `json:"lost_at"`
-	Suggestions []string  `json:"suggestions"`
-	Summary     string    `json:"summary"`
-	Next        string    `json:"next"`
-	Warnings    []string  `json:"-"`
-}
-
-// Sources are what there is to look at. Snapshot and Tables are nil away from the director's database.
-type Sources struct {
-	Snapshot *dnsblob.Snapshot
-	Tables   *dnsblob.Zone
-	Held     []dnsblob.Held
-	Aliases  []dnsblob.Alias
-	Resolver string
-	// OwnRecordsProblem is set on a deployed VM whose records.json is absent or damaged.
-	OwnRecordsProblem string
-}
-
-type tracer struct {
-	Sources
-	name  string
-	audit dnsblob.Report
-	// truth is the earliest zone at hand, and expected is what it gives for the name.
-	truth    names
-	expected []string
-	// queries are the name with its aliases followed.
-	queries []string
+// Run traces name through everything that can be seen from here.
+func Run(ctx context.Context, name string, options Options) (Result, error) {
+	if err := checkName(name); err != nil {
+		return Result{}, err
+	}
+	seen, err := gather(ctx, options)
+	if err != nil {
+		return Result{}, err
+	}
+	t := newTracer(name, seen)
+	result := t.judge(t.ask(ctx))
+	if ctx.Err() != nil {
+		return Result{}, fault.Interruption()
+	}
+	return result, nil
 }
 
 // checkName rejects what no resolver could be asked.
 func checkName(name string) error {
-	if _, valid := dns.IsDomainName(name); !valid || canonical(name) == "" || strings.ContainsAny(name, " /:@\\") {
-		return fault.New(fault.Failed, "That is not a DNS name.", "Give the name alone, such as q-s0.web.default.shop.bosh, with no scheme or port.")
+	_, valid := dns.IsDomainName(name)
+	if !valid || canonical(name) == "" || strings.ContainsAny(name, " /:@\\") {
+		return fault.New(fault.Failed, "That is not a DNS name.",
+			"Give the name alone, such as q-s0.web.default.shop.bosh, with no scheme or port.")
 	}
 	return nil
 }
 
-func follow(ctx context.Context, name string, sources Sources) Result {
-	t := &tracer{Sources: sources, name: canonical(name)}
-	t.truth = names{t.earliestZone(), sources.Aliases}
-	t.expected = t.truth.addresses(name)
-	t.queries, _ = t.truth.expand(t.name)
-	result := Result{Name: t.name, AliasOf: append([]string{}, t.truth.targets(t.name)...), Suggestions: []string{}}
-	result.Stages = slices.Concat(t.directorStages(), t.recordsStages(), []Stage{t.resolverStage(ctx)})
-	if len(t.expected) == 0 {
-		result.Suggestions = t.truth.nearMisses(t.name)
+func canonical(name string) string {
+	return strings.ToLower(strings.TrimSuffix(strings.TrimSpace(name), "."))
+}
+
+// tracer judges one name from what was seen. Only its method ask does I/O.
+type tracer struct {
+	sources
+	name  string
+	kind  Kind
+	audit dnsblob.Report
+	// truth is the earliest zone at hand, and expected is what it gives for the name.
+	truth    view
+	expected boshdns.Answer
+	// given is what each later zone gives for it.
+	given map[*dnsblob.Zone]boshdns.Answer
+	// broken is set for an alias that gives no address.
+	broken *boshdns.Problem
+	// unrecorded is a running instance that the name would give, if it had a record.
+	unrecorded string
+}
+
+func newTracer(name string, seen sources) *tracer {
+	t := &tracer{sources: seen, name: canonical(name), given: map[*dnsblob.Zone]boshdns.Answer{}}
+	if seen.snapshot != nil {
+		t.audit = dnsblob.Audit(seen.snapshot)
 	}
-	if len(t.truth.targetsAmong(sources.Aliases, t.name, true)) > 0 && len(t.truth.targetsAmong(t.truth.zone.Aliases, t.name, true)) > 0 {
-		result.Warnings = []string{"A job's alias hides the link alias of the same name."}
-	}
-	if at := slices.IndexFunc(result.Stages, func(stage Stage) bool { return stage.Status == Fault }); at >= 0 {
-		result.LostAt, result.Next = result.Stages[at].Stage, result.Stages[at].next
-		result.Summary = "The first stage at fault is: " + string(result.LostAt) + "."
-		if findings := t.audit.Findings; len(findings) > 0 && findings[0].Severity == dnsblob.Critical && findings[0].Next != result.Next {
-			result.Next += " There is also a critical finding, " + findings[0].Check + ". " + findings[0].Next
+	t.truth = newView(seen.earliestZone(), seen.jobs)
+	t.expected = t.truth.resolve(t.name)
+	t.given[t.truth.zone] = t.expected
+	for _, zone := range seen.laterZones() {
+		if _, known := t.given[zone]; !known {
+			t.given[zone] = newView(zone, seen.jobs).resolve(t.name)
 		}
-		if result.LostAt == StageResolver && t.directorIsHealthy(result.Stages) {
-			result.Summary += " The director's side is healthy."
-		}
-		return result
 	}
-	result.Summary, result.Next = "No stage that could be seen is at fault.", "If the name still fails on a VM, "+onTheVM
-	if t.directorIsHealthy(result.Stages) {
-		result.Summary = "The director's side is healthy."
+	if t.expected.Alias != nil && len(t.expected.Addresses) == 0 {
+		t.broken = t.truth.server.Explain(t.name)
+		if loop := t.truth.server.Loop(); loop != nil && len(t.expected.Alias.Targets) == 0 {
+			t.broken = loop
+		}
+	}
+	t.unrecorded = t.findUnrecorded()
+	t.kind = t.classify()
+	return t
+}
+
+// judge puts the stages together with the replies to the queries that were sent.
+func (t *tracer) judge(heard replies) Result {
+	result := Result{Name: t.name, Kind: t.kind, AliasOf: []string{}, Suggestions: []string{}}
+	if t.expected.Alias != nil {
+		result.AliasOf = t.expected.Alias.Targets
+	}
+	result.Stages = append(t.recordStages(), t.resolverStage(heard.resolver))
+	// These are the cause when the resolver is at fault too, so they are blamed first.
+	causes := slices.Concat(t.aliasStage(), t.upstreamStage(heard.upstream))
+	suspects := slices.Concat(causes, result.Stages)
+	result.Stages = append(result.Stages, causes...)
+	if len(t.expected.Addresses) == 0 && t.kind != HandlerName && !heard.anyAddress() && len(t.aliasStage()) == 0 {
+		result.Suggestions = t.truth.nearMisses(t.name, t.jobs)
+	}
+	result.Warnings = t.warnings()
+	if at := slices.IndexFunc(suspects, Stage.atFault); at >= 0 {
+		t.concludeLost(&result, suspects[at])
+	} else {
+		t.concludeNotLost(&result, heard)
 	}
 	return result
 }
 
-func (t *tracer) directorIsHealthy(stages []Stage) bool {
-	return !slices.ContainsFunc(stages[:3], func(stage Stage) bool { return stage.Status != OK })
+func (t *tracer) concludeLost(result *Result, stage Stage) {
+	result.Failed = true
+	result.LostAt = stage.Stage
+	result.Summary = "The first stage at fault is: " + string(stage.Stage) + "."
+	result.Next = stage.next
+	if worst := t.criticalFinding(); worst != nil && worst.Check != stage.check {
+		result.Next += " There is also a critical finding, " + worst.Check + ". " + worst.Next
+	}
+	if stage.Stage != StageRecords && directorIsHealthy(result.Stages) {
+		result.Summary += " The director's side is healthy."
+	}
 }
 
-func (t *tracer) earliestZone() *dnsblob.Zone {
-	if t.Tables != nil {
-		zone := *t.Tables
-		// Before v269 no table holds the aliases.
-		if blob := t.Snapshot.Content.Zone; blob != nil && t.Snapshot.Director.Schema == dnsblob.SchemaV262 {
-			zone.Aliases = blob.Aliases
+func (t *tracer) concludeNotLost(result *Result, heard replies) {
+	switch {
+	case t.kind == UnknownName && !heard.anyAddress():
+		result.Summary = "This name cannot be judged from here. It may be a job's alias, or under a job's handler, " +
+			"and only the VMs have those."
+		result.Next = t.askTheVMs() + " Or pass that job's /var/vcap/jobs/JOB/dns/aliases.json with --aliases."
+		if worst := t.criticalFinding(); worst != nil {
+			result.Failed = true
+			result.Summary += " But the director has a critical finding, " + worst.Check + ", which can break any alias."
+			result.Next = worst.Next
 		}
-		return &zone
+	case t.kind == OutsideName || t.kind == HandlerName:
+		result.Summary = t.whereItGoes() + " No stage that could be seen is at fault."
+		result.Next = t.adviceOnOutsideName()
+	case directorIsHealthy(result.Stages):
+		result.Summary = "The director's side is healthy."
+		result.Next = "If the name still fails on a VM, " + onTheVM
+	default:
+		result.Summary = "No stage that could be seen is at fault."
+		result.Next = "If the name still fails on a VM, " + onTheVM
 	}
-	if len(t.Held) == 0 {
-		return &dnsblob.Zone{}
+}
+
+func (t *tracer) warnings() (warnings []string) {
+	for _, hidden := range t.truth.server.Overruled(t.name) {
+		warnings = append(warnings, hidden.Why)
 	}
-	return slices.MaxFunc(t.Held, func(a, b dnsblob.Held) int { return cmp.Compare(a.Version, b.Version) }).Zone
+	isCause := t.broken != nil && t.broken.Kind == boshdns.Loop
+	if loop := t.truth.server.Loop(); loop != nil && !isCause {
+		warnings = append(warnings, loop.Why)
+	}
+	return warnings
 }
 
-func found(stage StageName, subject string, addresses []string) Stage {
-	return Stage{Stage: stage, Status: OK, Detail: subject + " " + words.List(addresses) + ".", Addresses: addresses}
+func (t *tracer) criticalFinding() *dnsblob.Finding {
+	if findings := t.audit.Findings; len(findings) > 0 && findings[0].Severity == dnsblob.Critical {
+		return &findings[0]
+	}
+	return nil
 }
 
-func lost(stage StageName, detail, next string) Stage {
-	return Stage{Stage: stage, Status: Fault, Detail: detail, Addresses: []string{}, next: next}
-}
-
-func skipped(stage StageName, why string) Stage {
-	return Stage{Stage: stage, Status: Skipped, Detail: why, Addresses: []string{}}
+func directorIsHealthy(stages []Stage) bool {
+	return !slices.ContainsFunc(stages[:3], func(stage Stage) bool { return stage.Status != OK })
 }

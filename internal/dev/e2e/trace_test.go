@@ -41,7 +41,7 @@ func TestTraceUnderstandsEveryKindOfName(t *testing.T) {
 		web, all := l.VMs[1], l.VMs[0].IP+" "+l.VMs[1].IP+" "+l.VMs[2].IP
 		for name, want := range map[string]string{
 			web.UUID + ".web.default.shop.bosh": web.IP, "1.WEB.default.shop.bosh.": web.IP, "q-i1s0.web.default.shop.bosh": web.IP,
-			webGroup: all, "*.web.default.shop.bosh": all, "q-a1n1s3.web.*.shop.bosh": all, fmt.Sprintf("q-s0.q-g%d.bosh", group): api.IP,
+			webGroup: all, "q-a1n1s3.web.*.shop.bosh": all, fmt.Sprintf("q-s0.q-g%d.bosh", group): api.IP,
 			"api.internal": api.IP, api.UUID + ".api.internal": api.IP, "master.cfcr.internal": api.IP, web.UUID + ".cell.internal": web.IP,
 			web.AgentID + ".bosh-agent-id": web.IP,
 		} {
@@ -51,11 +51,19 @@ func TestTraceUnderstandsEveryKindOfName(t *testing.T) {
 			}
 		}
 		for name, want := range map[string]string{
-			"q-s0.API_server.default.shop.bosh": "[q-s0.api-server.default.shop.bosh]", "old.internal": "[*.api-server.default.shop.bosh]",
-			"apl.internal": "[api.internal]", "q-a2.web.default.shop.bosh": "[]", "loop.internal": "[]", "example.test": "[]",
+			"q-s0.API_server.default.shop.bosh": "[q-s0.api-server.default.shop.bosh]", "old.internal": "[q-s0.api-server.default.shop.bosh]",
+			"*.web.default.shop.bosh": "[" + webGroup + "]", "q-a2.web.default.shop.bosh": "[]",
 		} {
 			equal(t, "suggestions for "+name, fmt.Sprint(l.run(10, "trace", name, "--aliases", aliases).lostAt("tables").Trace.Suggestions), want)
 		}
+		equal(t, "suggestions", fmt.Sprint(l.run(0, "trace apl.internal").takes("unknown").Trace.Suggestions), "[api.internal]")
+		l.run(10, "trace", web.UUID+".api.internal").takes("link-alias tables:fault blob:fault acknowledgements:ok")
+		l.run(10, "trace www.x.api.internal").takes("below-alias aliases:fault")
+		l.run(10, "trace loop.internal --aliases", aliases).lostAt("aliases").says("leads back to itself")
+		l.run(10, "trace old.internal --aliases", aliases).says("The groups are api-server.default.shop and web.default.shop")
+
+		l.sql("UPDATE local_dns_aliases SET health_filter = 'unhealthy'")
+		l.jumpbox().run(0, "trace api.internal --resolver", serveDNS(t, answersWith(dns.RcodeSuccess))).says("there are none")
 	})
 }
 
@@ -82,7 +90,9 @@ func TestTraceNamesTheFirstStageAtFault(t *testing.T) {
 		l.run(10, "trace", name, "--records", old).lostAt("records").says("older than the latest blob")
 		l.run(0, "trace", name).lostAt("")
 		member := l.addLateVM("web")
-		l.run(10, "trace", webGroup).lostAt("tables").says(member.Name() + " is running, but has no record")
+		for _, name := range []string{webGroup, "q-s0.web.*.shop.bosh", member.AgentID + ".bosh-agent-id"} {
+			l.run(10, "trace", name).lostAt("tables").says(member.Name() + " is running, but has no record")
+		}
 		l.sql("DELETE FROM vms WHERE agent_id = ?", vm.AgentID)
 		l.run(10, "trace", name).lostAt("tables").says("--remove-stale-records")
 	})
@@ -118,19 +128,12 @@ func TestTraceOnADeployedVMUsesItsFilesAndItsResolver(t *testing.T) {
 	}
 	vm.run(10, "trace q-s0.db.default.shop.bosh").lostAt("records")
 
-	gives := func(ip string) func(*dns.Msg) bool {
-		return func(reply *dns.Msg) bool {
-			record, _ := dns.NewRR("web.internal. 0 A " + ip)
-			reply.Answer = []dns.RR{record}
-			return true
-		}
-	}
 	vm.run(0, "trace web.internal --resolver", serveDNS(t, gives(l.VMs[1].IP)))
 	for outcome, answer := range map[string]func(*dns.Msg) bool{
 		"timeout":  func(*dns.Msg) bool { return false },
-		"nxdomain": func(reply *dns.Msg) bool { reply.Rcode = dns.RcodeNameError; return true },
-		"servfail": func(reply *dns.Msg) bool { reply.Rcode = dns.RcodeServerFailure; return true },
-		"empty":    func(*dns.Msg) bool { return true },
+		"nxdomain": answersWith(dns.RcodeNameError),
+		"servfail": answersWith(dns.RcodeServerFailure),
+		"empty":    answersWith(dns.RcodeSuccess),
 		"answered": gives("127.9.9.9"),
 	} {
 		equal(t, "the outcome", vm.run(10, "trace web.internal --resolver", serveDNS(t, answer)).lostAt("resolver").Trace.Stages[4].Outcome, outcome)

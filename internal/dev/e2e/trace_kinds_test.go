@@ -1,0 +1,179 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/miekg/dns"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
+	fix "github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures"
+)
+
+// route is the kind of name, and each stage that was not skipped.
+func (o output) route() string {
+	var document struct{ Trace struct{ Kind string } }
+	must(o.t, json.Unmarshal([]byte(o.Stdout), &document))
+	parts := []string{document.Trace.Kind}
+	for _, stage := range o.Trace.Stages {
+		if stage.Status != "skipped" {
+			parts = append(parts, stage.Stage+":"+stage.Status)
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+func (o output) takes(route string) output {
+	o.t.Helper()
+	if o.route() != route {
+		o.t.Fatalf("the route is %q, want %q:\n%s", o.route(), route, o.Text)
+	}
+	return o
+}
+
+// gives answers the queries of the address's own type.
+func gives(ip string) func(*dns.Msg) bool {
+	kind := dns.TypeA
+	if strings.Contains(ip, ":") {
+		kind = dns.TypeAAAA
+	}
+	return func(reply *dns.Msg) bool {
+		if question := reply.Question[0]; question.Qtype == kind {
+			record, _ := dns.NewRR(question.Name + " 0 " + dns.TypeToString[kind] + " " + ip)
+			reply.Answer = []dns.RR{record}
+		}
+		return true
+	}
+}
+
+func answersWith(code int) func(*dns.Msg) bool {
+	return func(reply *dns.Msg) bool {
+		reply.Rcode = code
+		return true
+	}
+}
+
+// vmOnDisk is a deployed VM's files, and a shell on it.
+type vmOnDisk struct {
+	shell
+	disk *standin.Director
+}
+
+// newVMOnDisk holds the instance a of the group web, in a file with no version.
+func newVMOnDisk(t *testing.T) vmOnDisk {
+	t.Parallel()
+	vm := vmOnDisk{shell: newShell(t), disk: &standin.Director{Root: t.TempDir() + "/var/vcap"}}
+	vm.flags = []string{"--vcap-root", vm.disk.Root}
+	vm.write("instance/dns/records.json", `{"record_keys": ["id", "instance_group", "network", "deployment", "ip", "domain"],
+		"record_infos": [["a", "web", "default", "shop", "0000:0000:0000:0000:0000:0000:0000:0001", "bosh"]]}`)
+	return vm
+}
+
+func (vm vmOnDisk) write(path, format string, args ...any) {
+	must(vm.t, vm.disk.Write(path, fmt.Sprintf(format, args...)))
+}
+
+func TestTraceFollowsAnOutsideNameToTheRecursors(t *testing.T) {
+	vm := newVMOnDisk(t)
+	const config = "jobs/bosh-dns/config/config.json"
+	vm.run(0, "trace example.com").takes("outside").says("name no server to ask")
+
+	good := serveDNS(t, gives("127.0.0.8"))
+	dead := serveDNS(t, func(*dns.Msg) bool { return false })
+	saysNo := serveDNS(t, answersWith(dns.RcodeNameError))
+	vm.write(config, `{"recursors": [%q, %q]}`, saysNo, good)
+	vm.run(0, "trace example.com --resolver", good).takes("outside resolver:ok recursors:ok").says("127.0.0.8")
+	vm.run(10, "trace example.com --resolver", saysNo).takes("outside resolver:fault recursors:ok").
+		says("also says that when its recursors time out")
+
+	vm.write(config, `{"recursors": [%q, %q], "excluded_recursors": [%[2]q]}`, dead, good)
+	vm.run(10, "trace example.com --resolver", saysNo).lostAt("recursors").says(dead+" timed out", "can reach them")
+	vm.run(0, "trace", webGroup).takes("instance records:ok")
+
+	vm.write(config, `{"recursors": [%q]}`, saysNo)
+	vm.run(10, "trace db.internal").takes("outside recursors:fault").says("If it should be an alias")
+
+	vm.write(config, `{"disable_recursors": true, "configure_systemd_resolved": true}`)
+	vm.run(0, "trace example.com --resolver", serveDNS(t, answersWith(dns.RcodeRefused))).takes("outside").
+		says("systemd-resolved asks its own servers")
+}
+
+func TestTraceFollowsAHandlersNameToItsSource(t *testing.T) {
+	vm := newVMOnDisk(t)
+	source := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("name") == "shop.apps.internal." && r.FormValue("type") == "1" {
+			fmt.Fprint(w, `{"Answer": [{"type": 1, "data": "127.0.0.7"}]}`)
+		} else {
+			fmt.Fprint(w, `{"Answer": []}`)
+		}
+	}))
+	defer source.Close()
+	vm.secrets = append(vm.secrets, "hunter2")
+	vm.write("jobs/adapter/dns/handlers.json", `[
+		{"domain": "apps.internal.", "source": {"type": "http", "url": %q}},
+		{"domain": "corp.test.", "source": {"type": "dns", "recursors": [%q]}},
+		{"domain": "ads.test.", "source": {"type": "deny"}}]`,
+		strings.Replace(source.URL, "//", "//user:hunter2@", 1), serveDNS(t, gives("127.0.0.8")))
+	vm.run(0, "trace shop.apps.internal").takes("handler handler:ok").says("127.0.0.7")
+	vm.run(10, "trace other.apps.internal").takes("handler handler:fault").says("answers with no address")
+	vm.run(0, "trace www.corp.test").takes("handler handler:ok").says("127.0.0.8")
+	vm.run(10, "trace www.ads.test").lostAt("handler").says("denies every name")
+	vm.run(0, "trace upcheck.bosh-dns").takes("upcheck")
+	source.Close()
+	vm.run(10, "trace shop.apps.internal").lostAt("handler").says("cannot be reached", "the job that serves apps.internal")
+}
+
+func TestTraceBlamesAnAliasThatNoRecordCouldHelp(t *testing.T) {
+	vm := newVMOnDisk(t)
+	vm.write("jobs/web/dns/aliases.json", `{"fixed.test": ["127.0.0.9"], "cname.test": ["example.com"], "empty.test": [],
+		"spoiled.test": ["*.web.default.shop.bosh", "*.web.shop.bosh"], "gone.test": ["*.api.default.shop.bosh"]}`)
+	vm.write("jobs/zoo/dns/aliases.json", `{"Fixed.test": ["127.0.0.10"]}`)
+	vm.run(0, "trace fixed.test --resolver", serveDNS(t, gives("127.0.0.9"))).takes("job-alias resolver:ok aliases:ok").
+		says("zoo/dns/aliases.json is hidden")
+	for name, cause := range map[string]string{
+		"cname.test": "only in its own records", "empty.test": "has no target", "spoiled.test": "q-s0.web.shop.bosh is malformed",
+	} {
+		vm.run(10, "trace", name).takes("job-alias aliases:fault").says(cause)
+	}
+	vm.run(10, "trace www.fixed.test").takes("below-alias aliases:fault").says("an alias claims fixed.test")
+	vm.run(10, "trace gone.test").takes("job-alias records:fault").says("The only group is web.default.shop")
+}
+
+func TestTraceJudgesAResolverAsBoshDNSAnswers(t *testing.T) {
+	vm := newVMOnDisk(t)
+	vm.run(0, "trace a.web.default.shop.bosh --resolver", serveDNS(t, gives("::1"))).takes("instance records:ok resolver:ok")
+	empty := serveDNS(t, answersWith(dns.RcodeSuccess))
+	vm.run(0, "trace q-s1.web.default.shop.bosh --resolver", empty).takes("instance records:ok resolver:ok")
+	vm.run(10, "trace q-s3.web.default.shop.bosh --resolver", empty).lostAt("resolver")
+	vm.run(10, "trace q-s0.web.shop.bosh").says("FORMERR")
+
+	vm.write("instance/dns/records.json", `{"record_keys": ["id", "instance_group", "network", "deployment", "ip"],
+		"record_infos": [["a", "web", "default", "shop", "127.0.0.1"]]}`)
+	vm.run(10, "trace", webGroup).lostAt("records").says("which bosh-dns ignores")
+}
+
+func TestTheDirectorDoesNotJudgeANameThatOnlyVMsKnow(t *testing.T) {
+	l := onPostgres(t, fix.V270, fix.Founding, standin.Options{})
+	l.run(0, "trace example.com").takes("outside").says("The director has no part in it")
+	l.run(10, "trace master.k8s.internal").takes("unknown").lostAt("").says("cannot be judged from here", "null-version")
+	l.run(0, "repair -n")
+	l.run(0, "trace master.k8s.internal").takes("unknown").says("cannot be judged from here", "--vms", "--aliases")
+	l.run(0, "trace shop.apps.internal --resolver", serveDNS(t, gives("127.0.0.7"))).takes("unknown resolver:ok")
+}
+
+func TestTraceReadsTheOldTableOfGroups(t *testing.T) {
+	onEach(t, fix.V268, fix.Healthy, func(t *testing.T, l *lab) {
+		group, err := l.DB.GroupID("shop", "web", "instance-group")
+		must(t, err)
+		l.StopSyncDNS()
+		l.sql("CREATE TABLE local_dns_encoded_instance_groups AS " +
+			"SELECT id, name, deployment_id FROM local_dns_encoded_groups WHERE type = 'instance-group'")
+		l.sql("DROP TABLE local_dns_encoded_groups")
+		out := l.jumpbox().run(0, fmt.Sprintf("trace q-s0.q-g%d.bosh", group))
+		equal(t, "addresses", len(out.Trace.Stages[0].Addresses), 3)
+	})
+}

@@ -1,0 +1,181 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
+)
+
+// Kind is what sort of name is traced, which decides the stages that it passes.
+type Kind string
+
+// The kinds of name.
+const (
+	InstanceName Kind = "instance" // under the root domain
+	LinkAlias    Kind = "link-alias"
+	JobAlias     Kind = "job-alias"
+	BelowAlias   Kind = "below-alias" // not an alias, but bosh-dns keeps it because one is above it
+	Upcheck      Kind = "upcheck"
+	HandlerName  Kind = "handler"
+	OutsideName  Kind = "outside"
+	UnknownName  Kind = "unknown" // only jobs' files, which were not seen, could tell
+)
+
+func (t *tracer) classify() Kind {
+	kind := kindOf(t.expected)
+	switch {
+	case (kind == "" || kind == BelowAlias) && t.fitsUUIDAlias():
+		return LinkAlias
+	case kind != "":
+		return kind
+	case t.isUnderRoot(), t.unrecorded != "":
+		return InstanceName
+	}
+	// VMs may still be served a name that the tables have lost.
+	for _, zone := range t.laterZones() {
+		if kind := kindOf(t.given[zone]); kind != "" {
+			return kind
+		}
+	}
+	switch {
+	case isPublic(t.name):
+		return OutsideName
+	case t.jobsKnown && len(t.held) > 0 && len(t.laterZones()) == 0:
+		return LinkAlias // the VM has no records, which is where such an alias would be
+	case t.jobsKnown:
+		return OutsideName
+	}
+	return UnknownName
+}
+
+// kindOf returns nothing for a name that nothing claims.
+func kindOf(answer boshdns.Answer) Kind {
+	switch {
+	case answer.Route == boshdns.ToRecursors:
+		return ""
+	case answer.Route == boshdns.ToHandler:
+		return HandlerName
+	case answer.Route == boshdns.ToUpcheck:
+		return Upcheck
+	case answer.Alias != nil && answer.Alias.Source != "":
+		return JobAlias
+	case answer.Alias != nil:
+		return LinkAlias
+	case answer.ByAlias && len(answer.Addresses) == 0:
+		return BelowAlias
+	}
+	return InstanceName
+}
+
+// fitsUUIDAlias reports whether a link alias would have the name, if its group had an instance with that UUID.
+func (t *tracer) fitsUUIDAlias() bool {
+	return slices.ContainsFunc(t.truth.zone.Aliases, func(alias dnsblob.Alias) bool {
+		before, after, hasPlace := strings.Cut(canonical(alias.Name), "_")
+		rest, fitsStart := strings.CutPrefix(t.name, before)
+		uuid, fitsEnd := strings.CutSuffix(rest, after)
+		return alias.Placeholder == "uuid" && hasPlace && fitsStart && fitsEnd && !strings.Contains(uuid, ".")
+	})
+}
+
+func (t *tracer) isUnderRoot() bool {
+	root := "bosh"
+	if t.snapshot != nil {
+		root = cmp.Or(t.snapshot.Settings.Domain, root)
+	}
+	return isUnder(t.name, root)
+}
+
+// isPublic reports whether the name is under a top-level domain of the Internet.
+func isPublic(name string) bool {
+	_, listed := publicsuffix.PublicSuffix(name[strings.LastIndexByte(name, '.')+1:])
+	return listed
+}
+
+// bypass says why the name depends on no record, if that is so.
+func (t *tracer) bypass() string {
+	switch t.kind {
+	case OutsideName:
+		return "An outside name does not pass here."
+	case HandlerName:
+		return "A handler's name does not pass here."
+	case Upcheck:
+		return "bosh-dns answers this name by itself."
+	case UnknownName:
+		return "No record or link alias is known to have this name."
+	default:
+	}
+	if len(t.aliasStage()) > 0 {
+		return "bosh-dns needs no record for this name."
+	}
+	return ""
+}
+
+func (t *tracer) givesOnlyAddresses() bool {
+	isName := func(target string) bool { return !isAddress(target) }
+	return t.expected.Alias != nil && len(t.expected.Addresses) > 0 &&
+		!slices.ContainsFunc(t.expected.Alias.Targets, isName)
+}
+
+// aliasStage is there only for a name whose answer is the same whatever the records hold.
+func (t *tracer) aliasStage() []Stage {
+	const redeploy = " Correct the alias in the manifest or runtime config, and deploy."
+	switch {
+	case t.kind == JobAlias && t.givesOnlyAddresses():
+		return []Stage{found(StageAliases, "The alias itself gives", t.expected.Addresses)}
+	case t.kind == BelowAlias:
+		return []Stage{lost(StageAliases,
+			"It is no alias, but an alias claims "+t.claimedBy()+". bosh-dns answers every name below that itself, "+
+				"and passes none on.",
+			"Add an alias for this name, or rename the one above it.")}
+	case t.broken == nil, t.unrecorded != "":
+		return nil
+	case t.broken.Kind == boshdns.Loop:
+		return []Stage{lost(StageAliases, t.broken.Why, "Do not restart bosh-dns with these files."+redeploy)}
+	case t.broken.Kind == boshdns.NoInstance && t.broken.Target != "":
+		return nil
+	}
+	return []Stage{lost(StageAliases, t.broken.Why,
+		"A target is an IPv4 address, or a name such as *.GROUP.NETWORK.DEPLOYMENT.DOMAIN."+redeploy)}
+}
+
+func (t *tracer) claimedBy() string {
+	domain := t.expected.Domain
+	for _, zone := range t.laterZones() {
+		domain = cmp.Or(domain, t.given[zone].Domain)
+	}
+	return domain
+}
+
+// whereItGoes is for a name that bosh-dns does not answer itself.
+func (t *tracer) whereItGoes() string {
+	switch {
+	case t.kind == HandlerName:
+		return "bosh-dns gives this name to the handler for " + t.expected.Domain + "."
+	case !t.jobsKnown:
+		return "This is an outside name, unless a job makes it an alias. The director has no part in it."
+	case t.own.Resolved:
+		return "No record, alias or handler has this name, so systemd-resolved asks its own servers, not bosh-dns."
+	}
+	return "No record, alias or handler has this name, so bosh-dns takes it for an outside name."
+}
+
+func (t *tracer) adviceOnOutsideName() string {
+	switch {
+	case !t.jobsKnown:
+		return t.askTheVMs()
+	case t.kind == OutsideName && !isPublic(t.name):
+		return "If it should be an alias, check that the job or link which defines it is deployed, " +
+			"and trace it on the director VM."
+	}
+	return "If the name still fails on a VM, " + onTheVM
+}
+
+func (t *tracer) askTheVMs() string {
+	return "Run `bosh-dns-repair trace " + shellquote.Join(t.name) + " --vms`, or trace it on a VM where it fails."
+}
