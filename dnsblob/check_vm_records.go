@@ -11,8 +11,9 @@ var vmRecords = Check{
 	Severity: "critical when a name is missing or wrong; else warning",
 	Remedy: "`repair`, with the same flag, has sync-dns send the file again to just those VMs. " +
 		"It publishes when a VM has the latest version with other names in it.",
-	lacks: lacksVMFiles,
-	find:  findFaultyFiles,
+	lacks:   lacksVMFiles,
+	find:    findFaultyFiles,
+	leftOut: filesNotCompared,
 }
 
 // fileFault is what is wrong with a VM's records.json.
@@ -49,19 +50,19 @@ func lacksVMFiles(s *Snapshot) string {
 	if !slices.ContainsFunc(s.Held, func(held Held) bool { return len(held.Holders) > 0 }) {
 		return "No VM's records.json was seen. Pass --vms or --records."
 	}
-	if reason := lacksLocalDNS(s); reason != "" {
-		return reason
+	return lacksLocalDNS(s)
+}
+
+// filesNotCompared passes over the files that are at fault anyway.
+func filesNotCompared(s *Snapshot) string {
+	atFault := map[*Zone]int{}
+	for _, file := range s.faultyFiles() {
+		atFault[file.held.Zone] += len(file.holders)
 	}
 	for _, held := range s.Held {
-		reason := s.cannotCompare(held)
-		if reason == "" {
-			continue
+		if reason := s.cannotCompare(held); reason != "" && atFault[held.Zone] < len(held.Holders) {
+			return reason
 		}
-		// A fault that was seen outranks a file that could not be judged.
-		if len(s.faultyFiles()) > 0 {
-			return ""
-		}
-		return reason
 	}
 	return ""
 }

@@ -115,7 +115,7 @@ func (s *Snapshot) latestZone() *Zone {
 
 // isAltered reports whether held can be compared with the latest version, and has other names.
 func (s *Snapshot) isAltered(held Held) bool {
-	if held.Zone == nil || s.cannotCompare(held) != "" {
+	if held.Zone == nil || len(held.Holders) == 0 || s.cannotCompare(held) != "" {
 		return false
 	}
 	diff := s.diffFromLatest(held.Zone)

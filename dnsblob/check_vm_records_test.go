@@ -62,7 +62,7 @@ func TestVMRecords(t *testing.T) {
 		"tables that have moved on":       {edit: all(unread, recordAdded, fileOn(ofB, zoneOf(30, a, moved))), skipped: true},
 		"a fault beside a file that cannot be compared": {
 			edit: all(unread, recordAdded, fileOn("Web_1/a", zoneOf(30, a)), unusableOn(ofB, ContentMissing)),
-			want: critical, resend: "agent-b",
+			want: critical, resend: "agent-b", skipped: true,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -113,10 +113,10 @@ func TestWithoutTheTablesFilesAreHeldAgainstTheNewestSeen(t *testing.T) {
 		{Holders: []string{"behind"}, Version: 20, Zone: zoneOf(20, a)},
 		{Holders: []string{"missing"}, State: ContentMissing},
 	}}
-	expect(t, "skipped", lacksVMFiles(s), "")
+	expect(t, "skipped", lacksVMFiles(s)+filesNotCompared(s), "")
 	expect(t, "findings", brief(findFaultyFiles(s)), []string{" critical edited", " critical behind", " critical missing"})
 	expect(t, "resend", s.needResend(), nil)
 
 	s.Held = s.Held[:1]
-	expect(t, "a lone file is skipped", lacksVMFiles(s) != "", true)
+	expect(t, "a lone file is skipped", filesNotCompared(s) != "", true)
 }

@@ -154,6 +154,9 @@ func TestTraceJudgesAResolverAsBoshDNSAnswers(t *testing.T) {
 	vm.write("instance/dns/records.json", `{"record_keys": ["id", "instance_group", "network", "deployment", "ip"],
 		"record_infos": [["a", "web", "default", "shop", "127.0.0.1"]]}`)
 	vm.run(10, "trace", webGroup).lostAt("records").says("which bosh-dns ignores")
+	vm.write("instance/dns/records.json", `{"record_keys": ["id", "instance_group", "network", "deployment", "ip", "domain"],
+		"record_infos": [["a", "web", "default", "shop", "127.0.0.1", "Corp"]]}`)
+	vm.run(10, "trace a.web.default.shop.Corp").lostAt("records").says("has a capital letter")
 }
 
 func TestTheDirectorDoesNotJudgeANameThatOnlyVMsKnow(t *testing.T) {

@@ -57,7 +57,7 @@ func TestTraceUnderstandsEveryKindOfName(t *testing.T) {
 			equal(t, "suggestions for "+name, fmt.Sprint(l.run(10, "trace", name, "--aliases", aliases).lostAt("tables").Trace.Suggestions), want)
 		}
 		equal(t, "suggestions", fmt.Sprint(l.run(0, "trace apl.internal").takes("unknown").Trace.Suggestions), "[api.internal]")
-		l.run(10, "trace", web.UUID+".api.internal").takes("link-alias tables:fault blob:fault acknowledgements:ok")
+		l.run(10, "trace gone.api.internal").takes("link-alias tables:fault blob:fault acknowledgements:ok")
 		l.run(10, "trace www.x.api.internal").takes("below-alias aliases:fault")
 		l.run(10, "trace loop.internal --aliases", aliases).lostAt("aliases").says("leads back to itself")
 		l.run(10, "trace old.internal --aliases", aliases).says("The groups are api-server.default.shop and web.default.shop")
