@@ -156,7 +156,7 @@ func TestTraceJudgesAResolverAsBoshDNSAnswers(t *testing.T) {
 	vm.run(10, "trace", webGroup).lostAt("records").says("which bosh-dns ignores")
 	vm.write("instance/dns/records.json", `{"record_keys": ["id", "instance_group", "network", "deployment", "ip", "domain"],
 		"record_infos": [["a", "web", "default", "shop", "127.0.0.1", "Corp"]]}`)
-	vm.run(10, "trace a.web.default.shop.Corp").lostAt("records").says("has a capital letter")
+	vm.run(10, "trace q-s0.web.default.shop.Corp").lostAt("records").says("has a capital letter")
 }
 
 func TestTheDirectorDoesNotJudgeANameThatOnlyVMsKnow(t *testing.T) {
