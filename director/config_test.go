@@ -170,7 +170,7 @@ func TestConfigFilesThatAreNotRead(t *testing.T) {
 	}
 	put(t, root, "director.yml.erb", renderedConfig)
 	for name, want := range map[string]string{
-		"huge.yml": "over the limit of 16 MiB", "director.yml.erb": "it is a template", "absent.yml": "no such file",
+		"huge.yml": "over the limit of 1 MiB", "director.yml.erb": "it is a template", "absent.yml": "no such file",
 		".": "is a directory",
 	} {
 		_, err := LoadConfig(root.Path(name), root)

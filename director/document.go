@@ -122,6 +122,9 @@ func (s *yamlScalar) UnmarshalYAML(value *yaml.Node) error {
 
 // parseDocument reads the JSON that BOSH renders, or else hand-edited YAML. Its errors quote nothing from the file.
 func parseDocument(text []byte) (node, error) {
+	if tooManyValues(text) {
+		return node{}, errors.New("it is over the limit of 20,000 lines and values")
+	}
 	var root node
 	if !tooDeep(text) {
 		err := json.Unmarshal(text, &root)
@@ -166,6 +169,16 @@ func firstLineIndentedWithTab(text []byte) int {
 		return 0
 	}
 	return 1 + bytes.Count(text[:at[0]], []byte("\n"))
+}
+
+// tooManyValues bounds memory, since each value costs hundreds of bytes however short it is.
+func tooManyValues(text []byte) bool {
+	const most = 20_000
+	values := 0
+	for _, separator := range []string{"\n", ",", "[", "{", "- "} {
+		values += bytes.Count(text, []byte(separator))
+	}
+	return values > most
 }
 
 // tooDeep keeps absurd nesting from UnmarshalJSON, which scans its text once for each level.

@@ -23,13 +23,13 @@ type Kind struct {
 
 // The kinds of file that the tool reads.
 var (
-	Config      = Kind{"config file", 16}
+	Config      = Kind{"config file", 1}
 	Certificate = Kind{"certificate or key file", 16}
 	Plan        = Kind{"plan", 512}
 	Journal     = Kind{"journal entry", 512}
 	Snapshot    = Kind{"snapshot", 512}
 	Records     = Kind{"records file", 512}
-	Aliases     = Kind{"aliases file", 16}
+	Aliases     = Kind{"aliases file", 1}
 	Blob        = Kind{"blob", 512}
 	Program     = Kind{"binary", 512}
 )

@@ -85,6 +85,7 @@ func (s *Store) readAliases(ctx context.Context, tx *sqlx.Tx, into *dnsblob.Snap
 		return nil
 	}
 	return tx.SelectContext(ctx, &into.Aliases, `SELECT COALESCE(domain, '') AS name,
-		COALESCE(group_id, '') AS group_id, COALESCE(placeholder_type, '') AS placeholder
+		COALESCE(group_id, '') AS group_id, COALESCE(placeholder_type, '') AS placeholder,
+		COALESCE(health_filter, '') AS health_filter
 		FROM local_dns_aliases WHERE deployment_id IS NOT NULL ORDER BY id`)
 }

@@ -33,7 +33,7 @@ func (c columns) or(name, expression, fallback string) string {
 
 const knownTables = `'director_attributes', 'deployments', 'instances', 'vms', 'tasks', 'blobs', 'agent_dns_versions',
 	'local_dns_blobs', 'local_dns_records', 'local_dns_aliases', 'ip_addresses', 'local_dns_encoded_groups',
-	'local_dns_encoded_networks', 'local_dns_encoded_azs'`
+	'local_dns_encoded_networks', 'local_dns_encoded_azs', 'local_dns_encoded_instance_groups'`
 
 var sinceV262 = strings.Fields(`director_attributes.name director_attributes.value deployments.name
 	instances.uuid instances.compilation instances.state vms.instance_id vms.agent_id vms.active

@@ -22,14 +22,13 @@ func TestAFileOverItsLimitIsRefusedByName(t *testing.T) {
 		must(t, os.Truncate(path, mebibytes<<20+1))
 		return path
 	}
-	l.capped().run(1, "check --director-config", sized(16)).says("config file", "limit of 16 MiB")
-	l.capped().run(1, "check --director-config /dev/zero").says("limit of 16 MiB")
+	l.capped().run(1, "check --director-config", sized(1)).says("config file", "limit of 1 MiB")
+	l.capped().run(1, "check --director-config /dev/zero").says("limit of 1 MiB")
 	for flag, kind := range map[string]string{"repair --plan": "The plan", "check --snapshot": "The snapshot", "check --records": "The records file"} {
 		l.capped().run(1, flag, sized(512)).says(kind, "limit of 512 MiB")
 	}
-	for flag, kind := range map[string]string{"check --ca-cert": "The certificate", "trace web.internal --aliases": "The aliases file"} {
-		l.capped().run(1, flag, sized(16)).says(kind, "limit of 16 MiB")
-	}
+	l.capped().run(1, "check --ca-cert", sized(16)).says("The certificate", "limit of 16 MiB")
+	l.capped().run(1, "trace web.internal --aliases", sized(1)).says("The aliases file", "limit of 1 MiB")
 	journal := t.TempDir()
 	must(t, os.Rename(sized(512), journal+"/20260301-091500-5f3a9c.json"))
 	l.capped().run(1, "history --state-dir", journal).says("The journal entry", "limit of 512 MiB")
