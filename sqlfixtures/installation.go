@@ -85,6 +85,7 @@ func (i Installation) launch(dir string, port int, withTLS bool) (initialise, se
 		serve = []string{
 			i.Program, "-D", data, "-h", "127.0.0.1", "-p", fmt.Sprint(port), "-k", dir, "-F", "-N", "200",
 			"--hba_file=" + at("hba.conf"), "--full_page_writes=off", "--timezone=Etc/GMT-9",
+			"--wal_level=hot_standby", "--max_wal_senders=4", "--hot_standby=on", // for Replica
 		}
 		if withTLS {
 			serve = append(serve, "-l", "--ssl_ca_file="+at("ca.pem"), "--ssl_cert_file="+at("cert.pem"),

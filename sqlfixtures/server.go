@@ -35,21 +35,28 @@ type Server struct {
 	lifeline io.Closer
 	keeper   *exec.Cmd
 	serial   atomic.Int64
+	// origin is set on a replica.
+	origin   *Server
+	readOnly bool
 }
 
 // Start makes and starts a server. It vanishes with its files on Stop, or when this process ends in any way.
 // tls may be nil.
-func Start(installation Installation, tls *TLS) (server *Server, err error) {
+func Start(installation Installation, tls *TLS) (*Server, error) {
+	return startAnew(func() *Server { return &Server{Installation: installation} }, tls)
+}
+
+func startAnew(describe func() *Server, tls *TLS) (server *Server, err error) {
 	// Another process can take the port between choosing it and binding it.
 	for range 3 {
-		server = &Server{Installation: installation}
+		server = describe()
 		err = server.start(tls)
 		if err == nil {
 			return server, nil
 		}
 		server.Stop()
 	}
-	return nil, fmt.Errorf("starting %s: %w", installation.Name, err)
+	return nil, fmt.Errorf("starting %s: %w", server.Name, err)
 }
 
 // Stop ends the server and removes its files.
@@ -74,6 +81,12 @@ func (s *Server) start(tls *TLS) (err error) {
 		return err
 	}
 	initialise, serve := s.launch(s.dir, s.Port, tls != nil)
+	if s.origin != nil {
+		initialise, serve, err = s.replicate(serve)
+		if err != nil {
+			return err
+		}
+	}
 	signal := "KILL"
 	if s.Engine == Postgres {
 		signal = "QUIT" // unlike KILL, this takes the backends and shared memory with it
@@ -114,7 +127,7 @@ func (s *Server) makeDir(tls *TLS) (err error) {
 		path := filepath.Join(s.dir, name)
 		return errors.Join(os.WriteFile(path, content, 0o600), handOver(path))
 	}
-	rules := "local all postgres trust\n"
+	rules := "local all postgres trust\nlocal replication postgres trust\n"
 	if tls != nil {
 		rules += "hostssl all +certified 127.0.0.1/32 md5 clientcert=verify-ca\nhost all +certified 127.0.0.1/32 " +
 			"reject\n"
@@ -137,6 +150,9 @@ func (s *Server) awaitReady() (err error) {
 	if s.Engine == MySQL {
 		dsn = fmt.Sprintf("root@unix(%s/mysql.sock)/", s.dir)
 		lockDown = "DROP USER IF EXISTS 'root'@'127.0.0.1', 'root'@'::1'"
+	}
+	if s.origin != nil {
+		lockDown = "SELECT 1" // it came with the copy
 	}
 	s.admin, err = sqlx.Open(string(s.Engine), dsn)
 	if err != nil {

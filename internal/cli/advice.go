@@ -9,6 +9,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/urfave/cli/v2"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/remote"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
 )
@@ -82,7 +83,7 @@ func mustNotPrint(flag, value string) bool {
 			return true
 		}
 	}
-	return flag == "client-secret" || secret.HoldsLogin(value) || strings.ContainsAny(value, "\n`")
+	return flag == "client-secret" || secret.HoldsLogin(value) || remote.IsKeyText(value) || strings.ContainsAny(value, "\n`")
 }
 
 // complete takes the words after the program's name.

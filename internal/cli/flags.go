@@ -70,7 +70,7 @@ func (f *flags) common() []cli.Flag {
 }
 
 func (f *flags) recordsFlag() cli.Flag {
-	return list("records", "A VM's records.json, or bosh ssh's JSON for many VMs, in `FILE` (repeatable)", &f.records)
+	return list("records", "A VM's records.json or bosh ssh's JSON for many VMs, in `FILE`, a folder, or - for standard input (repeatable)", &f.records)
 }
 
 func (f *flags) checkFlags() []cli.Flag {

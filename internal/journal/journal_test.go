@@ -77,3 +77,33 @@ func FuzzEntry(f *testing.F) {
 		}
 	})
 }
+
+func TestASkimLeavesOutPlansOfEitherFormatAndCannotBeSaved(t *testing.T) {
+	old, _ := formatV1(t)
+	rewritten := Journal{[]string{t.TempDir()}}
+	for _, entry := range old {
+		if err := rewritten.Save(entry); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, book := range []Journal{{[]string{"testdata/v1"}}, rewritten} {
+		entries, damaged := book.Skim(func(entry *Entry) bool { return entry.Type == Undo })
+		if len(entries) != 2 || len(damaged) > 0 {
+			t.Fatalf("%d entries, and damage %v", len(entries), damaged)
+		}
+		skimmed, whole := entries[0], entries[1]
+		if skimmed.Plan.HasWork() || skimmed.Verdict != old[0].Verdict || skimmed.Type != Repair || !whole.Plan.HasChanges() {
+			t.Errorf("read %+v and %+v", skimmed, whole)
+		}
+		if rewritten.Save(skimmed) == nil {
+			t.Error("a skimmed entry was saved over the rows that undo needs")
+		}
+	}
+
+	if err := os.Truncate(filepath.Join(rewritten.Folders[0], old[0].ID+".json"), 1500); err != nil {
+		t.Fatal(err)
+	}
+	if _, damaged := rewritten.Skim(func(*Entry) bool { return false }); len(damaged) != 1 {
+		t.Errorf("an entry that is cut short after its head gave damage %v", damaged)
+	}
+}

@@ -85,11 +85,12 @@ func (d *draft) makeInverse(repair *journal.Entry) *Ending {
 
 // finishUndo plans the publish that an earlier undo, which may be nil, has left, if the tables still wait for one.
 func (d *draft) finishUndo(repair, earlier *journal.Entry) *Ending {
-	if earlier != nil && !d.Snapshot.Covers(d.Snapshot.Counters) {
-		for _, step := range earlier.StepsLeft {
-			if !isDone(step, d.Snapshot) {
-				d.plan.AddStep(resumed(step, earlier))
-			}
+	newest := d.Snapshot.Newest()
+	publishedSince := earlier != nil && newest != nil && newest.ID > earlier.Plan.HighestRow
+	if earlier != nil && !publishedSince && !d.Snapshot.Covers(d.Snapshot.Counters) {
+		d.plan.HighestRow = d.Snapshot.HighestRow()
+		for _, step := range repair.Plan.Inverse(d.Snapshot).Steps {
+			d.plan.AddStep(resumed(step, earlier))
 		}
 	}
 	if len(d.plan.Steps) == 0 {

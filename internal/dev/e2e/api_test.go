@@ -75,6 +75,12 @@ func TestAnotherDirectorsAPIStopsARepair(t *testing.T) {
 	from.run(11, "repair -n").says("another director's")
 	equal(t, "the version", from.run(10, "check").says("another director's").Director.Version, "")
 	other.jumpbox(l.login()...).run(14, "verify -n --probe").evidence("api", "failed")
+	equal(t, "logins sent to the wrong director", other.LoginsSent.Load()+l.LoginsSent.Load(), 0)
+
+	l.jumpbox(l.login()...).run(10, "check")
+	if l.LoginsSent.Load() == 0 {
+		t.Error("the right director got no login either, so the count proves nothing")
+	}
 }
 
 func TestACopyOfTheDatabaseIsNotTakenForTheDirectors(t *testing.T) {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -93,4 +94,79 @@ func (l faultLab) cutEverywhere(cut fate, flags string, afterEach func(at int, s
 	l.run(0, "check")
 	equal(t, "canaries left", l.canaries(), 0)
 	t.Logf("%d cuts", cuts)
+}
+
+// cutEachMessage runs the command once for each message that it sends, cutting the connection at that one.
+func (l *lab) cutEachMessage(cut fate, setUp func(), words string, judge func(moment string, out output)) {
+	proxy := newProxy(l.t, l)
+	for at := 1; ; at++ {
+		setUp()
+		proxy.reset(func(n int, _ string) fate {
+			if n == at {
+				return cut
+			}
+			return pass
+		})
+		out := l.start("--json "+words+" --db-url", proxy.url()).finish(0, 1, 13, 14)
+		sent := proxy.messages()
+		if len(sent) < at {
+			l.t.Logf("%d cuts", at-1)
+			return
+		}
+		judge(fmt.Sprintf("message %d (%.60q)", at, sent[at-1]), out)
+	}
+}
+
+func changedIsTrue(t *testing.T, moment string, out output, changed bool) {
+	t.Helper()
+	if out.Changed != "unknown" && (out.Changed == "yes") != changed || out.Code == 1 && changed || out.Code == 0 && !changed {
+		t.Fatalf("%s: changed is %t, but it reported:\n%s", moment, changed, out.Text)
+	}
+}
+
+func TestTheConnectionIsCutWhileTheCounterIsRaised(t *testing.T) {
+	onEachCut(t, func(t *testing.T, server *fix.Server, cut fate) {
+		l := newLab(t, server, fix.V283, fix.Healthy, standin.Options{Tick: time.Hour})
+		// Taking an id is the one way to see the counter that works alike on every engine.
+		nextID := func() int64 {
+			id, err := l.DB.Insert("INSERT INTO local_dns_blobs (records_version) VALUES (0)")
+			must(t, err)
+			l.sql("DELETE FROM local_dns_blobs WHERE id = ?", id)
+			return id
+		}
+		const words = "repair -n --min-version 7000 --accept-record-loss --no-publish --no-verify"
+		untouched := l.unchanged()
+		l.cutEachMessage(cut, func() {
+			must(t, os.RemoveAll(l.Path("store/bosh-dns-repair")))
+			must(t, l.DB.SetNextID("local_dns_blobs", 6043))
+		}, words, func(moment string, out output) {
+			// A second run gets the lock only when the first one's transaction has ended.
+			second := l.start("--json "+words).finish(0, 14)
+			changedIsTrue(t, moment, out, second.Changed == "no")
+			equal(t, moment+": the counter is past the margin", nextID() > 8000, true)
+			untouched()
+		})
+	})
+}
+
+func TestTheConnectionIsCutDuringAnUndo(t *testing.T) {
+	onEachCut(t, func(t *testing.T, server *fix.Server, cut fate) {
+		l := newLab(t, server, fix.V270, fix.Several, standin.Options{Tick: time.Hour})
+		entry := "store/bosh-dns-repair/" + l.run(0, "repair -n --no-verify").JournalID + ".json"
+		repair := readFile(t, l.Path(entry))
+		l.cutEachMessage(cut, func() {
+			must(t, os.RemoveAll(l.Path("store/bosh-dns-repair")))
+			must(t, l.Write(entry, repair))
+			l.sql("UPDATE local_dns_blobs SET version = CASE id WHEN 5418 THEN 5418 ELSE 0 END WHERE blob_id IS NULL")
+		}, "undo -n", func(moment string, out output) {
+			l.dump("SELECT id FROM local_dns_blobs WHERE id = 5418 FOR UPDATE") // waits for a COMMIT that is on its way
+			rows := l.blobless()
+			if rows != whollyOld && rows != whollyNew {
+				t.Fatalf("%s: the table is half changed:\n%s", moment, rows)
+			}
+			changedIsTrue(t, moment, out, rows == whollyOld)
+			l.run(0, "undo -n")
+			equal(t, moment+": rows after a second run", l.blobless(), whollyOld)
+		})
+	})
 }

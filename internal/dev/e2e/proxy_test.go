@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"net"
 	"slices"
 	"strings"
@@ -8,6 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	fix "github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures"
 )
 
 // fate is what the proxy does with one message from the client.
@@ -27,6 +30,8 @@ type proxy struct {
 	lab      *lab
 	listener net.Listener
 
+	// movedTo is the server that new connections reach after a failover.
+	movedTo   atomic.Pointer[fix.Server]
 	lastReply atomic.Pointer[time.Time]
 
 	mutex sync.Mutex
@@ -109,7 +114,7 @@ func (p *proxy) dropAll() {
 
 func (p *proxy) serve(client net.Conn) {
 	defer client.Close()
-	server, err := net.Dial("tcp", p.lab.DB.Server.Address())
+	server, err := net.Dial("tcp", cmp.Or(p.movedTo.Load(), p.lab.DB.Server).Address())
 	if err != nil {
 		return
 	}

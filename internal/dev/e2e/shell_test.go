@@ -123,11 +123,14 @@ type output struct {
 	SyncDNS                string `json:"sync_dns"`
 	JournalID              string `json:"journal_id"`
 	Changed, Summary, Next string
-	Director               struct{ Name, UUID, Version, Engine, Schema string }
-	Findings               []finding
-	Skipped                []struct{ Check, Reason string }
-	Notes, Warnings        []string
-	Plan                   struct {
+	Director               struct {
+		Name, UUID, Version, Engine, Schema string
+		Standby                             bool
+	}
+	Findings        []finding
+	Skipped         []struct{ Check, Reason string }
+	Notes, Warnings []string
+	Plan            struct {
 		Changes     []struct{ ID int64 }
 		Steps       []struct{ Step, Command string }
 		NamesAtRisk []string `json:"names_at_risk"`

@@ -41,6 +41,9 @@ func (d *Director) serveAPI(identity Identity) error {
 	serve := func(w http.ResponseWriter, r *http.Request) {
 		d.mutex.Lock()
 		d.requests = append(d.requests, r.Method+" "+r.URL.RequestURI())
+		if r.Header.Get("Authorization") != "" {
+			d.LoginsSent.Add(1)
+		}
 		d.mutex.Unlock()
 		if d.HangAPI.Load() {
 			<-r.Context().Done()

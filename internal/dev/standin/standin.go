@@ -45,6 +45,8 @@ type Director struct {
 	TokenUses atomic.Int64
 	// BroadcastCapacity is how many agents answer sync-dns before it stops waiting. Zero means all.
 	BroadcastCapacity atomic.Int64
+	// LoginsSent counts the requests to the API and the UAA that carried a login, good or bad.
+	LoginsSent atomic.Int64
 	// Ticks and Crashes count what sync-dns has done.
 	Ticks, Crashes atomic.Int64
 

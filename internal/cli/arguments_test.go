@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+)
+
+func TestArgumentsAreArrangedOrRefusedByName(t *testing.T) {
+	for typed, want := range map[string]string{
+		"check":                           "check --",
+		"--json check -n":                 "check --json -n --",
+		"-e prod check --fail-on warning": "check -e=prod --fail-on=warning --",
+		"undo 123 --dry-run":              "undo --dry-run -- 123",
+		"trace -- --odd":                  "trace -- --odd",
+		"repair --out -x.json":            "repair --out=-x.json --",
+		"check --records -":               "check --records=- --",
+		"help repair":                     "help repair",
+		"repair -h":                       "help repair",
+		"--help":                          "--help",
+		"version":                         "--version",
+		"-v":                              "--version",
+
+		"":                             "No command was given. Start with `bosh-dns-repair check`.",
+		"repiar":                       "That is not a command. Did you mean repair?",
+		"hunter2":                      "That is not a command.",
+		"repair --dryrun":              "There is no flag --dryrun. Did you mean --dry-run?",
+		"check -phunter2":              "There is no flag -p.",
+		"check --client-secrethunter2": "There is no flag --client-secret....",
+		"check --prune":                "--prune is not a flag of check.",
+		"repair --out --dry-run":       "--out needs a value.",
+		"repair --plan":                "--plan needs a value.",
+	} {
+		line, err := arrange(Describe(), strings.Fields(typed))
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = strings.Join(line.args[1:], " ")
+		}
+		if got != want || err != nil && !fault.Is(err, fault.Usage) {
+			t.Errorf("%q: got %q, want %q", typed, got, want)
+		}
+	}
+}
+
+func TestJSONIsFoundEvenAfterAMistake(t *testing.T) {
+	for typed, want := range map[string]bool{
+		"--nonsense check --json": true, "check --json=false": false, "check --json --json=false": false, "check -- --json": false,
+	} {
+		if line, _ := arrange(Describe(), strings.Fields(typed)); line.json != want {
+			t.Errorf("%q: json is %t", typed, line.json)
+		}
+	}
+}
+
+func TestAdviceKeepsTheFlagsThatItDependsOn(t *testing.T) {
+	for _, c := range []struct{ typed, advised, want string }{
+		{"check --json --fail-on critical", "repair", "repair"},
+		{"check --records 'a b' --records=c -e prod", "repair", "repair --records 'a b' --records c -e prod"},
+		{"check --records a", "repair --records FILE", "repair --records a"},
+		{"check", "repair --records FILE", "repair --records FILE"},
+		{"check --records -", "repair", "repair --records FILE"},
+		{"repair --records a --ssh d --out p", "repair --plan p", "repair --plan p --ssh d"},
+		{"repair --records a --borrow-login", "verify --probe", "verify --probe --borrow-login"},
+		{"repair --min-version 9 --state-dir s -e prod", "history", "history --state-dir s"},
+		{"trace x --records a --resolver 127.0.0.1", "check", "check --records a"},
+		{"snapshot --ssh d", "check --snapshot FILE", "check --snapshot FILE"},
+		{"check --db-url postgres://me@db/bosh", "repair", "repair --db-url postgres://me@db/bosh"},
+		{"check --db-url postgres://me:hunter2@db/bosh", "repair", `repair --db-url "${BOSH_DB_URL:?}"`},
+		{"check --db-url postgres://me@db/bosh?password=hunter2", "repair", `repair --db-url "${BOSH_DB_URL:?}"`},
+		{"check --db-proxy socks5://me:hunter2@b/c@proxy", "repair", `repair --db-proxy "${DB_PROXY:?}"`},
+		{"check --client me --client-secret hunter2", "repair", `repair --client me --client-secret "${BOSH_CLIENT_SECRET:?}"`},
+		{"check --ssh d --ssh-key '-----BEGIN OPENSSH PRIVATE KEY----- hunter2'", "repair", `repair --ssh d --ssh-key "${BOSH_DIRECTOR_SSH_KEY:?}"`},
+	} {
+		args, err := shellquote.Split(c.typed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		app := Describe()
+		line, _ := arrange(app, args)
+		if got := newAdvice(app, line, false).Complete(strings.Fields(c.advised)); got != "bosh-dns-repair "+c.want {
+			t.Errorf("%s after %s:\n got %s\nwant %s", c.advised, c.typed, got, c.want)
+		}
+	}
+}
