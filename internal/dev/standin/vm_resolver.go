@@ -1,0 +1,217 @@
+package standin
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/miekg/dns"
+)
+
+// vmResolver is the state of the stand-in for bosh-dns, and of the processes beside it.
+type vmResolver struct {
+	running, failed bool
+	healthStopped   bool
+	aliases         map[string][]string
+	zone            *vmZone
+	loaded          os.FileInfo
+	// linkDomains are those that systemd-resolved sends to bosh-dns. They are set only at its start.
+	linkDomains []string
+}
+
+// RestartDNS is `monit restart bosh-dns`. Like the real one it reads alias files only now, and stays down if one of
+// them is malformed or a certificate has expired.
+func (m *Machine) RestartDNS() {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.HangDNS.Store(false)
+	m.FreezeDNS.Store(false)
+	r := &m.resolver
+	*r = vmResolver{failed: true, healthStopped: r.healthStopped, aliases: map[string][]string{}, zone: &vmZone{}}
+	if m.hasExpiredCertificate() {
+		m.logError("Unable to configure health checker failed to load keypair: certificate has expired")
+		return
+	}
+	paths, _ := filepath.Glob(m.Path("jobs/*/dns/aliases.json"))
+	for _, path := range slices.Backward(paths) { // the first definition wins
+		text, _ := os.ReadFile(path)
+		if err := json.Unmarshal(text, &r.aliases); err != nil {
+			m.logError("loading alias configuration: alias config file malformed: " + err.Error())
+			return
+		}
+	}
+	r.running = true
+	r.failed = false
+	r.linkDomains = []string{"bosh", "bosh-dns"}
+	for alias := range r.aliases {
+		r.linkDomains = append(r.linkDomains, alias)
+	}
+	m.reload()
+	_ = m.Write(VMPIDFile, "4711\n")
+}
+
+func (m *Machine) logError(message string) {
+	_ = m.Write(VMLog, fmt.Sprintf("%s[main] %s ERROR - %s\n", m.Read(VMLog), time.Now().Format(time.RFC3339), message))
+}
+
+// reload keeps the old records when the file is gone or damaged.
+func (m *Machine) reload() {
+	r := &m.resolver
+	now, err := os.Stat(m.Path(VMRecords))
+	if err != nil || m.FreezeDNS.Load() {
+		return
+	}
+	if r.loaded != nil && os.SameFile(r.loaded, now) && r.loaded.ModTime().Equal(now.ModTime()) {
+		return
+	}
+	r.loaded = now
+	if zone := m.fleet.parseZone(m.Read(VMRecords)); zone != nil {
+		r.zone = zone
+	}
+}
+
+// serving returns the resolver's state, and whether it answers at all.
+func (m *Machine) serving() (vmResolver, bool) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.reload()
+	return m.resolver, m.resolver.running && !m.HangDNS.Load()
+}
+
+func (m *Machine) answer(w dns.ResponseWriter, query *dns.Msg) {
+	r, up := m.serving()
+	if !up || len(query.Question) != 1 {
+		return
+	}
+	question := query.Question[0]
+	name := strings.ToLower(strings.TrimSuffix(question.Name, "."))
+	addresses := r.zone.resolve(name, r.aliases)
+	if name == "upcheck.bosh-dns" {
+		addresses = []string{"127.0.0.1"}
+	}
+	reply := new(dns.Msg).SetReply(query)
+	reply.Compress = true
+	if len(addresses) == 0 {
+		reply.Rcode = dns.RcodeNameError
+	}
+	for _, address := range addresses {
+		if question.Qtype == dns.TypeA {
+			header := dns.RR_Header{Name: question.Name, Rrtype: dns.TypeA, Class: dns.ClassINET}
+			reply.Answer = append(reply.Answer, &dns.A{Hdr: header, A: net.ParseIP(address)})
+		}
+	}
+	_ = w.WriteMsg(reply)
+}
+
+func (m *Machine) listInstances(w http.ResponseWriter, _ *http.Request) {
+	r, up := m.serving()
+	if !up {
+		panic(http.ErrAbortHandler)
+	}
+	_, _ = io.WriteString(w, r.zone.instances)
+}
+
+func (m *Machine) usesResolved() bool {
+	return strings.Contains(m.Read(VMConfig), `"configure_systemd_resolved":true`)
+}
+
+// runTool plays the programs that would otherwise act on the machine that runs the tests.
+func (m *Machine) runTool(args []string) (output string, status int) {
+	last := args[len(args)-1]
+	r, _ := m.serving()
+	switch line := strings.Join(args, " "); {
+	case args[0] == "getent":
+		return m.lookUp(last)
+	case args[0] == "userdel" && m.removeUsers("^"+last+"$") == nil:
+		return "", 0
+	case line == "resolvectl dns bosh-dns" && r.running:
+		return "Link 3 (bosh-dns): " + m.IP + "\n", 0
+	case line == "resolvectl domain bosh-dns" && r.running:
+		return "Link 3 (bosh-dns): " + strings.Join(r.linkDomains, " ") + "\n", 0
+	case line == "monit status":
+		return m.monitStatus(r), 0
+	case args[0] == "monit" && len(args) == 3:
+		m.monit(args[1] != "stop", last)
+		return "", 0
+	}
+	return args[0] + " failed\n", 1
+}
+
+func (m *Machine) monit(start bool, service string) {
+	if start && service == "bosh-dns" {
+		m.RestartDNS()
+		return
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	switch service {
+	case "bosh-dns":
+		m.resolver.running = false
+	case "bosh-dns-healthcheck":
+		m.resolver.healthStopped = !start
+	case "bosh-dns-resolvconf":
+		_ = m.Write(VMResolvConf, "nameserver "+m.IP+"\n"+m.Read(VMResolvConf))
+	}
+}
+
+func (m *Machine) monitStatus(r vmResolver) string {
+	status := "The Monit daemon 5.2.5 uptime: 1h 2m\n\n"
+	add := func(service string, running bool, otherwise string) {
+		state := "running"
+		if !running {
+			state = otherwise
+		}
+		status += fmt.Sprintf("Process '%s'\n  status                            %s\n\n", service, state)
+	}
+	if r.failed {
+		add("bosh-dns", false, "Does not exist")
+	} else {
+		add("bosh-dns", r.running, "not monitored")
+	}
+	add("bosh-dns-healthcheck", !r.healthStopped, "not monitored")
+	if !m.usesResolved() {
+		add("bosh-dns-resolvconf", true, "")
+	}
+	add(m.Group, true, "")
+	return status
+}
+
+// lookUp is `getent ahosts`. The only server that it ever asks is the machine's own: any other knows no name.
+func (m *Machine) lookUp(name string) (output string, status int) {
+	name = strings.ToLower(strings.TrimSuffix(name, "."))
+	for line := range strings.Lines(m.Read(VMHosts)) {
+		if address, host, _ := strings.Cut(strings.TrimSpace(line), " "); host == name {
+			return address + "      STREAM " + name + "\n", 0
+		}
+	}
+	if !m.routesToBoshDNS(name) {
+		return "", 2
+	}
+	client := dns.Client{Timeout: 5 * time.Second, UDPSize: dns.MaxMsgSize}
+	reply, _, err := client.Exchange(new(dns.Msg).SetQuestion(name+".", dns.TypeA), m.dns.PacketConn.LocalAddr().String())
+	if err != nil || len(reply.Answer) == 0 {
+		return "", 2
+	}
+	for _, record := range reply.Answer {
+		output += fmt.Sprintf("%s      STREAM %s\n%[1]s      DGRAM\n", record.(*dns.A).A, name)
+	}
+	return output, 0
+}
+
+func (m *Machine) routesToBoshDNS(name string) bool {
+	r, _ := m.serving()
+	if m.Read(VMConfig) == "" || !r.running {
+		return false
+	}
+	if m.usesResolved() {
+		return slices.ContainsFunc(r.linkDomains, func(domain string) bool { return dns.IsSubDomain(domain+".", name+".") })
+	}
+	return strings.HasPrefix(m.Read(VMResolvConf), "nameserver "+m.IP+"\n")
+}
