@@ -1,0 +1,149 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
+
+var compilationGroup = regexp.MustCompile(`^compilation-[0-9a-f-]{36}$`)
+
+// member is one instance with a VM, as the API lists it, and what came of asking it.
+type member struct {
+	AgentID string `json:"agent_id"`
+	Group   string `json:"job"`
+	ID      string `json:"id"`
+	Index   int    `json:"index"`
+	Active  *bool  `json:"active"` // older directors list only active VMs, and do not say so
+
+	deployment string
+	groupSize  int
+	seen       *sighting
+	unseen     *vmfacts.Unseen
+}
+
+func (m *member) name() string { return m.deployment + "/" + m.Group + "/" + m.ID }
+
+// matches takes GROUP, GROUP/ID or GROUP/INDEX, or a whole name as our own output spells it.
+func (m *member) matches(instance string) bool {
+	group, id, _ := strings.Cut(instance, "/")
+	return instance == m.name() ||
+		group == m.Group && (id == "" || strings.EqualFold(id, m.ID) || id == strconv.Itoa(m.Index))
+}
+
+func listMembers(ctx context.Context, api API, deployment string) ([]*member, error) {
+	listed, err := get[[]member](ctx, api, deploymentPath(deployment)+"/vms")
+	if err != nil && causeOf(err) != vmfacts.Deleted {
+		return nil, err
+	}
+	var members []*member
+	sizes := map[string]int{}
+	for _, m := range listed {
+		if (m.Active == nil || *m.Active) && m.ID != "" && m.Group != "" && !compilationGroup.MatchString(m.Group) {
+			m.deployment = deployment
+			members = append(members, &m)
+			sizes[m.Group]++
+		}
+	}
+	for _, m := range members {
+		m.groupSize = sizes[m.Group]
+	}
+	slices.SortFunc(members, func(a, b *member) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Index, b.Index), cmp.Compare(a.ID, b.ID))
+	})
+	return members, nil
+}
+
+// listAll returns every deployment and VM that the login may see. It creates no task.
+func listAll(ctx context.Context, api API) (deployments []string, members []*member, err error) {
+	listed, err := get[[]struct{ Name string }](ctx, api, "/deployments?exclude_configs=true")
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, deployment := range listed {
+		deployments = append(deployments, deployment.Name)
+	}
+	slices.Sort(deployments)
+	each := make([][]*member, len(deployments))
+	var calls errgroup.Group
+	calls.SetLimit(4)
+	for i, deployment := range deployments {
+		calls.Go(func() (err error) {
+			each[i], err = listMembers(ctx, api, deployment)
+			return err
+		})
+	}
+	err = calls.Wait()
+	return deployments, slices.Concat(each...), err
+}
+
+// choose applies --deployment and --instance. One that matches nothing is an error, lest a typo pass for health.
+func (o Options) choose(deployments []string, all []*member) ([]*member, error) {
+	for _, name := range o.Deployments {
+		if !slices.Contains(deployments, name) {
+			return nil, fault.New(fault.Failed,
+				fmt.Sprintf("The director has no deployment %q that this login may see.", name),
+				"Pass -d with one that `bosh deployments` lists"+such(deployments)+".")
+		}
+	}
+	chosen := slices.DeleteFunc(slices.Clone(all), func(m *member) bool {
+		return len(o.Deployments) > 0 && !slices.Contains(o.Deployments, m.deployment)
+	})
+	for _, instance := range o.Instances {
+		if !slices.ContainsFunc(chosen, func(m *member) bool { return m.matches(instance) }) {
+			return nil, o.noSuchInstance(instance, chosen)
+		}
+	}
+	return slices.DeleteFunc(chosen, func(m *member) bool {
+		return len(o.Instances) > 0 && !slices.ContainsFunc(o.Instances, m.matches)
+	}), nil
+}
+
+func (o Options) noSuchInstance(instance string, among []*member) error {
+	var groups []string
+	for _, m := range among {
+		groups = append(groups, m.Group)
+	}
+	slices.Sort(groups)
+	return fault.New(fault.Failed,
+		fmt.Sprintf("No instance %q has a VM in %s.", instance, cmp.Or(words.List(o.Deployments), "any deployment")),
+		"Pass --instance GROUP or GROUP/ID, with a group that `bosh vms` lists"+such(slices.Compact(groups))+".")
+}
+
+func such(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return ": " + words.List(names)
+}
+
+// targets makes one task of each instance group that was chosen whole, and one of each other instance. A list of ids
+// would go into the task's description, which MySQL limits to 255 characters.
+func targets(chosen []*member) (all []target) {
+	for len(chosen) > 0 {
+		first := chosen[0]
+		size := first.groupSize
+		if size > len(chosen) || chosen[size-1].Group != first.Group || chosen[size-1].deployment != first.deployment {
+			all = append(all, first.alone())
+			chosen = chosen[1:]
+			continue
+		}
+		all = append(all, target{deployment: first.deployment, group: first.Group, members: chosen[:size]})
+		chosen = chosen[size:]
+	}
+	return all
+}
+
+func (m *member) alone() target {
+	return target{deployment: m.deployment, group: m.Group, id: m.ID, members: []*member{m}}
+}

@@ -1,0 +1,73 @@
+package fleet
+
+import (
+	"slices"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
+)
+
+const certificatesDir = "/var/vcap/jobs/bosh-dns/config/certs/"
+
+// Enter puts the look in a snapshot, in place of any earlier one, and of older files from the same VMs.
+func (sight Sight) Enter(snapshot *dnsblob.Snapshot) {
+	superseded := map[string]bool{}
+	for _, held := range sight.Held {
+		for _, holder := range held.Holders {
+			superseded[holder] = true
+		}
+	}
+	var kept []dnsblob.Held
+	for _, held := range snapshot.Held {
+		others := slices.DeleteFunc(slices.Clone(held.Holders), func(holder string) bool { return superseded[holder] })
+		if len(others) > 0 || len(held.Holders) == 0 {
+			held.Holders = others
+			kept = append(kept, held)
+		}
+	}
+	snapshot.Held = append(kept, sight.Held...)
+	snapshot.VMs = sight.Look
+
+	onVM := func(certificate dnsblob.Certificate) bool { return certificate.Instance != "" }
+	snapshot.Certificates = slices.DeleteFunc(slices.Clone(snapshot.Certificates), onVM)
+	for _, vm := range sight.Look.VMs {
+		if vm.BoshDNS == nil {
+			continue
+		}
+		for _, certificate := range vm.BoshDNS.CertificatesInUse() {
+			snapshot.Certificates = append(snapshot.Certificates, dnsblob.Certificate{
+				File: certificatesDir + certificate.File, Instance: vm.Instance, Expires: certificate.NotAfter,
+			})
+		}
+	}
+}
+
+// gather turns the members into facts, with one Held for each distinct file.
+func (i *inspector) gather(members []*member) Sight {
+	i.keyring.findSigners()
+	sight := Sight{Look: &vmfacts.Look{Names: i.names, VMs: make([]vmfacts.VM, len(members))}}
+	positions := map[vmfacts.Records]int{}
+	for n, m := range members {
+		vm := &sight.Look.VMs[n]
+		if m.seen != nil {
+			*vm = m.seen.VM
+		}
+		vm.Instance = m.name()
+		vm.AgentID = m.AgentID
+		vm.GroupSize = m.groupSize
+		vm.Unseen = m.unseen
+		if m.seen == nil {
+			continue
+		}
+		for _, certificate := range m.seen.certificates {
+			vm.BoshDNS.Certificates = append(vm.BoshDNS.Certificates, certificate.facts())
+		}
+		if _, known := positions[vm.Records]; !known {
+			positions[vm.Records] = len(sight.Held)
+			sight.Held = append(sight.Held, m.seen.file.held())
+		}
+		held := &sight.Held[positions[vm.Records]]
+		held.Holders = append(held.Holders, vm.Instance)
+	}
+	return sight
+}

@@ -1,0 +1,187 @@
+// Package fleet looks at deployed VMs: it logs in as `bosh ssh` does, runs one read-only script, and returns facts.
+package fleet
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/tunnel"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
+)
+
+// LoginsAtOnce is how many VMs are looked at side by side.
+const LoginsAtOnce = 16
+
+// Options is which VMs the operator chose, and what to ask them.
+type Options struct {
+	Deployments, Instances []string // empty means all
+	Names                  []string
+	Gateway                Gateway
+
+	// Progress is told how many VMs are done, from none to all. It may be nil.
+	Progress func(done, total int)
+	// Interrupted is told at once which users are still to be removed, in case we are killed first. It may be nil.
+	Interrupted func([]vmfacts.Leftover)
+}
+
+// Sight is a look, with the files that it found.
+type Sight struct {
+	Look *vmfacts.Look
+	Held []dnsblob.Held
+}
+
+// round is one look under way.
+type round struct {
+	client    *client
+	route     *route
+	key       loginKey
+	logins    *semaphore.Weighted
+	ledger    *ledger
+	inspector *inspector
+
+	progress    func(done, total int)
+	mutex       sync.Mutex
+	done, total int
+}
+
+// Ask looks at the chosen VMs. proxy is BOSH_ALL_PROXY, or nil. A VM that cannot be seen is a fact, not an error.
+// The Look comes with an interruption too, for the sake of its Leftovers.
+func Ask(ctx context.Context, api API, proxy tunnel.Dialer, options Options) (Sight, error) {
+	deployments, all, err := listAll(ctx, api)
+	if ctx.Err() != nil {
+		return Sight{}, fault.Interruption()
+	}
+	if err != nil {
+		return Sight{}, fault.Wrap(err, fault.Failed, "The director did not list its VMs: "+tidy(err.Error())+".",
+			"Check that `bosh vms` works with the same login.")
+	}
+	chosen, err := options.choose(deployments, all)
+	if err != nil {
+		return Sight{}, err
+	}
+	r, err := newRound(api, proxy, options)
+	if err != nil {
+		return Sight{}, err
+	}
+	defer r.route.close()
+	told := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		r.tell(options.Interrupted)
+		close(told)
+	})
+	r.visitAll(ctx, chosen)
+	if !stop() {
+		<-told
+	}
+	noteDeleted(ctx, api, chosen)
+	sight := r.inspector.gather(chosen)
+	sight.Look.LeftOut = len(all) - len(chosen)
+	sight.Look.Leftovers = append(r.ledger.leftovers(), r.othersUsers(chosen)...)
+	sight.Look.Swept = r.ledger.swept
+	if ctx.Err() != nil {
+		return sight, fault.Interruption()
+	}
+	return sight, forbidden(chosen)
+}
+
+func newRound(api API, proxy tunnel.Dialer, options Options) (*round, error) {
+	route, err := newRoute(proxy, options.Gateway)
+	if err != nil {
+		return nil, err
+	}
+	key, err := newLoginKey()
+	return &round{
+		client:    newClient(api),
+		route:     route,
+		key:       key,
+		logins:    semaphore.NewWeighted(LoginsAtOnce),
+		ledger:    newLedger(),
+		inspector: &inspector{names: options.Names},
+		progress:  options.Progress,
+	}, err
+}
+
+// visitAll keeps few groups open at a time, so that no user exists for long before it is used.
+func (r *round) visitAll(ctx context.Context, chosen []*member) {
+	r.total = len(chosen)
+	r.advance(0)
+	open := make(chan struct{}, LoginsAtOnce)
+	var visits sync.WaitGroup
+	for _, t := range targets(chosen) {
+		open <- struct{}{}
+		visits.Go(func() {
+			r.visit(ctx, t)
+			<-open
+		})
+	}
+	visits.Wait()
+}
+
+func (r *round) advance(vms int) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.done += vms
+	if r.progress != nil {
+		r.progress(r.done, r.total)
+	}
+}
+
+// tell shares the lock with advance, since both write to the operator's terminal.
+func (r *round) tell(interrupted func([]vmfacts.Leftover)) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.progress = nil
+	if interrupted != nil {
+		interrupted(r.ledger.leftovers())
+	}
+}
+
+// noteDeleted tells a VM that went away during the look from one that is there and cannot be reached.
+func noteDeleted(ctx context.Context, api API, chosen []*member) {
+	current := map[string][]*member{}
+	for _, m := range chosen {
+		if m.unseen == nil || m.unseen.Cause == vmfacts.Deleted {
+			continue
+		}
+		if _, listed := current[m.deployment]; !listed {
+			members, err := listMembers(ctx, api, m.deployment)
+			if err != nil {
+				return
+			}
+			current[m.deployment] = members
+		}
+		if !slices.ContainsFunc(current[m.deployment], func(now *member) bool { return now.AgentID == m.AgentID }) {
+			m.unseen = &vmfacts.Unseen{Cause: vmfacts.Deleted, Detail: "the director lists it no more"}
+		}
+	}
+}
+
+// othersUsers lists the users of other runs that are too young to sweep.
+func (r *round) othersUsers(chosen []*member) (users []vmfacts.Leftover) {
+	for _, m := range chosen {
+		if m.seen == nil {
+			continue
+		}
+		for _, guest := range m.seen.guests {
+			if guest.age <= sweepAge && r.ledger.opened(guest.name).IsZero() {
+				users = append(users, vmfacts.Leftover{Instance: m.name(), User: guest.name, Foreign: true})
+			}
+		}
+	}
+	return users
+}
+
+// forbidden makes an error of a login that may enter no VM at all.
+func forbidden(chosen []*member) error {
+	allowed := func(m *member) bool { return m.unseen == nil || m.unseen.Cause != vmfacts.Forbidden }
+	if len(chosen) == 0 || slices.ContainsFunc(chosen, allowed) {
+		return nil
+	}
+	return fault.New(fault.Failed, "This login may read the director, but may not use `bosh ssh`, which --vms needs.",
+		"Log in as an admin of the director, or of the deployment's team.")
+}

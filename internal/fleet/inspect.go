@@ -1,0 +1,140 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
+)
+
+// bosh-dns looks at its records file once a second.
+const reloadTime = 1500 * time.Millisecond
+
+// inspector looks at one VM after another, and shares between them what they have in common.
+type inspector struct {
+	names   []string
+	shelf   shelf
+	keyring keyring
+}
+
+// sighting is one VM's facts, and what goes into them once all VMs have been seen.
+type sighting struct {
+	vmfacts.VM
+	file         *recordsFile
+	certificates []heldCertificate
+	guests       []guest
+
+	config config
+	// changedAliases are the files that are newer than the bosh-dns process.
+	changedAliases []string
+}
+
+// inspect looks twice if bosh-dns disagrees with its file, which it does for a moment after every delivery.
+func (i *inspector) inspect(ctx context.Context, sh *shell) (*sighting, error) {
+	seen, err := i.inspectOnce(sh)
+	if err != nil || !seen.mayBeReloading() {
+		return seen, err
+	}
+	if err := fault.Pause(ctx, reloadTime); err != nil {
+		return nil, err
+	}
+	return i.inspectOnce(sh)
+}
+
+func (s *sighting) mayBeReloading() bool {
+	job := s.BoshDNS
+	return job != nil && job.Answers() && s.file.zone != nil && (job.Stale || s.queryFailed())
+}
+
+func (i *inspector) inspectOnce(sh *shell) (*sighting, error) {
+	seen := &sighting{config: config{RecordsFile: usualRecordsFile}}
+	if err := i.readSettings(sh, seen); err != nil {
+		return nil, err
+	}
+	if err := i.readContents(sh, seen); err != nil {
+		return nil, err
+	}
+	if err := seen.ask(sh, i.names); err != nil {
+		return nil, err
+	}
+	if seen.BoshDNS != nil && seen.queryFailed() {
+		frames, err := sh.run(call("logs"))
+		if err != nil {
+			return nil, err
+		}
+		seen.BoshDNS.Errors = parseErrors(frames.all("log"))
+	}
+	return seen, nil
+}
+
+func (i *inspector) readSettings(sh *shell, seen *sighting) error {
+	frames, err := sh.run(call("settings"))
+	if err != nil {
+		return err
+	}
+	seen.Clock = parseClock(frames.one("clock", "").body)
+	if seen.Clock.IsZero() {
+		return errors.New("its output was not understood")
+	}
+	seen.guests = parseGuests(frames.one("users", ""), seen.Clock)
+	for _, f := range frames.all("resolv.conf") {
+		seen.System.Nameservers = parseNameservers(f.body)
+	}
+	if !frames.has("job") {
+		return nil
+	}
+	seen.config, err = parseConfig(frames.all("config"))
+	if err != nil {
+		return err
+	}
+	seen.certificates = i.keyring.add(frames.all("certificate"))
+	seen.BoshDNS = &vmfacts.BoshDNS{
+		Address:     seen.config.Address.String(),
+		Health:      seen.config.Health.Enabled,
+		Resolved:    seen.config.Resolved,
+		NoRecursors: seen.config.DisableRecursors,
+		Recursors:   seen.config.recursors(seen.System.Nameservers),
+	}
+	return nil
+}
+
+func (i *inspector) readContents(sh *shell, seen *sighting) error {
+	c := seen.config
+	frames, err := sh.run(call("contents", c.RecordsFile, c.AliasGlob, c.HandlerGlob))
+	if err != nil {
+		return err
+	}
+	seen.file, err = i.shelf.get(sh, c.RecordsFile, frames.one("digest", ""))
+	if err != nil {
+		return err
+	}
+	seen.Records = seen.file.facts
+	job := seen.BoshDNS
+	if job == nil {
+		return nil
+	}
+	for _, f := range frames {
+		if len(f.body) >= mostFileBytes {
+			return fmt.Errorf("%s is over %d MiB", f.label, mostFileBytes>>20)
+		}
+	}
+	for _, f := range frames.all("aliases") {
+		text := strings.ToValidUTF8(f.body, "\uFFFD")
+		job.AliasFiles = append(job.AliasFiles, vmfacts.AliasFile{Path: tidy(f.label), Text: text})
+		if frames.one("changed", f.label).kind != "" {
+			seen.changedAliases = append(seen.changedAliases, text)
+		}
+	}
+	for _, f := range frames.all("handlers") {
+		handlers, err := parseHandlers([]byte(f.body))
+		if err != nil {
+			job.BadHandlers = append(job.BadHandlers, vmfacts.BadFile{Path: tidy(f.label), Problem: tidy(err.Error())})
+		}
+		job.Handlers = append(job.Handlers, handlers...)
+	}
+	return nil
+}

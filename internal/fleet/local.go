@@ -1,0 +1,87 @@
+package fleet
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/director"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+)
+
+// IsDeployedVM reports whether root is that of a VM that a director sends records to.
+func IsDeployedVM(root director.Root) bool {
+	for _, path := range []string{"jobs/bosh-dns", "instance/dns"} {
+		if _, err := os.Lstat(root.Path(path)); err == nil {
+			return !root.IsDirector()
+		}
+	}
+	return false
+}
+
+// AskHere looks at the machine that the command runs on, with the script that other VMs are sent.
+func AskHere(ctx context.Context, root director.Root, names []string) (Sight, error) {
+	here := &inspector{names: names}
+	seen, err := here.inspectHere(ctx, root)
+	if ctx.Err() != nil {
+		return Sight{}, fault.Interruption()
+	}
+	if err != nil {
+		return Sight{}, fault.Wrap(err, fault.Failed, "This VM could not be looked at: "+tidy(asUnseen(err).Detail)+".",
+			"Run the command with sudo.")
+	}
+	self := identify(root)
+	self.seen = seen
+	sight := here.gather([]*member{self})
+	sight.Look.Local = true
+	return sight, nil
+}
+
+func (i *inspector) inspectHere(ctx context.Context, root director.Root) (*sighting, error) {
+	vcap, err := filepath.Abs(string(root))
+	if err != nil {
+		return nil, err
+	}
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	bash := exec.CommandContext(ctx, "bash", "-s")
+	bash.Env = []string{"PATH=" + os.Getenv("PATH"), "BOSH_DNS_REPAIR_VCAP=" + vcap}
+	complaints := &firstWords{}
+	bash.Stderr = complaints
+	bash.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	bash.Cancel = func() error { return syscall.Kill(-bash.Process.Pid, syscall.SIGKILL) }
+	bash.WaitDelay = reloadTime
+	input, inputErr := bash.StdinPipe()
+	output, outputErr := bash.StdoutPipe()
+	if err := errors.Join(inputErr, outputErr); err != nil {
+		return nil, err
+	}
+	if err := bash.Start(); err != nil {
+		return nil, err
+	}
+	// A command that outlives bash could hold the pipe open.
+	context.AfterFunc(ctx, func() { _ = output.Close() })
+	seen, err := i.inspect(ctx, &shell{input: input, output: bufio.NewReader(output), hangUp: hangUp})
+	hangUp()
+	_ = bash.Wait()
+	if errors.Is(err, io.EOF) {
+		return nil, complaints.explain()
+	}
+	return seen, err
+}
+
+// identify reads what the agent has written down about this instance.
+func identify(root director.Root) *member {
+	read := func(name string) string {
+		text, _ := os.ReadFile(root.Path("instance/" + name))
+		return cmp.Or(strings.ReplaceAll(tidy(string(text)), "/", "-"), "unknown")
+	}
+	return &member{deployment: read("deployment"), Group: read("name"), ID: read("id")}
+}

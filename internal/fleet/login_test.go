@@ -1,0 +1,193 @@
+package fleet
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	boshdirector "github.com/cloudfoundry/bosh-cli/v7/director"
+	"github.com/google/go-cmp/cmp"
+	"github.com/kballard/go-shellquote"
+	"golang.org/x/crypto/ssh"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/sshd"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
+	"github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures"
+)
+
+const oneRecord = `{"version":7,"records":[["127.10.0.9","u1.web.default.shop.bosh"]],` +
+	`"record_keys":["id","instance_group","network","deployment","ip","domain"],` +
+	`"record_infos":[["u1","web","default","shop","127.10.0.9","bosh"]]}`
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func same[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func newMachine(t *testing.T) *standin.Machine {
+	if testing.Short() {
+		t.Skip("it needs servers")
+	}
+	t.Parallel()
+	fleet, err := standin.NewFleet(t.TempDir())
+	must(t, err)
+	t.Cleanup(fleet.Close)
+	machine, err := fleet.Add(sqlfixtures.VM{Deployment: "shop", Group: "web", UUID: "u1", AgentID: "a1", IP: "127.10.0.9"},
+		[]byte(oneRecord))
+	must(t, err)
+	must(t, machine.Write(standin.VMAliases, `{"web.internal":["*.web.default.shop.bosh"]}`))
+	machine.RestartDNS()
+	return machine
+}
+
+func newTestRound(t *testing.T, options Options) *round {
+	r, err := newRound(nil, nil, options)
+	must(t, err)
+	t.Cleanup(r.route.close)
+	return r
+}
+
+func startSSHD(t *testing.T, settings ...string) *sshd.Server {
+	server, err := sshd.Start(settings...)
+	must(t, err)
+	t.Cleanup(server.Stop)
+	return server
+}
+
+// admit does what the agent's "setup" does.
+func admit(t *testing.T, r *round, machine *standin.Machine) (user string, host boshdirector.SSHResp) {
+	user = newUser()
+	must(t, machine.AddUser(user, r.key.public))
+	return user, boshdirector.SSHResp{IP: machine.SSHAddress(), HostPublicKey: machine.HostKey()}
+}
+
+func TestALookThroughOpenSSH(t *testing.T) {
+	machine := newMachine(t)
+	// As on a stemcell, the server has several keys and the agent reports only the RSA one.
+	rsaKey := filepath.Join(t.TempDir(), "rsa")
+	pinned := writeRSAKey(t, rsaKey)
+	server := startSSHD(t, "HostKey "+rsaKey)
+	// This keeps the script away from the real /var/vcap and the real resolver.
+	must(t, server.Replace("sudo", `echo 'Last login: never'; shift; exec /usr/bin/env -i `+
+		shellquote.Join(machine.Environment()...)+` "$@"`))
+	r := newTestRound(t, Options{Names: []string{"web.internal", "gone.bosh"}})
+	host := boshdirector.SSHResp{IP: server.Address(), HostPublicKey: pinned}
+
+	_, err := r.logIn(t.Context(), server.User, host)
+	same(t, "with an unknown key", asUnseen(err).Cause, vmfacts.LoginRefused)
+
+	must(t, os.WriteFile(server.AuthorizedKeys, []byte(r.key.public), 0o600))
+	seen, err := r.logIn(t.Context(), server.User, host)
+	must(t, err)
+	found := vmfacts.Answer{Status: vmfacts.NoError, Addresses: []string{"127.10.0.9"}}
+	same(t, "the lookups", seen.Lookups, []vmfacts.Lookup{
+		{Name: "web.internal", BoshDNS: found, System: found},
+		{Name: "gone.bosh", BoshDNS: vmfacts.Answer{Status: "NXDOMAIN"}, System: vmfacts.Answer{Status: vmfacts.NotFound}},
+	})
+	same(t, "the version", seen.Records.Version, 7)
+	same(t, "stale", seen.BoshDNS.Stale, false)
+	same(t, "monit", seen.BoshDNS.Monit.Server, vmfacts.Running)
+	same(t, "certificates", len(seen.certificates), 8)
+
+	host.HostPublicKey = machine.HostKey()
+	_, err = r.logIn(t.Context(), server.User, host)
+	same(t, "with another host key", asUnseen(err).Cause, vmfacts.WrongHostKey)
+	same(t, "logins", server.Logins(), 1)
+}
+
+func TestALookThroughAGateway(t *testing.T) {
+	machine := newMachine(t)
+	gateway := startSSHD(t, "AllowTcpForwarding yes")
+	for name, test := range map[string]struct {
+		wanted Gateway
+		named  string // by the director
+		logins int
+		cause  vmfacts.Cause
+	}{
+		"the operator's": {Gateway{Host: gateway.Address(), KeyPath: gateway.KeyFile}, "127.0.0.1:1", 1, ""},
+		"the director's": {Gateway{KeyPath: gateway.KeyFile}, gateway.Address(), 1, ""},
+		"disabled":       {Gateway{Disabled: true}, gateway.Address(), 0, ""},
+		"with no key":    {Gateway{}, gateway.Address(), 0, vmfacts.NoGateway},
+	} {
+		r := newTestRound(t, Options{Gateway: test.wanted})
+		user, host := admit(t, r, machine)
+		host.GatewayHost = test.named
+		host.GatewayUser = gateway.User
+		before := gateway.Logins()
+		for range 2 {
+			var cause vmfacts.Cause
+			if _, err := r.logIn(t.Context(), user, host); err != nil {
+				cause = asUnseen(err).Cause
+			}
+			same(t, name, cause, test.cause)
+		}
+		same(t, name+": logins to the gateway", gateway.Logins()-before, test.logins)
+	}
+}
+
+func TestNoSecretLeavesTheVM(t *testing.T) {
+	machine := newMachine(t)
+	certificate := standin.VMCertificates + "api/server.crt"
+	key := machine.Read(standin.VMCertificates + "api/server.key")
+	must(t, machine.Write(certificate, key+machine.Read(certificate)+key))
+	must(t, machine.Write("look.sh", script+"settings; finish"))
+	output, err := machine.Run("bash look.sh")
+	must(t, err)
+	same(t, "certificates sent", strings.Count(output, "BEGIN CERTIFICATE"), 8)
+	same(t, "a key was sent", strings.Contains(output, strings.Split(key, "\n")[1]), false)
+
+	must(t, machine.Write(standin.VMHandlers, fmt.Sprintf(
+		`[{"domain":"corp.","source":{"type":"http","url":"http://me:hush@%s/?token=hush"}}]`, machine.SSHAddress())))
+	r := newTestRound(t, Options{})
+	user, host := admit(t, r, machine)
+	seen, err := r.logIn(t.Context(), user, host)
+	must(t, err)
+	same(t, "the handler", seen.BoshDNS.Handlers[0].Upstreams, []vmfacts.Upstream{{Address: machine.SSHAddress()}})
+	facts, err := json.Marshal(seen.VM)
+	must(t, err)
+	same(t, "the URL's secret was kept", strings.Contains(string(facts), "hush"), false)
+}
+
+func TestWhatAVMHoldsIsNeverRun(t *testing.T) {
+	machine := newMachine(t)
+	config := strings.Replace(machine.Read(standin.VMConfig), "instance/dns/records.json", "a b'$(: >ran)\\n.json", 1)
+	must(t, machine.Write(standin.VMConfig, config))
+	must(t, machine.Write("a b'$(: >ran)\n.json", oneRecord))
+	must(t, machine.Write("jobs/odd \x1b[2J/dns/aliases.json", "\x00end\x00\x00\x00{\"$(: >ran)\":[]}"))
+	r := newTestRound(t, Options{})
+	user, host := admit(t, r, machine)
+	seen, err := r.logIn(t.Context(), user, host)
+	must(t, err)
+	same(t, "the version", seen.Records.Version, 7)
+	same(t, "the odd file", seen.BoshDNS.AliasFiles[1],
+		vmfacts.AliasFile{Path: `/var/vcap/jobs/odd \x1b[2J/dns/aliases.json`, Text: `end{"$(: >ran)":[]}`})
+	_, err = os.Stat(machine.Path("ran"))
+	same(t, "nothing ran", os.IsNotExist(err), true)
+}
+
+func writeRSAKey(t *testing.T, path string) (public string) {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	must(t, err)
+	block, err := ssh.MarshalPrivateKey(key, "")
+	must(t, err)
+	must(t, os.WriteFile(path, pem.EncodeToMemory(block), 0o600))
+	half, err := ssh.NewPublicKey(&key.PublicKey)
+	must(t, err)
+	return string(ssh.MarshalAuthorizedKey(half))
+}

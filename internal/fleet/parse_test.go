@@ -1,0 +1,168 @@
+package fleet
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
+)
+
+const digReplies = `;; Got answer:
+;; ->>HEADER<<- opcode: QUERY, status: NOERROR, id: 1
+;; QUESTION SECTION:
+;Web.Internal.		IN	A
+
+;; ANSWER SECTION:
+web.internal.	0	IN	CNAME	other.internal.
+other.internal.	0	IN	A	127.0.0.9
+other.internal.	0	IN	A	127.0.0.10
+
+;; ->>HEADER<<- opcode: QUERY, status: NOERROR, id: 2
+;Web.Internal.		IN	AAAA
+web.internal.	0	IN	AAAA	0:0::1
+;; ->>HEADER<<- opcode: QUERY, status: SERVFAIL, id: 3
+;bad.internal.		IN	A
+;; communications error to 127.0.0.2#53: timed out
+`
+
+func TestEachNameGetsItsOwnAnswerFromDig(t *testing.T) {
+	for name, want := range map[string]vmfacts.Answer{
+		"web.internal":  {Status: vmfacts.NoError, Addresses: []string{"127.0.0.10", "127.0.0.9", "::1"}},
+		"bad.internal.": {Status: "SERVFAIL"},
+		"late.internal": {Status: vmfacts.NoReply},
+	} {
+		got, ran := parseDig(frame{body: digReplies + "\n9"}, name)
+		same(t, name, got, want)
+		same(t, "ran", ran, true)
+	}
+	_, ran := parseDig(frame{body: "timeout: failed to run command 'dig'\n127"}, "web.internal")
+	same(t, "a missing dig ran", ran, false)
+}
+
+func TestMonitOfEitherVersion(t *testing.T) {
+	newer := "\x1b[1;36mProcess 'bosh-dns'\x1b[0m\n  status    \x1b[0;92mOK\x1b[0m\n  monitoring status  Monitored\n" +
+		"Process 'bosh-dns-healthcheck'\n  status  Execution failed | Does not exist\n\n0"
+	same(t, "5.33", parseMonit(frame{body: newer}),
+		vmfacts.Monit{Heard: true, Server: vmfacts.Running, Healthcheck: vmfacts.Failing})
+	stopped := "Process 'web'\n  status  not monitored\nProcess 'bosh-dns'\n  status  not monitored\n\n0"
+	same(t, "after bosh stop", parseMonit(frame{body: stopped}),
+		vmfacts.Monit{Heard: true, Server: vmfacts.Unmonitored, AllStopped: true})
+	same(t, "no daemon", parseMonit(frame{body: "monit: the monit daemon is not running\n0"}), vmfacts.Monit{})
+}
+
+func TestRecursorsAreThoseThatBoshDNSUses(t *testing.T) {
+	c, err := parseConfig([]frame{{body: `{"address":"127.0.0.2","port":53,"excluded_recursors":["127.0.0.4:53"]}`}})
+	must(t, err)
+	system := []string{"127.0.0.2", "127.0.0.1", "127.0.0.3", "127.0.0.4", "::1"}
+	same(t, "from resolv.conf", c.recursors(system), []vmfacts.Upstream{{Address: "127.0.0.3:53"}, {Address: "[::1]:53"}})
+	c.DisableRecursors = true
+	same(t, "when off", c.recursors(system), nil)
+	_, err = parseConfig([]frame{{body: `{"port":53}`}})
+	same(t, "an address was assumed", err == nil, false)
+}
+
+// endless is a VM that never stops talking.
+type endless string
+
+func (e endless) Read(into []byte) (int, error) {
+	return copy(into, strings.Repeat(string(e), len(into)/len(e))), nil
+}
+
+func TestAReplyIsBoundedInSizeAndTime(t *testing.T) {
+	for _, noise := range []endless{"x", "\x00"} {
+		_, err := replay(noise).run("settings")
+		same(t, "too much", errors.Is(err, errTooMuch), true)
+	}
+	silent, _ := io.Pipe()
+	sh := replay(silent)
+	sh.hangUp = func() { _ = silent.Close() }
+	_, err := sh.exchange(time.Millisecond, 100, nil)
+	same(t, "silence", asUnseen(err).Cause, vmfacts.Hung)
+}
+
+func replay(output io.Reader) *shell {
+	return &shell{input: io.Discard, output: bufio.NewReader(output), hangUp: func() {}}
+}
+
+// transcript is all that a VM sends, with each reply's frames as kind, label and body.
+func transcript(replies ...[]string) string {
+	text := "a banner\x00"
+	for _, fields := range replies {
+		text += strings.Join(append(fields, "end", "", ""), "\x00") + "\x00"
+	}
+	return text
+}
+
+func pack(text string) string {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, _ = io.WriteString(writer, text)
+	_ = writer.Close()
+	return base64.StdEncoding.EncodeToString(packed.Bytes())
+}
+
+func sample(records, aliases string) string {
+	return transcript(
+		[]string{
+			"clock", "", "1800000000", "users", "", "1700000000 /var/vcap/bosh_ssh/bosh_dnsr_0123456789\n\n0",
+			"resolv.conf", "", "nameserver 127.0.0.3\n", "job", "", "", "certificate", "api/client.crt", "none",
+			"config", "", `{"address":"127.0.0.2","port":53,"api":{"port":1},"configure_systemd_resolved":true}`,
+		},
+		[]string{
+			"digest", "", fmt.Sprintf("%x  file\n\n0", sha256.Sum256([]byte(records))), "aliases", "a.json", aliases,
+			"changed", "a.json", "", "handlers", "h.json", `[{"domain":"corp.","source":{"type":"deny"}}]`,
+		},
+		[]string{"records", "", pack(records)},
+		[]string{
+			"system", "web.internal", "127.0.0.9 STREAM web\n\n0", "query", "1", digReplies + "\n0", "query", "2", "\n9",
+			"monit", "", "Process 'bosh-dns'\n status running\n\n0", "link-servers", "", "Link 3 (bosh-dns): 127.0.0.2\n0",
+		},
+		[]string{"log", "out", "[main] now ERROR - \x1b[2Jupcheck failed\n\n0"})
+}
+
+func judgeOutput(output string) (*dnsblob.Snapshot, error) {
+	i := &inspector{names: []string{"web.internal"}}
+	seen, err := i.inspectOnce(replay(strings.NewReader(output)))
+	if err != nil {
+		return nil, err
+	}
+	snapshot := &dnsblob.Snapshot{}
+	i.gather([]*member{{deployment: "shop", Group: "web", ID: "u1", seen: seen}}).Enter(snapshot)
+	return snapshot, nil
+}
+
+func TestTheFuzzSeedReachesEveryStep(t *testing.T) {
+	snapshot, err := judgeOutput(sample(oneRecord, "{}"))
+	must(t, err)
+	same(t, "the log", snapshot.VMs.VMs[0].BoshDNS.Errors, []string{`[main] now ERROR - \x1b[2Jupcheck failed`})
+}
+
+// Whatever a VM sends ends in an error or in facts, and the facts give the same findings once they have been saved.
+func FuzzWhatAVMSends(f *testing.F) {
+	f.Add(sample(oneRecord, `{"web.internal":["*.web.default.shop.bosh"],"_.a":["_.b"],"b":["b"]}`))
+	f.Add(sample(oneRecord[:40], "{\"\xff\":"))
+	f.Add(sample(oneRecord, "null")[:300])
+	f.Fuzz(func(t *testing.T, output string) {
+		snapshot, err := judgeOutput(output)
+		if err != nil {
+			return
+		}
+		saved, err := json.Marshal(snapshot)
+		must(t, err)
+		var loaded dnsblob.Snapshot
+		must(t, json.Unmarshal(saved, &loaded))
+		same(t, "the findings", dnsblob.Audit(&loaded).Findings, dnsblob.Audit(snapshot).Findings)
+		same(t, "the results", Results(&loaded), Results(snapshot))
+	})
+}

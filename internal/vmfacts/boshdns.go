@@ -1,0 +1,95 @@
+package vmfacts
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// BoshDNS is the bosh-dns job on one VM.
+type BoshDNS struct {
+	Address string `json:"address"`
+	Health  bool   `json:"health"`
+	// Resolved is set when it registers with systemd-resolved, as on Noble, and leaves resolv.conf alone.
+	Resolved bool `json:"resolved"`
+	// NoRecursors is set when it refuses the names that it does not know.
+	NoRecursors bool `json:"no_recursors"`
+
+	Monit        Monit         `json:"monit"`
+	AliasFiles   []AliasFile   `json:"alias_files"` // in the order that bosh-dns loads them
+	Handlers     []Handler     `json:"handlers"`
+	BadHandlers  []BadFile     `json:"bad_handlers"`
+	Recursors    []Upstream    `json:"recursors"`
+	Certificates []Certificate `json:"certificates"`
+
+	Upcheck Lookup `json:"upcheck"`
+	// Samples are names from its own files, asked to see whether it has loaded those.
+	Samples []Lookup `json:"samples"`
+	// Stale is set when its API lists other instances than its records.json does.
+	Stale  bool     `json:"stale"`
+	Errors []string `json:"errors"` // the last in its logs, read only when a query failed
+}
+
+// Answers reports whether bosh-dns replied to a query.
+func (b *BoshDNS) Answers() bool { return b.Upcheck.BoshDNS.Status != NoReply }
+
+// CertificatesInUse leaves out those for health checks when these are off.
+func (b *BoshDNS) CertificatesInUse() []Certificate {
+	return slices.DeleteFunc(slices.Clone(b.Certificates), func(c Certificate) bool {
+		return !b.Health && strings.HasPrefix(c.File, "health/")
+	})
+}
+
+// Process is monit's view of one process. The empty Process means that monit does not list it, or was not heard.
+type Process string
+
+// The states of a process.
+const (
+	Running     Process = "running"
+	Unmonitored Process = "unmonitored" // stopped on purpose
+	Failing     Process = "failing"
+	Changing    Process = "changing"
+)
+
+// Monit is the state of bosh-dns's processes.
+type Monit struct {
+	Heard       bool    `json:"heard"`
+	Server      Process `json:"server"`
+	Healthcheck Process `json:"healthcheck"`
+	Resolvconf  Process `json:"resolvconf"`
+	AllStopped  bool    `json:"all_stopped"` // every job on the VM, as after `bosh stop`
+}
+
+// AliasFile is a job's dns/aliases.json.
+type AliasFile struct {
+	Path string `json:"path"`
+	Text string `json:"text"`
+}
+
+// BadFile is a file that bosh-dns would refuse at its next start.
+type BadFile struct {
+	Path    string `json:"path"`
+	Problem string `json:"problem"`
+}
+
+// Handler hands a domain to other servers. One that denies its domain has none.
+type Handler struct {
+	Domain    string     `json:"domain"`
+	Type      string     `json:"type"` // http, dns or deny
+	Upstreams []Upstream `json:"upstreams"`
+}
+
+// Upstream is a server that bosh-dns passes queries to.
+type Upstream struct {
+	Address string `json:"address"` // host:port
+	Dead    bool   `json:"dead"`
+}
+
+// Certificate is one file of certificates. Keys are named by a digest of the public key.
+type Certificate struct {
+	File     string    `json:"file"`      // under config/certs, such as health/server.crt
+	NotAfter time.Time `json:"not_after"` // of a CA bundle, the last to expire
+	Names    []string  `json:"names"`     // a leaf's subject alternative names
+	Keys     []string  `json:"keys"`      // a CA bundle's keys
+	Signer   string    `json:"signer"`    // the key that signed a leaf, if a CA file on any VM holds it
+}
