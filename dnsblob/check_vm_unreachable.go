@@ -1,0 +1,72 @@
+package dnsblob
+
+import (
+	"strings"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
+)
+
+var vmUnreachable = Check{
+	ID: "vm-unreachable",
+	Finds: "A VM that `--vms` asked for and did not see, with the reason, or one on which its temporary user may be " +
+		"left. A Windows VM is skipped instead.",
+	Severity: "warning",
+	Remedy:   "The finding gives the next step for each reason. Until the VM is seen, nothing is known of its DNS.",
+	lacks:    lacksLook,
+	find:     findUnreachable,
+}
+
+func findUnreachable(s *Snapshot) []Finding {
+	unseen := s.findOnVMs(func(vm *vmfacts.VM) []vmProblem {
+		if vm.Unseen == nil || vm.Unseen.Cause == vmfacts.Windows {
+			return nil
+		}
+		what, next := explainUnseen(vm.Unseen.Cause)
+		return []vmProblem{{severity: Warning, what: what, impact: "Its DNS was not checked.", advice: next}}
+	}, func(vm *vmfacts.VM) string { return " The cause: " + strings.TrimSuffix(vm.Unseen.Detail, ".") + "." })
+
+	left := map[string][]vmProblem{}
+	for _, leftover := range s.VMs.Leftovers {
+		if !leftover.Foreign {
+			left[leftover.Instance] = append(left[leftover.Instance], vmProblem{
+				severity: Warning,
+				what:     "the temporary user " + leftover.User + " may be left",
+				impact:   "It has sudo, though its key was never stored. A --vms run removes it once it is 30 minutes old.",
+				advice:   advice{text: "Once the VM can be reached, run " + commandMark + ".", onVM: leftover.Removal()},
+			})
+		}
+	}
+	return append(unseen, s.findOnVMs(func(vm *vmfacts.VM) []vmProblem { return left[vm.Instance] }, nil)...)
+}
+
+func explainUnseen(cause vmfacts.Cause) (string, advice) {
+	tryByHand := advice{text: "See what " + commandMark + " says.", onVM: "sudo true"}
+	switch cause {
+	case vmfacts.Forbidden:
+		return "this login may not use `bosh ssh`",
+			advice{text: "Log in as an admin of the director, or of the deployment's team."}
+	case vmfacts.SilentAgent:
+		return "the agent does not answer the director", advice{text: "Run `bosh -d DEPLOYMENT cloud-check`."}
+	case vmfacts.Deleted:
+		return "the look came too late: the VM was deleted or recreated meanwhile",
+			advice{text: "Run `bosh-dns-repair check --vms` to look again."}
+	case vmfacts.NoGateway:
+		return "the gateway to it could not be used",
+			advice{text: "Set BOSH_GW_HOST, BOSH_GW_USER and BOSH_GW_PRIVATE_KEY as for `bosh ssh`, or BOSH_GW_DISABLE=true."}
+	case vmfacts.PortBlocked:
+		return "the SSH port cannot be reached", advice{
+			text: "Open port 22 from where this command runs, or set BOSH_ALL_PROXY or BOSH_GW_HOST to a host that reaches it.",
+		}
+	case vmfacts.WrongHostKey:
+		return "the SSH host key is not the one that the agent reports, so nothing was sent",
+			advice{text: "Another machine may have its address. Run `bosh -d DEPLOYMENT cloud-check`."}
+	case vmfacts.LoginRefused:
+		return "sshd refused the temporary user", tryByHand
+	case vmfacts.Hung:
+		return "the login hung", tryByHand
+	case vmfacts.ScriptFailed:
+		return "the read-only script could not do its work", tryByHand
+	default:
+		return "the director could not set up a login", tryByHand
+	}
+}

@@ -1,0 +1,84 @@
+package dnsblob
+
+import (
+	"slices"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
+)
+
+const (
+	healthName      = "health.bosh-dns"
+	noHealthFilters = "Its health shows as unknown, so names can lead to it when it is down, and `q-s3` names leave it out."
+)
+
+// healthPairs says which of a peer's CA files each health certificate is held to.
+var healthPairs = [][2]string{
+	{"health/server.crt", "health/client_ca.crt"},
+	{"health/client.crt", "health/server_ca.crt"},
+}
+
+// peerTrust counts, for each CA file, the VMs that have it and the VMs that have each key in it.
+type peerTrust struct {
+	holders  map[string]int
+	trusting map[[2]string]int
+}
+
+func newPeerTrust(vms []vmfacts.VM) peerTrust {
+	trust := peerTrust{holders: map[string]int{}, trusting: map[[2]string]int{}}
+	for _, vm := range vms {
+		if vm.BoshDNS == nil {
+			continue
+		}
+		for _, certificate := range vm.BoshDNS.CertificatesInUse() {
+			trust.holders[certificate.File]++
+			for _, key := range sortedUnique(slices.Clone(certificate.Keys)) {
+				trust.trusting[[2]string{certificate.File, key}]++
+			}
+		}
+	}
+	return trust
+}
+
+// faults finds what keeps other VMs from learning this one's health.
+func (t peerTrust) faults(vm *vmfacts.VM) (problems []vmProblem) {
+	job := vm.BoshDNS
+	if !job.Health {
+		return nil
+	}
+	add := func(what string, next advice) {
+		problems = append(problems, vmProblem{severity: Warning, what: what, impact: noHealthFilters, advice: next})
+	}
+	if state := job.Monit.Healthcheck; state == vmfacts.Unmonitored || state == vmfacts.Failing {
+		next := runOnVM(monitOnVM + "restart bosh-dns-healthcheck")
+		if file := expiredCertificate(vm); file != "" {
+			next = advice{text: "It cannot start, since " + file + " has expired. " + rotateDNS}
+		}
+		add("bosh-dns-healthcheck is not running", next)
+	}
+	server, found := certificateFile(job, "health/server.crt")
+	if found && !slices.Contains(server.Names, healthName) {
+		add("the health certificate lacks the alternative name "+healthName+", so other VMs reject it",
+			advice{text: "Add it to the variable's `alternative_names` in the runtime config. " + rotateDNS})
+	}
+	if slices.ContainsFunc(healthPairs, func(pair [2]string) bool { return t.rejected(job, pair[0], pair[1]) }) {
+		add("the health certificates are from a CA that other VMs do not trust", advice{
+			text: "Finish the rotation of bosh-dns's CA: run `bosh -d DEPLOYMENT deploy MANIFEST` for every deployment.",
+		})
+	}
+	return problems
+}
+
+// rejected blames the smaller side of a split, since each side rejects the other. Even sides are both blamed.
+func (t peerTrust) rejected(job *vmfacts.BoshDNS, leafFile, caFile string) bool {
+	leaf, found := certificateFile(job, leafFile)
+	return found && t.holders[caFile] > 0 && 2*t.trusting[[2]string{caFile, leaf.Signer}] <= t.holders[caFile]
+}
+
+func certificateFile(job *vmfacts.BoshDNS, file string) (vmfacts.Certificate, bool) {
+	for _, certificate := range job.Certificates {
+		if certificate.File == file {
+			return certificate, true
+		}
+	}
+	return vmfacts.Certificate{}, false
+}

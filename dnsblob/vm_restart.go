@@ -1,0 +1,89 @@
+package dnsblob
+
+import (
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
+)
+
+const (
+	monitOnVM = "sudo /var/vcap/bosh/bin/monit "
+	rotateDNS = "Rotate bosh-dns's certificates, then run `bosh -d DEPLOYMENT deploy MANIFEST`."
+	// The runtime config in bosh-deployment adds bosh-dns to every VM.
+	addBoshDNS = "`bosh update-runtime-config --name dns runtime-configs/dns.yml` from bosh-deployment"
+)
+
+// restart advises a restart of bosh-dns, unless it would not come back, or would come back knowing no name.
+func (m *vmModels) restart(vm *vmfacts.VM) advice {
+	job := vm.BoshDNS
+	const refusal = "Do not restart bosh-dns: "
+	if file := expiredCertificate(vm); file != "" {
+		return advice{text: refusal + "it cannot start, since " + file + " has expired. " + rotateDNS}
+	}
+	if file := m.refusedFile(vm); file != "" {
+		return advice{text: refusal + "it cannot start with " + file + " as it is. " + redeployWith("that file")}
+	}
+	if vm.Records.State != vmfacts.FileRead {
+		return advice{text: refusal + "it would start with no records. First get it those. " + m.repair("--vms").text}
+	}
+	if job.Monit.AllStopped {
+		return boshVerb("start", "If its jobs should be running, run ", ".")
+	}
+	return runOnVM(monitOnVM + "restart bosh-dns")
+}
+
+// repair advises that command, from a place where it can reach the director's tables.
+func (m *vmModels) repair(flag string) advice {
+	if m.look.WithoutDatabase {
+		return advice{text: "On the director VM, run `sudo bosh-dns-repair repair " + flag + " --borrow-login`."}
+	}
+	return advice{text: "Run `bosh-dns-repair repair " + flag + "`."}
+}
+
+func (m *vmModels) trace(name string) advice {
+	command := "bosh-dns-repair trace " + shellquote.Join(name)
+	if !m.look.Local {
+		command += " --vms"
+	}
+	return advice{text: "Run `" + command + "`."}
+}
+
+func redeployWith(what string) string {
+	return "Correct " + what + " in the manifest or the runtime config, then run `bosh -d DEPLOYMENT deploy MANIFEST`."
+}
+
+func expiredCertificate(vm *vmfacts.VM) string {
+	for _, certificate := range vm.BoshDNS.CertificatesInUse() {
+		if certificate.NotAfter.Before(vm.Clock) {
+			return certificate.File
+		}
+	}
+	return ""
+}
+
+// refusedFile returns an alias or handler file at which bosh-dns would exit.
+func (m *vmModels) refusedFile(vm *vmfacts.VM) string {
+	for _, file := range vm.BoshDNS.AliasFiles {
+		if m.parse(file).err != nil {
+			return file.Path
+		}
+	}
+	if loop := m.own(vm).Loop(); loop != nil {
+		return loop.Source
+	}
+	for _, file := range vm.BoshDNS.BadHandlers {
+		return file.Path
+	}
+	return ""
+}
+
+// lastError quotes the log of a bosh-dns that gives no answer.
+func lastError(vm *vmfacts.VM) string {
+	job := vm.BoshDNS
+	if job == nil || job.Answers() || len(job.Errors) == 0 {
+		return ""
+	}
+	return " Its last error was: " + strings.TrimSuffix(job.Errors[len(job.Errors)-1], ".") + "."
+}
