@@ -1,0 +1,174 @@
+package e2e
+
+import (
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
+)
+
+// onceAt runs action when the first ssh task with that command gets there.
+func onceAt(command string, action func()) *func(string) {
+	var once sync.Once
+	return new(func(reached string) {
+		if reached == command {
+			once.Do(action)
+		}
+	})
+}
+
+func (l *vmLab) deleteOdd() {
+	_, err := l.DB.Run("DELETE FROM vms WHERE agent_id = ?", l.odd.AgentID)
+	if err != nil {
+		l.t.Error(err)
+	}
+	l.odd.PowerOff()
+}
+
+func TestVMsThatCannotBeSeenHideNoOther(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		plant func(*vmLab)
+		says  string
+	}{
+		"port 22 blocked":    {func(l *vmLab) { l.odd.BlockSSH() }, "the SSH port cannot be reached"},
+		"a changed host key": {func(l *vmLab) { must(l.t, l.odd.ChangeHostKey()) }, "host key is not the one"},
+		"a refused login":    {func(l *vmLab) { l.odd.RefuseLogins.Store(true) }, "sshd refused"},
+		"no sudo":            {func(l *vmLab) { l.odd.NoSudo.Store(true) }, "sudo: a password is required"},
+		"a hung shell":       {func(l *vmLab) { l.odd.HangShell.Store(true) }, "the login hung"},
+		"a damaged config": {
+			func(l *vmLab) { must(l.t, l.odd.Write(standin.VMConfig, "{")) }, "config.json is damaged",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := withVMs(t)
+			test.plant(l)
+			l.run(10, checkVMs).finds("vm-unreachable:warning").says(test.says).singlesOut(l.odd, "unreachable")
+			l.noUserIsLeft()
+		})
+	}
+}
+
+func TestVMsDeletedMeanwhile(t *testing.T) {
+	t.Parallel()
+	for _, when := range []string{"before", "after"} {
+		t.Run(when+" the setup", func(t *testing.T) {
+			l := withVMs(t)
+			hook := &l.fleet.BeforeTask
+			if when == "after" {
+				hook = &l.fleet.AfterTask
+			}
+			hook.Store(onceAt("setup", l.deleteOdd))
+			found := l.run(10, "check --vms -d shop").finds("vm-unreachable:warning").says("deleted or recreated")
+			var statuses []string
+			for _, vm := range found.fleet().VMs {
+				statuses = append(statuses, vm.Status+" "+vm.Reason)
+			}
+			equal(t, "the VMs", strings.Join(statuses, ","), "ok ,unreachable deleted,ok ")
+		})
+	}
+}
+
+func TestVMsBehindASilentAgentAreStillSeen(t *testing.T) {
+	l := withVMs(t)
+	l.SetUnresponsive(l.odd.AgentID, true)
+	l.run(10, checkVMs).finds("vm-unreachable:warning vm-unreachable:warning").singlesOut(l.odd, "unreachable").
+		says("the agent does not answer", "bosh -d shop cloud-check", "may be left")
+	l.noUserIsLeft()
+}
+
+func TestVMsThatKeepOurUserAreNamed(t *testing.T) {
+	l := withVMs(t)
+	l.fleet.BeforeTask.Store(onceAt("cleanup", func() { l.SetUnresponsive(l.odd.AgentID, true) }))
+	found := l.run(10, "check --vms").finds("vm-unreachable:warning").singlesOut(l.odd, "ok")
+	equal(t, "the users left", len(l.fleet.Users()), 1)
+	found.says("the temporary user " + l.odd.Users()[0])
+	l.obey(found.advice("vm-unreachable"))
+	l.noUserIsLeft()
+}
+
+func TestVMsWithAnOldAgentAreCleanedUpAgain(t *testing.T) {
+	l := withVMs(t)
+	l.odd.BusyUsers.Store(2)
+	l.run(0, "check --vms").finds("")
+	l.noUserIsLeft()
+}
+
+func TestVMsOnWindowsAreSkipped(t *testing.T) {
+	l := withVMs(t)
+	master := l.machines[3]
+	master.Windows.Store(true)
+	l.run(0, checkVMs).finds("").singlesOut(master, "skipped")
+}
+
+func TestVMsAreCleanedUpAfterAnInterrupt(t *testing.T) {
+	l := withVMs(t)
+	reached, release := make(chan struct{}), make(chan struct{})
+	l.fleet.AfterTask.Store(onceAt("setup", func() {
+		close(reached)
+		<-release
+	}))
+	check := l.start("check --vms -d shop")
+	<-reached
+	user := l.odd.Users()[0]
+	must(t, check.Process.Signal(os.Interrupt))
+	// This outlasts the grace after which a command that holds nothing is simply ended.
+	time.Sleep(3 * time.Second)
+	close(release)
+	check.finish(130).says("Interrupted", "userdel -rf "+user)
+	l.noUserIsLeft()
+}
+
+func TestVMsAreSweptOfOurOldUsersOnly(t *testing.T) {
+	l := withVMs(t)
+	const (
+		abandoned = "bosh_dnsr_00000000aa"
+		inUse     = "bosh_dnsr_00000000bb"
+		somebodys = "bosh_0123456789abcde"
+	)
+	for user, age := range map[string]time.Duration{abandoned: time.Hour, inUse: time.Minute, somebodys: time.Hour} {
+		must(t, l.odd.AddUser(user, l.odd.HostKey()))
+		must(t, os.Chtimes(l.odd.Path("bosh_ssh/"+user), time.Time{}, time.Now().Add(-age)))
+	}
+	l.run(0, "check --vms").finds("").says("Removed 1 temporary user", inUse)
+	equal(t, "the users", strings.Join(l.odd.Users(), " "), somebodys+" "+inUse)
+}
+
+func TestVMsAreChosenByDeploymentAndInstance(t *testing.T) {
+	l := withVMs(t)
+	for flags, want := range map[string]int{
+		"-d k8s": 1, "-d k8s --deployment shop": 4, "--instance web": 3, "--instance web/1 --instance master": 2,
+		"-d shop --instance web/" + l.odd.UUID: 1, "--instance " + l.odd.Name(): 1,
+	} {
+		vms := l.with("BOSH_DEPLOYMENT=k8s").run(0, "check --vms "+flags).fleet()
+		equal(t, flags, len(vms.VMs), want)
+		equal(t, flags+", left out", vms.LeftOut, 4-want)
+	}
+	contains(t, l.text(0, "check --vms -d k8s"), "3 VMs were left out")
+	equal(t, "logins to a VM that was left out", l.machines[0].Logins.Load(), 2)
+}
+
+func TestVMsAreNotTouchedOnBadInput(t *testing.T) {
+	l := withVMs(t)
+	for flags, says := range map[string]string{
+		"--vms -d shp":                  `no deployment "shp" that this login may see`,
+		"--vms --instance wbe":          `No instance "wbe" has a VM`,
+		"--vms -d k8s --instance web/0": `No instance "web/0" has a VM in k8s`,
+		"--vms --deployment=":           "is empty",
+		"--vms --name=-f/etc/passwd":    "is not a DNS name",
+		"--vms --name a;b":              "is not a DNS name",
+		"--vms --name 127.0.0.1":        "is not a DNS name",
+		"-d shop":                       "needs --vms",
+		"--name " + masterName:          "needs --vms",
+	} {
+		contains(t, l.text(1, "check "+flags), says)
+	}
+	contains(t, l.jumpbox().text(1, "check --vms"), "--vms needs an admin login")
+	l.fleet.ReadOnly.Store(true)
+	contains(t, l.text(1, "check --vms"), "may not use `bosh ssh`")
+	equal(t, "a plain check names VMs", len(l.run(0, "check").fleet().VMs), 0)
+	equal(t, "ssh tasks", l.fleet.Tasks(), 0)
+}

@@ -1,0 +1,138 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/sshd"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet"
+	fix "github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures"
+)
+
+// cost is how long a run took, and how much processor time the operator's side of it used.
+type cost struct{ wall, cpu time.Duration }
+
+// BenchmarkVMs compares check --vms with fetching each records.json by OpenSSH, which is spared the director's tasks.
+// The stand-in VMs do their work on this machine's cores, which real ones would not.
+func BenchmarkVMs(b *testing.B) {
+	const vms, groups = 200, 10
+	l := largeFleet(b, vms, groups)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(len(l.odd.Read(standin.VMRecords)))/1e6, "file-MB")
+
+	ours, megabytes := l.timeCheck(0)
+	var sent []float64
+	for _, machine := range l.machines {
+		sent = append(sent, float64(machine.Sent.Load())/1e3)
+	}
+	b.ReportMetric(slices.Max(sent), "first-VM-KB")
+	report(b, "median-VM-KB", sent)
+	b.ReportMetric(float64(l.fleet.Tasks())/groups, "tasks/group")
+	b.ReportMetric(megabytes, "peak-MB")
+
+	l.odd.HangShell.Store(true)
+	hung, _ := l.timeCheck(10)
+	l.odd.HangShell.Store(false)
+	b.ReportMetric((hung.wall - ours.wall).Seconds(), "hung-adds-s")
+
+	keyFile := l.admitOpenSSH()
+	theirs := l.timeOpenSSH(keyFile)
+	b.ReportMetric(ours.wall.Seconds(), "check-s")
+	b.ReportMetric(theirs.wall.Seconds(), "openssh-s")
+	b.ReportMetric(ours.cpu.Seconds(), "check-cpu-s")
+	b.ReportMetric(theirs.cpu.Seconds(), "openssh-cpu-s")
+
+	l.fleet.LinkRate.Store(100e6 / 8)
+	ours, _ = l.timeCheck(0)
+	b.ReportMetric(ours.wall.Seconds(), "check-100Mbit-s")
+	b.ReportMetric(l.timeOpenSSH(keyFile).wall.Seconds(), "openssh-100Mbit-s")
+}
+
+// largeFleet makes records.json 1 MB with instances that were stopped with --hard, and so have a record and no VM.
+func largeFleet(b *testing.B, vms, groups int) *vmLab {
+	const records = 4700
+	l := &vmLab{lab: newLab(b, postgres(b), fix.V283, fix.Empty, standin.Options{Tick: time.Hour})}
+	l.flags = append(l.flags, "--borrow-login")
+	for i := range records {
+		vm, err := l.DB.AddVM("shop", fmt.Sprint("group-", i%groups), time.Hour)
+		must(b, err)
+		must(b, l.DB.AddRecord(vm))
+		if i < vms {
+			l.VMs = append(l.VMs, vm)
+		}
+	}
+	last := l.VMs[vms-1].InstanceID
+	l.sql("DELETE FROM vms WHERE instance_id > ?", last)
+	l.sql("UPDATE instances SET state = 'detached' WHERE id > ?", last)
+	must(b, l.Publish(nil))
+	started, err := l.StartVMs(b.TempDir())
+	must(b, err)
+	b.Cleanup(started.Close)
+	l.fleet = started
+	for _, vm := range l.VMs {
+		l.machines = append(l.machines, started.Machine(vm.AgentID))
+	}
+	// The last VM to be asked, so that no other work overlaps the wait for it.
+	l.odd = l.machines[vms-1]
+	return l
+}
+
+func (l *vmLab) timeCheck(code int) (spent cost, megabytes float64) {
+	l.StartDeadSyncDNS() // a fresh log, so that the process is no finding
+	file := tempFile(l.t, "peak", "")
+	timed := l.shell
+	timed.wrapper = []string{"/usr/bin/time", "-q", "-f", "%M", "-o", file}
+	began := time.Now()
+	check := timed.start("check --vms")
+	check.finish(code)
+	spent = cost{time.Since(began), check.ProcessState.UserTime() + check.ProcessState.SystemTime()}
+	kibibytes, err := strconv.ParseFloat(strings.TrimSpace(readFile(l.t, file)), 64)
+	must(l.t, err)
+	return spent, kibibytes * 1024 / 1e6
+}
+
+func (l *vmLab) admitOpenSSH() (keyFile string) {
+	keyFile = filepath.Join(l.t.TempDir(), "key")
+	public, err := sshd.NewKey(keyFile)
+	must(l.t, err)
+	for _, machine := range l.machines {
+		must(l.t, machine.AddUser("bosh_bench", string(ssh.MarshalAuthorizedKey(public))))
+	}
+	return keyFile
+}
+
+func (l *vmLab) timeOpenSSH(keyFile string) cost {
+	var cpu atomic.Int64
+	var fetches errgroup.Group
+	fetches.SetLimit(fleet.LoginsAtOnce)
+	began := time.Now()
+	for _, machine := range l.machines {
+		fetches.Go(func() error {
+			host, port, _ := net.SplitHostPort(machine.SSHAddress())
+			fetch := exec.Command("ssh", "-F", "none", "-i", keyFile, "-p", port, "-oBatchMode=yes", "-oIdentitiesOnly=yes",
+				"-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null", "bosh_bench@"+host,
+				"sudo", "cat", machine.Path(standin.VMRecords))
+			fetch.Stdout = io.Discard
+			if err := fetch.Run(); err != nil {
+				return err
+			}
+			cpu.Add(int64(fetch.ProcessState.UserTime() + fetch.ProcessState.SystemTime()))
+			return nil
+		})
+	}
+	must(l.t, fetches.Wait())
+	return cost{time.Since(began), time.Duration(cpu.Load())}
+}

@@ -1,0 +1,118 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/sshd"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
+)
+
+func (l *vmLab) makeOddOld() { must(l.t, l.odd.Write(standin.VMRecords, l.oldRecords)) }
+
+func startGateway(t *testing.T) *sshd.Server {
+	server, err := sshd.Start("AllowTcpForwarding yes")
+	must(t, err)
+	t.Cleanup(server.Stop)
+	return server
+}
+
+func TestVMsThatAreHealthyCostLittle(t *testing.T) {
+	l := withVMs(t)
+	defer l.unchanged()()
+	healthy := l.run(0, checkVMs).finds("").singlesOut(l.odd, "ok")
+	for _, vm := range healthy.fleet().VMs {
+		equal(t, "the version", vm.RecordsVersion, 6043)
+		equal(t, "bosh-dns's answer", strings.Join(vm.Lookups[0].BoshDNS.Addresses, " "), l.machines[3].IP)
+		equal(t, "the system's answer", strings.Join(vm.Lookups[0].System.Addresses, " "), l.machines[3].IP)
+	}
+	equal(t, "tasks for two groups", l.fleet.Tasks(), 4)
+	for _, machine := range l.machines {
+		equal(t, "logins", machine.Logins.Load(), 1)
+	}
+	l.noUserIsLeft()
+	contains(t, l.text(0, checkVMs), "Asking 4 VMs", "4 VMs are healthy")
+}
+
+func TestVMsInASnapshotGiveTheSameFindings(t *testing.T) {
+	l := withVMs(t)
+	l.makeOddOld()
+	l.machines[0].BlockSSH()
+	file := tempFile(t, "snapshot.json", l.text(0, "snapshot --vms --name "+masterName))
+	const want = "vm-records:critical vm-lookup:critical vm-unreachable:warning"
+	live := l.run(10, checkVMs).finds(want)
+	saved := newShell(t).run(10, "check --snapshot", file).finds(want)
+	equal(t, "the advice", saved.advice("vm-lookup"), live.advice("vm-lookup"))
+	equal(t, "the VMs", len(saved.fleet().VMs), 4)
+	contains(t, newShell(t).text(1, "check --vms --snapshot", file), "--snapshot")
+}
+
+func TestVMsInMetrics(t *testing.T) {
+	l := withVMs(t)
+	l.makeOddOld()
+	l.machines[0].BlockSSH()
+	file := filepath.Join(t.TempDir(), "dns.prom")
+	l.text(10, checkVMs+" --prometheus", file)
+	contains(t, readFile(t, file), `check="vm-lookup"`, "bosh_dns_repair_vms_asked 4", "bosh_dns_repair_vms_at_fault 1",
+		"bosh_dns_repair_vms_unreachable 1")
+}
+
+func TestVMsWithOnlyABoshLogin(t *testing.T) {
+	l := withVMs(t)
+	healthy := l.onlyLogin().run(0, checkVMs).finds("")
+	equal(t, "the tables' checks are skipped", healthy.skips("null-version"), true)
+	equal(t, "the director", healthy.Director.UUID, l.DB.UUID)
+	l.makeOddOld()
+	const want = "vm-records:critical vm-lookup:critical"
+	l.onlyLogin().run(10, checkVMs).finds(want).singlesOut(l.odd, "fault")
+	file := tempFile(t, "snapshot.json", l.onlyLogin().text(0, "snapshot --vms --name "+masterName))
+	newShell(t).run(10, "check --snapshot", file).finds(want)
+	l.noUserIsLeft()
+}
+
+func TestVMsJudgeThemselves(t *testing.T) {
+	l := withVMs(t)
+	here := l.on(l.odd)
+	vms := here.run(0, "check --name "+masterName).finds("").fleet().VMs
+	equal(t, "the VM", vms[0].Instance, l.odd.Name())
+	l.monit("stop bosh-dns")
+	found := here.run(10, "check").finds("vm-resolver:critical").says("On this VM")
+	equal(t, "the advice", found.advice("vm-resolver"), "Run `sudo /var/vcap/bosh/bin/monit restart bosh-dns`.")
+	l.odd.RestartDNS()
+	must(t, os.Remove(l.odd.Path(standin.VMRecords)))
+	here.run(10, "check").finds("vm-records:critical")
+	equal(t, "ssh tasks", l.fleet.Tasks(), 0)
+}
+
+func TestVMsBehindAProxyOrAGateway(t *testing.T) {
+	l := withVMs(t)
+	jumpbox := startGateway(t)
+	gateway := []string{
+		"BOSH_GW_HOST=" + jumpbox.Address(), "BOSH_GW_USER=" + jumpbox.User, "BOSH_GW_PRIVATE_KEY=" + jumpbox.KeyFile,
+	}
+	l.onlyLogin().with(gateway...).run(0, checkVMs).singlesOut(l.odd, "ok")
+	equal(t, "logins to the gateway", jumpbox.Logins(), 1)
+	l.onlyLogin().with(gateway...).with("BOSH_GW_DISABLE=true").run(0, checkVMs)
+	equal(t, "logins to a disabled gateway", jumpbox.Logins(), 1)
+
+	keyless := l.onlyLogin().with("BOSH_GW_HOST=" + jumpbox.Address())
+	keyless.run(10, checkVMs).finds("vm-unreachable:warning").says("BOSH_GW_PRIVATE_KEY")
+	proxy := "BOSH_ALL_PROXY=ssh+socks5://" + jumpbox.User + "@" + jumpbox.Address() + "?private-key=" + jumpbox.KeyFile
+	keyless.with(proxy).run(1, "check --vms -d none")
+	forTheAPI := jumpbox.Logins() - 1
+	keyless.with(proxy).run(0, checkVMs).singlesOut(l.odd, "ok")
+	equal(t, "the VMs were dialled through the proxy too", jumpbox.Logins() > 1+2*forTheAPI, true)
+	l.noUserIsLeft()
+}
+
+func TestVMsFromAJumpboxOverSSH(t *testing.T) {
+	l := withVMs(t)
+	l.makeOddOld()
+	// The operator's gateway is for their own machine. The director dials the VMs itself.
+	operator := overSSH(l.lab).operator.with("BOSH_GW_HOST=127.0.0.1:1")
+	operator.run(10, checkVMs).finds("vm-records:critical vm-lookup:critical").singlesOut(l.odd, "fault")
+	equal(t, "VMs left out", operator.run(0, checkVMs+" -d k8s").fleet().LeftOut, 3)
+	l.noUserIsLeft()
+}

@@ -1,0 +1,125 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
+
+const mostVMRows = 20
+
+// vmRow is what like VMs of one instance group have in common.
+type vmRow struct {
+	group            string
+	status           fleet.Status
+	records, problem string
+}
+
+// vms prints each look once: a table of the VMs that are not healthy, and a line for the rest.
+func (t *Text) vms(d *Document) {
+	if d.look == nil || d.look == t.shownLook {
+		return
+	}
+	t.shownLook = d.look
+	rows, tones := vmTable(d.VMs)
+	if len(rows) > 0 {
+		t.gap()
+		t.table([]string{"Instance", "Status", "Records", "Problem"}, rows[:min(len(rows), mostVMRows)], tones...)
+	}
+	if more := len(rows) - mostVMRows; more > 0 {
+		t.line(fmt.Sprintf("and %d more rows; --json lists every VM", more))
+	}
+	if rest := d.healthyRest(); rest != "" {
+		t.gap()
+		t.paragraph("", rest)
+	}
+}
+
+func vmTable(vms []fleet.Result) (rows [][]string, tones []tone) {
+	var order []vmRow
+	instances := map[vmRow][]string{}
+	for _, vm := range vms {
+		if vm.Status == fleet.OK {
+			continue
+		}
+		deployment, group, id := vmfacts.Split(vm.Instance)
+		row := vmRow{
+			group:   deployment + "/" + group,
+			status:  vm.Status,
+			records: recordsCell(vm),
+			problem: cmp.Or(string(vm.Reason), strings.Join(vm.Checks, ", ")),
+		}
+		if instances[row] == nil {
+			order = append(order, row)
+		}
+		instances[row] = append(instances[row], id)
+	}
+	for _, row := range order {
+		// The findings have the whole id.
+		name := fmt.Sprintf("%s/%.8s", row.group, instances[row][0])
+		if n := len(instances[row]); n > 1 {
+			name = fmt.Sprintf("%s (%d VMs)", row.group, n)
+		}
+		rows = append(rows, []string{name, string(row.status), row.records, row.problem})
+		tones = append(tones, toneOf(row.status, fleet.OK, fleet.Unreachable, fleet.Fault))
+	}
+	return rows, tones
+}
+
+func recordsCell(vm fleet.Result) string {
+	if vm.RecordsVersion == nil {
+		return string(vm.Records)
+	}
+	return strconv.FormatInt(*vm.RecordsVersion, 10)
+}
+
+func (v VMsAsked) healthyRest() string {
+	var sentences []string
+	if healthy := v.count(fleet.OK); healthy > 0 {
+		subject := words.Count(healthy, "VM")
+		switch {
+		case v.look.Local:
+			subject = "This VM"
+		case healthy < len(v.VMs):
+			subject = words.Count(healthy, "other VM")
+		}
+		sentence := subject + words.Pick(healthy, " is", " are") + " healthy" + v.healthyVersions()
+		if names := v.look.Names; len(names) > 0 && v.namesResolve() {
+			sentence += ", and " + words.List(names) + words.Pick(len(names), " resolves", " resolve") + " there"
+		}
+		sentences = append(sentences, sentence+".")
+	}
+	if out := v.look.LeftOut; out > 0 {
+		sentences = append(sentences,
+			words.Count(out, "VM")+words.Pick(out, " was", " were")+" left out by --deployment or --instance.")
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (v VMsAsked) healthyVersions() string {
+	var versions []int64
+	for _, vm := range v.VMs {
+		if vm.Status == fleet.OK && vm.RecordsVersion != nil {
+			versions = append(versions, *vm.RecordsVersion)
+		}
+	}
+	if len(versions) == 0 {
+		return ""
+	}
+	slices.Sort(versions)
+	return ", at " + words.Numbered("version", slices.Compact(versions))
+}
+
+// namesResolve goes by the lookups themselves, so that the line never claims more than was seen.
+func (v VMsAsked) namesResolve() bool {
+	failed := func(lookup vmfacts.Lookup) bool { return len(lookup.System.Addresses) == 0 }
+	return !slices.ContainsFunc(v.VMs, func(vm fleet.Result) bool {
+		return vm.Status == fleet.OK && slices.ContainsFunc(vm.Lookups, failed)
+	})
+}

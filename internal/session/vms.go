@@ -1,0 +1,177 @@
+package session
+
+import (
+	"context"
+	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/director"
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/tunnel"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
+)
+
+// VMOptions is what the operator said about the deployed VMs.
+type VMOptions struct {
+	Ask bool // --vms
+	fleet.Options
+	// Looked is told of each look, even one that was interrupted. It may be nil.
+	Looked func(look *vmfacts.Look, failed bool)
+	// Entered is told of each snapshot that has got a look. It may be nil.
+	Entered func(*dnsblob.Snapshot)
+}
+
+// Fleet is the way to the deployed VMs that the operator chose.
+type Fleet struct {
+	Ask     func(context.Context) (fleet.Sight, error) // nil without --vms
+	Entered func(*dnsblob.Snapshot)                    // may be nil
+}
+
+// AsksVMs reports whether the operator passed --vms.
+func (s *Session) AsksVMs() bool { return s.Fleet.Ask != nil }
+
+// AskVMs takes a fresh look at the chosen VMs, and enters it in the snapshot in place of any earlier one. Without
+// --vms it does nothing. The snapshot must have been read first, so that no file predates an acknowledgement in it.
+func (s *Session) AskVMs(ctx context.Context, snapshot *dnsblob.Snapshot) error {
+	if !s.AsksVMs() {
+		return nil
+	}
+	sight, err := s.Fleet.Ask(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.catchUp(ctx, snapshot, sight.Held); err != nil {
+		return err
+	}
+	s.Fleet.enter(sight, snapshot)
+	return nil
+}
+
+func (f Fleet) enter(sight fleet.Sight, snapshot *dnsblob.Snapshot) {
+	sight.Enter(snapshot)
+	if f.Entered != nil {
+		f.Entered(snapshot)
+	}
+}
+
+// catchUp keeps a version that was published during the look from passing for one that the director has forgotten.
+func (s *Session) catchUp(ctx context.Context, snapshot *dnsblob.Snapshot, files []dnsblob.Held) error {
+	next := snapshot.Counters.NextVersion
+	for _, held := range files {
+		if next == nil || held.Version < *next {
+			continue
+		}
+		now, err := s.Tables(ctx)
+		if err == nil {
+			snapshot.Counters.NextVersion = now.Counters.NextVersion
+		}
+		return err
+	}
+	return nil
+}
+
+// requireVMLogin fails before any work is done that --vms could not follow up.
+func (s *Session) requireVMLogin() error {
+	if !s.AsksVMs() || s.LoggedIn() {
+		return nil
+	}
+	return noVMLogin(s.APITrouble())
+}
+
+func noVMLogin(trouble string) error {
+	if trouble != "" {
+		trouble = " " + trouble
+	}
+	return fault.New(fault.Failed, "--vms needs an admin login to the director's API."+trouble,
+		"Pass --environment with a login that `bosh ssh` works with, or --borrow-login on the director VM or with --ssh.")
+}
+
+// fleet takes a nil API, which requireVMLogin then reports.
+func (o *opener) fleet(api *director.API) Fleet {
+	if !o.VMs.Ask {
+		return Fleet{}
+	}
+	options := o.VMs.Options
+	// The gateway that a director names is its own outside address.
+	if o.VcapRoot().IsDirector() && options.Gateway.Host == "" {
+		options.Gateway.Disabled = true
+	}
+	ask := func(ctx context.Context) (fleet.Sight, error) {
+		proxy, err := o.vmProxy()
+		if err != nil {
+			return fleet.Sight{}, err
+		}
+		sight, err := fleet.Ask(ctx, api, proxy, options)
+		if sight.Look != nil && o.VMs.Looked != nil {
+			o.VMs.Looked(sight.Look, err != nil)
+		}
+		return sight, err
+	}
+	return Fleet{Ask: ask, Entered: o.VMs.Entered}
+}
+
+// vmProxy returns nil without BOSH_ALL_PROXY. As for `bosh ssh`, NO_PROXY does not apply.
+func (o *opener) vmProxy() (dial tunnel.Dialer, err error) {
+	if o.APIProxy != "" {
+		dial, err = tunnel.New("BOSH_ALL_PROXY", o.APIProxy, "", o.secrets)
+	}
+	return dial, err
+}
+
+// OnDeployedVM reports whether this machine is the only thing to look at. With --vms or a director named it is a
+// jumpbox, even if BOSH deployed it.
+func (o Options) OnDeployedVM() bool {
+	return !o.VMs.Ask && !o.NamesDatabase() && o.API.Environment == "" && fleet.IsDeployedVM(o.VcapRoot())
+}
+
+// OnlyVMs reports whether there are VMs to look at, but no database.
+func (o Options) OnlyVMs() bool {
+	return o.OnDeployedVM() || o.VMs.Ask && !o.NamesDatabase()
+}
+
+// LookAtVMs returns a snapshot with no tables, for when OnlyVMs.
+func LookAtVMs(ctx context.Context, options Options) (*dnsblob.Snapshot, error) {
+	snapshot := &dnsblob.Snapshot{TakenAt: time.Now().UTC(), Content: dnsblob.Content{State: dnsblob.ContentUnread}}
+	var sight fleet.Sight
+	var err error
+	if options.OnDeployedVM() {
+		sight, err = fleet.AskHere(ctx, options.VcapRoot(), options.VMs.Names)
+	} else {
+		sight, err = lookThroughAPI(ctx, options, snapshot)
+	}
+	if err != nil {
+		return nil, err
+	}
+	sight.Look.WithoutDatabase = true
+	Fleet{Entered: options.VMs.Entered}.enter(sight, snapshot)
+	return snapshot, nil
+}
+
+func lookThroughAPI(ctx context.Context, options Options, snapshot *dnsblob.Snapshot) (fleet.Sight, error) {
+	if options.API.Environment == "" {
+		return fleet.Sight{}, noVMLogin("")
+	}
+	o := &opener{Options: options, secrets: &secret.Set{}}
+	parts, err := o.surroundings()
+	if err != nil {
+		return fleet.Sight{}, err
+	}
+	// With no database to compare it with, the director is whoever the API says.
+	contact := parts.API.Contact(ctx, "")
+	if contact.Problem == "" {
+		contact = parts.API.Contact(ctx, contact.UUID)
+	}
+	switch {
+	case contact.Problem != "":
+		return fleet.Sight{}, noVMLogin("The API at " + parts.APIURL + " could not be used: " + contact.Problem + ".")
+	case contact.LoginProblem != "":
+		return fleet.Sight{}, noVMLogin("The login failed: " + contact.LoginProblem + ".")
+	case contact.User == "":
+		return fleet.Sight{}, noVMLogin("")
+	}
+	snapshot.Director = dnsblob.Director{Name: contact.Name, UUID: contact.UUID, Version: contact.Version}
+	snapshot.Settings = dnsblob.Settings{LocalDNS: contact.LocalDNS, Domain: contact.Domain}
+	return parts.Fleet.Ask(ctx)
+}
