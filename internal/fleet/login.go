@@ -18,7 +18,6 @@ import (
 	boshdirector "github.com/cloudfoundry/bosh-cli/v7/director"
 	"golang.org/x/crypto/ssh"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/tunnel"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
@@ -99,7 +98,7 @@ func (r *round) connect(ctx context.Context, user string, host boshdirector.SSHR
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	conn, err := r.route.dialer(host)(ctx, "tcp", address)
-	if errors.Is(err, tunnel.ErrGateway) {
+	if errors.Is(err, errGateway) {
 		return nil, &vmfacts.Unseen{Cause: vmfacts.NoGateway, Detail: err.Error()}
 	}
 	if err != nil {

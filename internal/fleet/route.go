@@ -25,7 +25,7 @@ type route struct {
 	wanted  Gateway
 	key     ssh.Signer
 	once    sync.Once
-	gateway *tunnel.Gateway
+	gateway *gateway
 }
 
 func newRoute(proxy tunnel.Dialer, wanted Gateway) (*route, error) {
@@ -56,18 +56,18 @@ func (r *route) dialer(host boshdirector.SSHResp) tunnel.Dialer {
 	}
 	// A director names the same gateway in every task.
 	r.once.Do(func() {
-		r.gateway = &tunnel.Gateway{
-			Host:        gatewayHost,
-			User:        cmp.Or(r.wanted.User, host.GatewayUser, "vcap"),
-			Key:         r.key,
-			AgentSocket: r.wanted.AgentSocket,
+		r.gateway = &gateway{
+			host:        gatewayHost,
+			user:        cmp.Or(r.wanted.User, host.GatewayUser, "vcap"),
+			key:         r.key,
+			agentSocket: r.wanted.AgentSocket,
 		}
 	})
-	return r.gateway.Dial
+	return r.gateway.dial
 }
 
 func (r *route) close() {
 	if r.gateway != nil {
-		r.gateway.Close()
+		r.gateway.close()
 	}
 }

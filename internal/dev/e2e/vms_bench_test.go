@@ -22,8 +22,8 @@ import (
 	fix "github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures"
 )
 
-// cost is how long a run took, and how much processor time the operator's side of it used.
-type cost struct{ wall, cpu time.Duration }
+// runCost is how long a run took, and how much processor time the operator's side of it used.
+type runCost struct{ wall, cpu time.Duration }
 
 // BenchmarkVMs compares check --vms with fetching each records.json by OpenSSH, which is spared the director's tasks.
 // The stand-in VMs do their work on this machine's cores, which real ones would not.
@@ -90,7 +90,7 @@ func largeFleet(b *testing.B, vms, groups int) *vmLab {
 	return l
 }
 
-func (l *vmLab) timeCheck(code int) (spent cost, megabytes float64) {
+func (l *vmLab) timeCheck(code int) (spent runCost, megabytes float64) {
 	l.StartDeadSyncDNS() // a fresh log, so that the process is no finding
 	file := tempFile(l.t, "peak", "")
 	timed := l.shell
@@ -98,7 +98,7 @@ func (l *vmLab) timeCheck(code int) (spent cost, megabytes float64) {
 	began := time.Now()
 	check := timed.start("check --vms")
 	check.finish(code)
-	spent = cost{time.Since(began), check.ProcessState.UserTime() + check.ProcessState.SystemTime()}
+	spent = runCost{time.Since(began), check.ProcessState.UserTime() + check.ProcessState.SystemTime()}
 	kibibytes, err := strconv.ParseFloat(strings.TrimSpace(readFile(l.t, file)), 64)
 	must(l.t, err)
 	return spent, kibibytes * 1024 / 1e6
@@ -114,7 +114,7 @@ func (l *vmLab) admitOpenSSH() (keyFile string) {
 	return keyFile
 }
 
-func (l *vmLab) timeOpenSSH(keyFile string) cost {
+func (l *vmLab) timeOpenSSH(keyFile string) runCost {
 	var cpu atomic.Int64
 	var fetches errgroup.Group
 	fetches.SetLimit(fleet.LoginsAtOnce)
@@ -134,5 +134,5 @@ func (l *vmLab) timeOpenSSH(keyFile string) cost {
 		})
 	}
 	must(l.t, fetches.Wait())
-	return cost{time.Since(began), time.Duration(cpu.Load())}
+	return runCost{time.Since(began), time.Duration(cpu.Load())}
 }
