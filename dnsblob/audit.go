@@ -23,6 +23,10 @@ var checks = []Check{
 	publishOwed,
 	laggingAgents,
 	vmRecords,
+	vmResolver,
+	vmLookup,
+	aliasBroken,
+	vmUnreachable,
 	wrongAddress,
 	staleRecord,
 	missingRecord,
@@ -90,7 +94,7 @@ func Checks() []Check { return slices.Clone(checks) }
 // Audit runs every check.
 func Audit(s *Snapshot) Report {
 	report := runChecks(checks, s)
-	if note := s.Director.releaseNote(); note != "" {
+	if note := s.Director.releaseNote(); note != "" && !s.lacksTables() {
 		report.Notes = append(report.Notes, note)
 	}
 	if note := s.forgottenNote(); note != "" {
@@ -131,6 +135,9 @@ func (r Report) Outstanding() []Finding {
 }
 
 func (c Check) skipReason(s *Snapshot) string {
+	if s.lacksTables() && !slices.Contains(tableFreeChecks, c.ID) {
+		return "The director's database was not read."
+	}
 	if c.lacks == nil {
 		return ""
 	}

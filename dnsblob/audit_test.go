@@ -19,6 +19,7 @@ func TestEveryCheckIsListedAndExplained(t *testing.T) {
 	expect(t, "ids", ids, strings.Fields(`disk-full certificate-expiry director-process-down
 		null-version null-created-at blobless-row cleanup-blocked sync-dns-down
 		local-dns-off blob-unreadable blob-outdated version-rollback publish-owed lagging-agents vm-records
+		vm-resolver vm-lookup alias-broken vm-unreachable
 		wrong-address stale-record missing-record domain-mismatch backlog`))
 }
 
@@ -55,7 +56,7 @@ func TestACheckWithoutEvidenceIsSkipped(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			var skipped []string
 			for _, skip := range Audit(sound(tc.edit)).Skipped {
-				if skip.Check != vmRecords.ID { // it has its own test
+				if !strings.Contains(skip.Reason, "--vms") { // those have their own tests
 					skipped = append(skipped, skip.Check)
 				}
 				if skip.Reason == "" {

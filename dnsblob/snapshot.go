@@ -2,6 +2,8 @@ package dnsblob
 
 import (
 	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
 // Snapshot is everything that the checks and the planner know. It holds no secret.
@@ -27,6 +29,7 @@ type Snapshot struct {
 
 	Machine      *Machine      `json:"machine,omitempty"` // nil off the director VM
 	Certificates []Certificate `json:"certificates,omitempty"`
+	VMs          *vmfacts.Look `json:"vms,omitempty"` // nil unless deployed VMs were looked at
 }
 
 // Counters are the marks by which the director decides to publish, and numbers what it publishes.

@@ -91,7 +91,7 @@ func separate(app *cli.App, args []string, line *commandLine) (options, rest []s
 		case err == nil:
 			err = usage("", "--"+flag.Names()[0]+" needs a value.")
 		}
-		options = append(options, arg)
+		options = append(options, spellOutDeployment(arg))
 	}
 	return options, rest, err
 }

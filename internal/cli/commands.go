@@ -21,7 +21,8 @@ type command struct {
 func (r *run) commands() []command {
 	f := &r.flags
 	return []command{{
-		name: "check", summary: "Audit the DNS pipeline", flags: f.checkFlags(), act: r.check,
+		name: "check", summary: "Audit the DNS pipeline", act: r.check,
+		flags: append(f.checkFlags(), f.vmFlagsWithName()...),
 		about: "Lists what is wrong, worst first, and changes nothing on the director. Exits 10 on a warning or worse.",
 		examples: `bosh-dns-repair check --ssh bbr@DIRECTOR --ssh-key bbr.pem
 sudo bosh-dns-repair check
@@ -65,7 +66,7 @@ sudo bosh-dns-repair show 20260301-091500-5f3a9c`,
 		examples: `sudo bosh-dns-repair trace q-s0.web.default.shop.bosh
 sudo bosh-dns-repair trace db.internal --resolver 169.254.0.2`,
 	}, {
-		name: "snapshot", summary: "Print the audited state, for a support case", flags: []cli.Flag{f.recordsFlag()}, act: r.snapshot,
+		name: "snapshot", summary: "Print the audited state, for a support case", flags: append(f.vmFlagsWithName(), f.recordsFlag()), act: r.snapshot,
 		about:    "Prints JSON that holds names and addresses but no secret. check --snapshot reads it anywhere.",
 		examples: "sudo bosh-dns-repair snapshot > support-case.json",
 	}}
@@ -112,6 +113,9 @@ func (r *run) action(c command) cli.ActionFunc {
 			}
 		}
 		r.flags.readEnvironment(given.IsSet)
+		if err := r.readVMFlags(c.name); err != nil {
+			return err
+		}
 		return r.dispatch(given, c)
 	}
 }

@@ -26,6 +26,7 @@ type flags struct {
 	records, aliases           cli.StringSlice
 	resolver                   string
 	moreSnapshots              []string
+	vms                        vmChoice
 
 	repair     repair.Options
 	plan       string

@@ -35,12 +35,19 @@ func (r *run) takeSnapshot(ctx context.Context) (*dnsblob.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.flags.where.OnlyVMs() {
+		return r.lookAtVMs(ctx, held)
+	}
 	s, err := r.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer s.Close()
-	return s.Snapshot(ctx, held)
+	snapshot, err := s.Snapshot(ctx, held)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot, s.AskVMs(ctx, snapshot)
 }
 
 func (r *run) journal() journal.Journal {

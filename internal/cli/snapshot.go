@@ -26,5 +26,6 @@ func (r *run) openSnapshot(path string) (*dnsblob.Snapshot, error) {
 	}
 	snapshot.Held = append(snapshot.Held, held...)
 	r.doc.MeetSnapshot(snapshot)
+	r.doc.AddVMs(snapshot)
 	return snapshot, nil
 }

@@ -36,6 +36,7 @@ type Document struct {
 	Notes         []string          `json:"notes"`
 	Warnings      []string          `json:"warnings"`
 	RecordsFailed []records.Failure `json:"records_failed"`
+	VMsAsked
 
 	Plan         *dnsblob.Plan     `json:"plan,omitempty"`
 	JournalID    string            `json:"journal_id,omitempty"`

@@ -67,14 +67,24 @@ func (d *Document) auditMetrics(m *metrics, snapshot *dnsblob.Snapshot) {
 	who := snapshot.Director
 	m.gauge("director_info", "The director that was checked.")
 	m.sample(1, "name", who.Name, "uuid", who.UUID, "version", who.Version, "engine", string(who.Engine))
+	d.vmMetrics(m)
+	if !d.withoutDatabase() {
+		tableMetrics(m, snapshot)
+	}
+	d.checkMetrics(m)
+}
+
+func tableMetrics(m *metrics, snapshot *dnsblob.Snapshot) {
 	m.gauge("standby", "Whether the database that was read is a standby.")
-	m.sample(flag(who.Standby))
+	m.sample(flag(snapshot.Director.Standby))
 	m.gauge("latest_version", "The highest DNS version that has a blob.")
 	m.sample(snapshot.NewestVersion())
 	_, lagging := snapshot.Overdue()
 	m.gauge("lagging_vms", "VMs that lack a version published over a minute ago.")
 	m.sample(int64(len(lagging)))
+}
 
+func (d *Document) checkMetrics(m *metrics) {
 	isSkipped := func(id string) bool {
 		return slices.ContainsFunc(d.Skipped, func(skip dnsblob.Skip) bool { return skip.Check == id })
 	}

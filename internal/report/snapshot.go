@@ -40,6 +40,9 @@ func LoadSnapshot(path string) (*dnsblob.Snapshot, error) {
 	}
 	// With a part missing, an audit would call the director healthy.
 	s := &file.Snapshot
+	if s.VMs != nil && s.VMs.WithoutDatabase {
+		return s, nil
+	}
 	if s.TakenAt.IsZero() || s.Blobs == nil || s.Instances == nil || s.Records == nil ||
 		!slices.Contains([]dnsblob.Engine{dnsblob.Postgres, dnsblob.MySQL}, s.Director.Engine) ||
 		!slices.Contains([]dnsblob.Schema{dnsblob.SchemaV262, dnsblob.SchemaV269, dnsblob.SchemaV271}, s.Director.Schema) {

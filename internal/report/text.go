@@ -9,6 +9,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
 // Text prints a document for people. A repair prints its preview first, and the rest when it ends.
@@ -20,6 +21,7 @@ type Text struct {
 	introduced, previewed bool
 	said                  []string
 	actionsSaid           int
+	shownLook             *vmfacts.Look
 }
 
 // Introduce prints who the director is, and any notes so far.
@@ -32,6 +34,7 @@ func (t *Text) Introduce(d *Document) {
 func (t *Text) Preview(d *Document) {
 	t.header(d)
 	t.origin(d)
+	t.vms(d)
 	t.findings(d)
 	if d.Plan != nil {
 		t.plan(*d.Plan)
@@ -46,6 +49,7 @@ func (t *Text) Finish(d *Document) {
 		t.Preview(d)
 	}
 	t.Actions(d)
+	t.vms(d)
 	t.verification(d.Verification)
 	t.history(d)
 	t.directors(d.Directors)
@@ -86,12 +90,12 @@ func whatChanged(d *Document) string {
 func (t *Text) header(d *Document) {
 	t.advice = d.Advice
 	t.Errors.advice = d.Advice
-	if d.Director == nil || t.introduced {
+	if d.Director == nil || *d.Director == (dnsblob.Director{}) || t.introduced {
 		return
 	}
 	t.introduced = true
 	who := d.Director
-	traits := []string{"release unknown", string(who.Engine)}
+	traits := []string{"release unknown", cmp.Or(string(who.Engine), "no database")}
 	if who.Version != "" {
 		traits[0] = "v" + who.Version
 	}

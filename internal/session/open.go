@@ -26,6 +26,7 @@ type Options struct {
 	PGPassword        string
 	API               director.Access
 	APIProxy, NoProxy string
+	VMs               VMOptions
 }
 
 // VcapRoot returns the folder that stands for /var/vcap.
@@ -83,6 +84,9 @@ func (o *opener) start(ctx context.Context, link *dbconn.Link, parts Parts) (*Se
 	}
 	if who := s.Director(); who.AwaitsMigration() {
 		return nil, tables.HalfMigrated(fmt.Sprintf("the director is v%s, and its DNS tables are from before v269", who.Version))
+	}
+	if err := s.requireVMLogin(); err != nil {
+		return nil, err
 	}
 	s.connection = link
 	s.Notes = append(o.notes, s.Notes...)
@@ -156,6 +160,7 @@ func (o *opener) surroundings() (parts Parts, err error) {
 		}
 	}
 	api, err := director.FindAPI(access, o.secrets)
+	parts.Fleet = o.fleet(api)
 	if api != nil {
 		parts.API = api
 		parts.Instances = api

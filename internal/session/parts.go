@@ -24,6 +24,8 @@ type Parts struct {
 	APINamed  bool
 	Instances InstanceLister // may be nil
 
+	Fleet Fleet
+
 	// Now is this machine's wall clock, which may jump. Waits are timed without it.
 	Now func() time.Time
 }

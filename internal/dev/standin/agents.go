@@ -37,7 +37,8 @@ func (d *Director) Records(agentID string) (text string, version int64) {
 func (d *Director) syncAgent(agentID string, sent blob) error {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	state := d.agents[agentID]
+	machine := d.fleet.Load().Machine(agentID)
+	state := machine.onDisk(d.agents[agentID])
 	if state.unresponsive || d.jobsDown["nats"] != "" {
 		return errUnresponsive
 	}
@@ -53,7 +54,7 @@ func (d *Director) syncAgent(agentID string, sent blob) error {
 		return errors.New("version from unpacked dns blob does not match version supplied by director")
 	}
 	d.agents[agentID] = agent{version: inside.Version, file: text}
-	return nil
+	return machine.deliver(text)
 }
 
 // broadcast records the version that it sent, whatever the agent holds. Only the first heard agents can be heard.

@@ -37,6 +37,7 @@ func (d *Director) serveAPI(identity Identity) error {
 	routes.HandleFunc("GET /tasks/{id}/output", d.private(d.taskOutput))
 	routes.HandleFunc("GET /resources/{id}", d.private(d.resource))
 	routes.HandleFunc("POST /events", d.private(d.addEvent))
+	handler := d.withVMs(routes)
 	d.URL = "https://" + listener.Addr().String()
 	serve := func(w http.ResponseWriter, r *http.Request) {
 		d.mutex.Lock()
@@ -49,7 +50,7 @@ func (d *Director) serveAPI(identity Identity) error {
 			<-r.Context().Done()
 			return
 		}
-		routes.ServeHTTP(w, r)
+		handler.ServeHTTP(w, r)
 	}
 	d.api = &http.Server{
 		Handler: http.HandlerFunc(serve), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0),

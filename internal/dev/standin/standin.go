@@ -53,6 +53,7 @@ type Director struct {
 	api     *http.Server
 	control net.Listener
 	process process
+	fleet   atomic.Pointer[Fleet] // nil until StartVMs
 
 	mutex     sync.Mutex
 	agents    map[string]agent
