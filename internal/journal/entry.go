@@ -55,6 +55,8 @@ type Entry struct {
 	Undoes   string           `json:"undoes"`  // the repair that an Undo reverses
 	Follows  string           `json:"follows"` // the run that a FollowUp tidies up after
 	State    State            `json:"state"`
+	// Serial counts the director's entries. Unlike Time, it keeps its order when a clock jumps. 0 means unknown.
+	Serial int `json:"serial,omitempty"`
 	// StepsLeft and an empty Verdict are what a later run has to finish.
 	StepsLeft []dnsblob.Step `json:"steps_left"`
 	Verdict   verify.Verdict `json:"verdict"`
@@ -124,6 +126,15 @@ func (all Entries) UndoOf(id string) *Entry {
 		}
 	}
 	return nil
+}
+
+// NextSerial returns the Serial of an entry that follows these.
+func (all Entries) NextSerial() int {
+	highest := 0
+	for _, entry := range all {
+		highest = max(highest, entry.Serial)
+	}
+	return highest + 1
 }
 
 // Of returns the entries of one director.

@@ -61,11 +61,20 @@ func (j *Job) commit(ctx context.Context, w work) (*journal.Entry, error) {
 	}
 	var entry *journal.Entry
 	err := j.Session.Store.Locked(ctx, func(ctx context.Context, tx store.Transaction) error {
+		table, err := tx.BlobTable(ctx)
+		if err != nil {
+			return err
+		}
+		if err := j.requireSameServer(table.Server); err != nil {
+			return err
+		}
 		// An earlier run may have died since this one began. After our write, its outcome could no longer be told.
-		if _, err := j.recordPending(ctx, tx); err != nil {
+		earlier, err := j.recordPending(ctx, tx)
+		if err != nil {
 			return err
 		}
 		pending := j.newEntry(w)
+		pending.Serial = earlier.NextSerial()
 		if err := j.Journal.Save(pending); err != nil {
 			return err
 		}

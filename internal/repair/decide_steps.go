@@ -27,9 +27,9 @@ func (d *draft) finishSteps() {
 	}
 }
 
-func (d *draft) directorIsStopped() bool {
-	return d.Snapshot.SyncDNS != nil && d.Snapshot.SyncDNS.AllStopped
-}
+func (d *draft) directorIsStopped() bool { return showsAllStopped(d.Snapshot.SyncDNS) }
+
+func showsAllStopped(process *dnsblob.SyncDNS) bool { return process != nil && process.AllStopped }
 
 // assign gives the operator each step that cannot or may not run from here.
 func (d *draft) assign(step dnsblob.Step) dnsblob.Step {
@@ -72,6 +72,9 @@ func (d *draft) withholdPublish() Loss {
 func vetPublish(now *dnsblob.Snapshot, options Options) *Ending {
 	if now.Director.Standby {
 		return &Ending{Reason: Standby}
+	}
+	if showsAllStopped(now.SyncDNS) {
+		return &Ending{Reason: JobsWereStopped}
 	}
 	if lost := now.NamesLostByPublish(); len(lost) > 0 && !options.AcceptRecordLoss {
 		return &Ending{Reason: NamesWouldBeLost, Loss: Loss{Names: lost}}

@@ -13,7 +13,8 @@ import (
 func ChooseRepair(own, all journal.Entries, damaged []journal.Damage, id string) (*journal.Entry, error) {
 	var chosen *journal.Entry
 	for _, entry := range own {
-		if entry.ID == id || id == "" && entry.Type == journal.Repair && entry.State != journal.NotApplied {
+		isLater := chosen == nil || entry.Serial == 0 || entry.Serial >= chosen.Serial
+		if entry.ID == id || id == "" && entry.Type == journal.Repair && entry.State != journal.NotApplied && isLater {
 			chosen = entry
 		}
 	}

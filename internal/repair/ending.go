@@ -66,6 +66,7 @@ const (
 	NoNewBlob       Reason = "no-new-blob"
 	ScriptDidNotRun Reason = "script-did-not-run"
 	RestartFailed   Reason = "restart-failed"
+	JobsWereStopped Reason = "jobs-were-stopped"
 )
 
 // Refusals.
@@ -101,6 +102,7 @@ const (
 	TaskMayPublish   Reason = "task-may-publish"
 	RowMayBeInUse    Reason = "row-may-be-in-use"
 	TaskIsLive       Reason = "task-is-live"
+	OtherServer      Reason = "other-server"
 )
 
 // Failures.
@@ -135,9 +137,9 @@ func (e Ending) kind() fault.Kind {
 	case DryRun, PlanSaved, CriticalRemains:
 		return fault.Problems
 	case FindingRemains, DirectorStopped, LeftToOperator, NotShown, PublishWithheld, WatchFailed, NoNewBlob,
-		ScriptDidNotRun, RestartFailed:
+		ScriptDidNotRun, RestartFailed, JobsWereStopped:
 		return fault.NotRecovered
-	case RowsKeepChanging, TaskMayPublish, RowMayBeInUse, TaskIsLive:
+	case RowsKeepChanging, TaskMayPublish, RowMayBeInUse, TaskIsLive, OtherServer:
 		return fault.Busy
 	case RolledBack:
 		return fault.Failed

@@ -13,10 +13,14 @@ import (
 
 // publish runs the director's script, and then makes safe any row that it has left empty.
 func (j *Job) publish(ctx context.Context, step dnsblob.Step) error {
-	before, err := j.Session.Snapshot(ctx, nil)
+	look, err := j.Session.Look(ctx, nil)
 	if err != nil {
 		return err
 	}
+	if err := j.requireSameServer(look.Server); err != nil {
+		return err
+	}
+	before := look.Snapshot
 	if step.Achieved(before) {
 		j.record(Action{Result: PublishedByOthers, Step: step, Number: before.NewestVersion()})
 		return nil
@@ -37,8 +41,8 @@ func (j *Job) publish(ctx context.Context, step dnsblob.Step) error {
 // judgeScript goes by the rows, since the script's exit status proves nothing.
 func (j *Job) judgeScript(ctx context.Context, step dnsblob.Step, before *dnsblob.Snapshot, complaint string) error {
 	after, err := j.Session.Store.BlobTable(context.WithoutCancel(ctx))
-	if err == nil && after.Server.Standby {
-		err = &Ending{Reason: Standby}
+	if err == nil {
+		err = j.requireSameServer(after.Server)
 	}
 	if err != nil {
 		j.changed(store.Maybe)
@@ -67,10 +71,14 @@ func (j *Job) judgeScript(ctx context.Context, step dnsblob.Step, before *dnsblo
 // followUp makes safe the empty row that our own publish left, which would crash an affected director.
 func (j *Job) followUp(ctx context.Context, highestBefore int64) error {
 	uninterrupted := context.WithoutCancel(ctx)
-	snapshot, err := j.Session.Tables(uninterrupted)
+	look, err := j.Session.Tables(uninterrupted)
 	if err != nil {
 		return err
 	}
+	if err := j.requireSameServer(look.Server); err != nil {
+		return err
+	}
+	snapshot := look.Snapshot
 	plan, refusal := decideFollowUp(snapshot, highestBefore)
 	if refusal != nil {
 		return refusal

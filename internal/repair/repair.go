@@ -75,6 +75,8 @@ type Job struct {
 	outcome Outcome
 	// now is when the attempt began, by the clock that dates the journal.
 	now time.Time
+	// server is the one that the plan was read from.
+	server string
 }
 
 // Repair previews, asks, applies and verifies.
@@ -160,15 +162,28 @@ func (j *Job) gather(ctx context.Context) (facts Facts, err error) {
 }
 
 func (j *Job) look(ctx context.Context, held []dnsblob.Held) (Facts, error) {
-	snapshot, err := j.Session.Snapshot(ctx, held)
+	look, err := j.Session.Look(ctx, held)
 	if err != nil {
 		return Facts{}, err
 	}
+	j.server = look.Server.ID
 	vm := j.Session.VM
 	return Facts{
-		Snapshot: snapshot, Now: j.now, seenAt: time.Now(),
+		Snapshot: look.Snapshot, Now: j.now, seenAt: time.Now(),
 		CanPublish: vm != nil && vm.CanPublish(), CanRestart: vm != nil && vm.HasMonit(),
 	}, nil
+}
+
+// requireSameServer holds because another server's rows say nothing about those of the plan, or about our writes. It
+// may have been promoted without them, or be a copy that lags and does not say that it is one.
+func (j *Job) requireSameServer(server store.Server) error {
+	switch {
+	case server.Standby:
+		return &Ending{Reason: Standby}
+	case server.ID != j.server:
+		return &Ending{Reason: OtherServer}
+	}
+	return nil
 }
 
 func (j *Job) show(decision Decision) {

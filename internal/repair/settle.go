@@ -27,8 +27,8 @@ func (j *Job) settle(ctx context.Context, w work) error {
 		if err != nil {
 			return err
 		}
-		if now.Server.Standby {
-			return &Ending{Reason: Standby}
+		if err := j.requireSameServer(now.Server); err != nil {
+			return err
 		}
 		if progress := doomed.Measure(now.Blobs, nil); len(progress.Before) < len(doomed.Blobs) {
 			return &Ending{Reason: RowsChanged, Rows: slices.Concat(progress.After, progress.Other)}

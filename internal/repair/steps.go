@@ -75,8 +75,8 @@ func (j *Job) resend(ctx context.Context, step dnsblob.Step, agents []string) er
 	if err != nil {
 		return err
 	}
-	if now.Server.Standby {
-		return &Ending{Reason: Standby}
+	if err := j.requireSameServer(now.Server); err != nil {
+		return err
 	}
 	var lowered int64
 	for _, vm := range now.Receivers() {
@@ -100,6 +100,10 @@ func (j *Job) resend(ctx context.Context, step dnsblob.Step, agents []string) er
 
 func (j *Job) restart(ctx context.Context, step dnsblob.Step) error {
 	vm := j.Session.VM
+	// The operator may have taken a while to answer, and a publish may have come first.
+	if showsAllStopped(vm.SyncDNS(ctx)) {
+		return &Ending{Reason: JobsWereStopped}
+	}
 	j.Operator.Progress(Progress{Stage: Restarting})
 	before, err := vm.Process(ctx)
 	if err == nil {

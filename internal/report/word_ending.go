@@ -136,6 +136,10 @@ func (d *Document) wordError(end repair.Ending, setting Setting) (message, hint 
 		return end.Detail, sameDirector
 	case repair.Standby:
 		return "This database is a standby, or is read-only, so it is not the one that the director uses.", usePrimary
+	case repair.OtherServer:
+		return "The database's address has led to another server since the preview.",
+			"After a failover or a restart, run the command again. Behind a proxy that splits reads from writes, " +
+				"give --db-url the primary's own address."
 	case repair.NoSafeRepair:
 		return "No safe repair exists: " + end.Cause.Error() + ".",
 			"Check any --min-version or --records, or send the output of `bosh-dns-repair snapshot` to support."
@@ -157,6 +161,9 @@ func (d *Document) wordError(end repair.Ending, setting Setting) (message, hint 
 	case repair.ScriptDidNotRun:
 		return "The publish script did not get as far as the database: " + cmp.Or(end.Detail, "it gave no reason") + ".",
 			"It needs root. To see why it fails, run `" + director.PublishCommand(d.Director.Version) + "` on the director VM."
+	case repair.JobsWereStopped:
+		return "The director has been stopped since the preview, so nothing is started or published.",
+			"Run the command again once its jobs are running."
 	case repair.RestartFailed:
 		return "The restart failed: " + end.Cause.Error() + ".", "On the director VM, run `sudo /var/vcap/bosh/bin/monit summary`."
 	default:

@@ -53,12 +53,12 @@ func (s *Session) Look(ctx context.Context, held []dnsblob.Held) (Look, error) {
 }
 
 // Tables is Snapshot without monit, the logs and the blob, for when only the rows matter. Checks that need more skip.
-func (s *Session) Tables(ctx context.Context) (*dnsblob.Snapshot, error) {
+func (s *Session) Tables(ctx context.Context) (Look, error) {
 	reading, err := s.Store.Read(ctx)
 	if err != nil {
-		return nil, err
+		return Look{}, err
 	}
-	return s.interpret(reading), nil
+	return Look{Snapshot: s.interpret(reading), Server: reading.Server}, nil
 }
 
 // interpret judges the tables' times by the director's clock, and leaves out what any probe has done to them.
@@ -74,13 +74,7 @@ func (s *Session) interpret(reading store.Reading) *dnsblob.Snapshot {
 	if clock.Now.Sub(reading.CleanupFailedAt) > cleanupMemory {
 		snapshot.FailedCleanup = nil
 	}
-	lowered := store.LoweredBy(reading.Markers)
-	for _, instance := range snapshot.Instances {
-		for i, vm := range instance.VMs {
-			instance.VMs[i] = lowered.Undo(vm)
-			snapshot.Counters.HighestAck = max(snapshot.Counters.HighestAck, instance.VMs[i].Acked)
-		}
-	}
+	store.LoweredBy(reading.Markers).UndoIn(snapshot)
 	return snapshot
 }
 

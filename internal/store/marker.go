@@ -62,3 +62,13 @@ func (l Lowered) Undo(vm dnsblob.VM) dnsblob.VM {
 	}
 	return vm
 }
+
+// UndoIn applies Undo to every VM of a snapshot.
+func (l Lowered) UndoIn(snapshot *dnsblob.Snapshot) {
+	for _, instance := range snapshot.Instances {
+		for i, vm := range instance.VMs {
+			instance.VMs[i] = l.Undo(vm)
+			snapshot.Counters.HighestAck = max(snapshot.Counters.HighestAck, instance.VMs[i].Acked)
+		}
+	}
+}

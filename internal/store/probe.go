@@ -63,7 +63,16 @@ func (s *Store) AddMarker(ctx context.Context, marker Marker) (rowID int64, err 
 func (s *Store) RemoveMarker(ctx context.Context, marker Marker) (bool, error) {
 	named := "agent_id = " + s.dialect.text(marker.Name)
 	if marker.RowID == 0 {
-		err := s.reading(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
+		// A proxy may send a read-only transaction to a copy that has not got the marker yet.
+		err := s.writingAlone(ctx, func(ctx context.Context, conn *sqlx.Conn) error {
+			tx, err := conn.BeginTxx(ctx, nil)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = tx.Rollback() }()
+			if _, err := tx.ExecContext(ctx, s.dialect.limits); err != nil {
+				return err
+			}
 			return tx.GetContext(ctx, &marker.RowID, "SELECT COALESCE(MAX(id), 0) FROM agent_dns_versions WHERE "+named)
 		})
 		if err != nil || marker.RowID == 0 {

@@ -16,6 +16,8 @@ type APIReading struct {
 	ListFailure error
 	// Unknown are the agents that it lists and the database lacks.
 	Unknown []string
+
+	fromStandby bool
 }
 
 // Result judges a watch that is Done.

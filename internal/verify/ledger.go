@@ -37,6 +37,8 @@ type writtenMarker struct {
 type writtenAck struct {
 	written
 	vm dnsblob.VM // as it stood before
+	// unmatched is set once putting it back has found no such row.
+	unmatched bool
 }
 
 // Ledger returns what the probe may have left.
@@ -71,6 +73,7 @@ func (l Ledger) Wrote(order Order, receipt Receipt, server string) (next Ledger)
 	for _, ack := range l.acks {
 		reply := replyTo(ack.vm, order.PutBack, receipt.PutBack)
 		ack.written = ack.reversed(reply)
+		ack.unmatched = ack.unmatched || reply == Unmatched
 		// After a failover the same row may have been lowered on two servers, and a reversal reaches only the last.
 		if reply != Matched || l.loweredAgainElsewhere(ack) {
 			next.acks = append(next.acks, ack)
@@ -89,7 +92,8 @@ func (l Ledger) Wrote(order Order, receipt Receipt, server string) (next Ledger)
 	}
 	for i, reply := range receipt.Lowered {
 		if reply != Unmatched {
-			next.acks = append(next.acks, writtenAck{written{server: server, landed: reply == Matched}, order.Lower[i]})
+			write := written{server: server, landed: reply == Matched}
+			next.acks = append(next.acks, writtenAck{written: write, vm: order.Lower[i]})
 		}
 	}
 	return next
@@ -122,6 +126,11 @@ func (l Ledger) looked(now store.Deliveries) (next Ledger) {
 	}
 	for _, ack := range l.acks {
 		vm, exists := findVM(now, ack.vm)
+		if !exists && !ack.unmatched {
+			// A deleted VM's acknowledgement stays in the table, and no look shows it.
+			next.acks = append(next.acks, ack)
+			continue
+		}
 		var left bool
 		if ack.written, left = ack.seen(now.Server, exists && vm.Acked == ack.vm.Acked-1); left {
 			next.acks = append(next.acks, ack)

@@ -9,6 +9,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
 
 // watcher does the I/O of a watch, and decides nothing.
@@ -43,7 +44,7 @@ func Run(ctx context.Context, s *session.Session, options Options, progress func
 func (w watcher) observe(ctx context.Context, state State) (seen Observation) {
 	switch state.Phase {
 	case Opening, Confirming:
-		seen.Audit, seen.Failure = w.audit(ctx)
+		seen.Audit, seen.Failure = w.audit(ctx, state.probe.lowered(nil))
 	case AskingAPI:
 		seen.API, seen.Failure = w.askAPI(ctx, state.tables.snapshot)
 	case Looking, ReadingBack:
@@ -58,11 +59,13 @@ func (w watcher) observe(ctx context.Context, state State) (seen Observation) {
 	return seen
 }
 
-func (w watcher) audit(ctx context.Context) (*Audit, error) {
+// audit leaves out what our own probe has lowered, even once sync-dns has removed the marker that lists it.
+func (w watcher) audit(ctx context.Context, lowered store.Lowered) (*Audit, error) {
 	look, err := w.session.Look(ctx, w.options.held())
 	if err != nil {
 		return nil, err
 	}
+	lowered.UndoIn(look.Snapshot)
 	return &Audit{Look: look, Report: dnsblob.Audit(look.Snapshot)}, nil
 }
 
@@ -90,6 +93,7 @@ func (w watcher) askAPI(ctx context.Context, before *dnsblob.Snapshot) (*APIRead
 	if err != nil {
 		return nil, err
 	}
+	reading.fromStandby = after.Server.Standby
 	reading.Listed = new(len(listed))
 	// Looking on both sides of the call allows for VMs made or deleted meanwhile.
 	reading.Unknown = agentsOutside(listed, slices.Concat(before.Instances, after.Instances))

@@ -26,6 +26,7 @@ func Step(s State, seen Observation) State {
 		s = s.audited(*seen.Audit)
 	case seen.API != nil:
 		s.api = seen.API
+		s.standby = s.standby || seen.API.fromStandby
 	case seen.Glance != nil:
 		s = s.looked(*seen.Glance)
 	}

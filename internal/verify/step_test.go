@@ -104,7 +104,9 @@ func (b *bench) write(order Order) (*Receipt, error) {
 		return receipt, nil
 	}
 	for _, vm := range order.PutBack {
-		b.acks[vm.AckID-1] = max(b.acks[vm.AckID-1], vm.Acked)
+		if int(vm.AckID) <= len(b.acks) { // or else the VM has been deleted
+			b.acks[vm.AckID-1] = max(b.acks[vm.AckID-1], vm.Acked)
+		}
 	}
 	b.markers = slices.DeleteFunc(b.markers, func(marker store.Marker) bool { return hasMarker(order.Remove, marker) })
 	if order.Add != nil {
