@@ -41,7 +41,7 @@ func runsTheMainJob(t *testing.T, program, version string) {
 func TestPackagedArchivesAreReproducibleAndRunTheMainJob(t *testing.T) {
 	t.Parallel()
 	job, again := t.TempDir(), t.TempDir()
-	dist := "make -s dist VERSION=1.2.3 PLATFORMS=" + runtime.GOOS + "/" + runtime.GOARCH
+	dist := "make -s dist VERSION=1.2.3 PLATFORMS=" + runtime.GOOS + "/" + runtime.GOARCH + ownArchOnly
 	sh(t, repoRoot, dist, "DIST="+job+"/release")
 	sh(t, repoRoot, "umask 077; "+dist, "DIST="+again, "TZ=Asia/Tokyo")
 	equal(t, "SHA256SUMS", readFile(t, again+"/SHA256SUMS"), readFile(t, job+"/release/SHA256SUMS"))
@@ -62,23 +62,18 @@ func TestPackagedArchivesAreReproducibleAndRunTheMainJob(t *testing.T) {
 		equal(t, testOnly+" is linked in", strings.Contains(linked, testOnly), false)
 	}
 
-	equal(t, "the binaries for --ssh", binariesBeside(t, program), otherLinux)
 	runsTheConcourseTask(t, job)
 }
 
-// otherLinux is what --ssh needs beside a program for this machine, which can send itself.
-var otherLinux = map[string]string{"amd64": "linux-arm64:EM_AARCH64", "arm64": "linux-amd64:EM_X86_64"}[runtime.GOARCH]
+// A build for another architecture takes minutes, so these tests make none. .ci/run checks those.
+const ownArchOnly = " DIRECTOR_ARCHS=" + runtime.GOARCH
 
-func binariesBeside(t *testing.T, program string) string {
-	paths, _ := filepath.Glob(program + "-*")
-	var found []string
-	for _, path := range paths {
-		file, err := elf.Open(path)
-		must(t, err)
-		found = append(found, strings.TrimPrefix(path, program+"-")+":"+file.Machine.String())
-		file.Close()
-	}
-	return strings.Join(found, " ")
+func TestPackagedBinaryBesideAMacsRunsOnTheDirector(t *testing.T) {
+	s := foundingOverSSH(t)
+	folder := t.TempDir()
+	sh(t, repoRoot, "VERSION=1.2.3"+ownArchOnly+" scripts/build-for-directors darwin/arm64 "+folder)
+	out := s.operator.run(10, "check --ssh-binary", folder+"/bosh-dns-repair-linux-"+runtime.GOARCH)
+	out.says(`"tool_version": "1.2.3"`)
 }
 
 func runsTheConcourseTask(t *testing.T, job string) {
@@ -102,9 +97,8 @@ func runsTheConcourseTask(t *testing.T, job string) {
 func TestPackagedByMakeInstall(t *testing.T) {
 	t.Parallel()
 	root := t.TempDir()
-	sh(t, repoRoot, "make -s install VERSION=1.2.3 BINARY="+root+"/built DESTDIR="+root)
+	sh(t, repoRoot, "make -s install VERSION=1.2.3 BINARY="+root+"/built DESTDIR="+root+ownArchOnly)
 	contains(t, readFile(t, root+"/usr/local/share/man/man1/bosh-dns-repair.1"), "COMMANDS", "EXIT STATUS")
-	equal(t, "the binaries for --ssh", binariesBeside(t, root+"/usr/local/bin/bosh-dns-repair"), otherLinux)
 	runsTheMainJob(t, root+"/usr/local/bin/bosh-dns-repair", "1.2.3")
 }
 

@@ -25,7 +25,13 @@ func TestSSHRepairsTheFoundingCaseBySavedPlan(t *testing.T) {
 	const plan = `my "plan" $(touch hacked) 'x'.json`
 	s.operator.run(10, "repair --out", plan).says(`my \"plan\" $(touch hacked)`)
 	contains(t, readFile(t, filepath.Join(s.home, plan)), "bosh-dns-repair/plan")
-	id := s.operator.run(0, "repair -n --plan", plan).verdict("recovered").JournalID
+	const reason = "INC-7: it's $(broken)"
+	id := s.operator.run(0, "repair -n --plan", plan, "--reason", reason).verdict("recovered").JournalID
+	s.operator.run(0, "show", id).says(reason)
+	logins := s.server.Logins()
+	s.operator.run(0, "show", plan).says("5418")
+	s.operator.run(0, "explain null-version")
+	equal(t, "logins for what is local", s.server.Logins(), logins)
 	equal(t, "the row", s.blobless(), "5418 5418 NULL")
 
 	machine, err := os.Hostname()
@@ -58,12 +64,27 @@ func TestSSHPrintsWhatTheVMWould(t *testing.T) {
 	}
 }
 
+func TestSSHAdviceWorksWhenPasted(t *testing.T) {
+	s := foundingOverSSH(t)
+	next := s.via(s.target(), "--ssh-option", `SetEnv=NOTE="it's $HOME"`).run(10, "check").Next
+	command := regexp.MustCompile("`(bosh-dns-repair repair[^`]*)`").FindStringSubmatch(next)
+	if command == nil {
+		t.Fatalf("there is no command in %q", next)
+	}
+	paste := s.bare.with("BOSH_NON_INTERACTIVE=true")
+	paste.wrapper = []string{"sh", "-c", command[1]}
+	contains(t, paste.text(0, ""), "recovered")
+	equal(t, "logins", s.server.Logins(), 2)
+	equal(t, "the row", s.blobless(), "5418 5418 NULL")
+}
+
 func TestSSHPublishesAndRestarts(t *testing.T) {
 	s := overSSH(onPostgres(t, fix.V283, fix.Healthy, standin.Options{}))
 	from := s.bare.with("BOSH_DIRECTOR_SSH="+s.target(), "BOSH_DIRECTOR_SSH_KEY="+s.server.KeyFile,
 		"BOSH_DB_URL=postgres://left:over@127.0.0.1:1/bosh")
 	must(t, s.DB.AddTombstone())
 	equal(t, "steps", from.run(0, "repair -n").verdict("recovered").steps(), "publish")
+	equal(t, "steps", from.run(0, "repair -n --publish").verdict("recovered").steps(), "publish")
 
 	s.StopSyncDNS()
 	equal(t, "sync-dns", from.run(10, "check").finds("sync-dns-down:critical").SyncDNS, "stopped")
@@ -103,7 +124,7 @@ func TestSSHUsesFilesWhereTheOperatorIs(t *testing.T) {
 	sh(t, s.home, `sed -i 's/"version":6042/"version":7000/' vms/*`)
 	piped := s.operator
 	piped.wrapper = []string{"sh", "-c", `cat vms/* | "$@"`, "sh"}
-	for _, source := range []string{"-", "/dev/stdin"} {
+	for _, source := range []string{"vms", "-", "/dev/stdin"} {
 		piped.run(10, "check --records", source).says("7000")
 	}
 
