@@ -11,7 +11,7 @@ import (
 
 var domainMismatch = Check{
 	ID: "domain-mismatch",
-	Finds: "A root domain with a capital letter, under which bosh-dns resolves nothing. Also rows of " +
+	Finds: "A root domain with a capital letter, under which no group name or alias resolves. Also rows of " +
 		"`local_dns_records` under another root domain than the configured one, which needs director.yml or the " +
 		"API of v271.3.0 or later. A deployment with a running task is skipped.",
 	Severity: "critical for records under a domain with a capital letter; otherwise warning",
@@ -48,7 +48,7 @@ func capitalDomain(records []namedRecord, configured string) []Finding {
 		return []Finding{{
 			Severity: Warning,
 			Summary:  fmt.Sprintf("The director's root domain, %s, has a capital letter.", configured),
-			Impact:   why + "so the names that the next deploy writes will not resolve.",
+			Impact:   why + "so after the next deploy no group name or alias will resolve.",
 			Next:     lowerIt,
 		}}
 	}
@@ -62,7 +62,7 @@ func capitalDomain(records []namedRecord, configured string) []Finding {
 	return Finding{
 		Severity: Critical,
 		Summary:  recordsAreUnder(records, configured) + ", which has a capital letter.",
-		Impact:   why + "so none of these names resolves.",
+		Impact:   why + "so no group name or alias of these instances resolves.",
 		Next:     next,
 	}.aboutRecords(records)
 }
