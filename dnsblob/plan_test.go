@@ -33,7 +33,7 @@ func TestAPlanSurvivesJSON(t *testing.T) {
 }
 
 func TestPlanJSONKeys(t *testing.T) {
-	const rest = `"steps":[],"highest_row":0,"latest_before":null,"latest_after":null,"names_at_risk":[],"names_unknown":false}`
+	const rest = `"steps":[],"highest_row":0,"latest_before":null,"latest_after":null,"names_at_risk":[],"names_unknown":false,"resend_to":[]}`
 	for want, plan := range map[string]Plan{
 		`{"changes":[],"tombstone":false,` + rest: {},
 		`{"changes":[{"table":"local_dns_blobs","id":5,"before":{"id":5,"blob_id":null,"version":null,"created_at":null,` +

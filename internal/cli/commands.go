@@ -29,17 +29,21 @@ sudo bosh-dns-repair check
 bosh-dns-repair check --json --fail-on critical
 bosh-dns-repair check --snapshot audit/*.json`,
 	}, {
-		name: "repair", summary: "Preview a fix, apply it and prove the recovery", flags: f.repairFlags(), act: r.repair,
+		name: "repair", summary: "Preview a fix, apply it and prove the recovery", act: r.repair,
+		flags: append(f.vmFlagsWithName(), f.repairFlags()...),
 		about: "Shows each change and asks. Then it writes the journal, applies the changes in one transaction, " +
 			"and watches until sync-dns delivers. Exits 14 if that is not seen.",
 		examples: `bosh-dns-repair repair --ssh bbr@DIRECTOR --ssh-key bbr.pem
+bosh-dns-repair repair --ssh bbr@DIRECTOR --vms -d k8s --name master.internal
 sudo bosh-dns-repair repair --out plan.json --reason CHG-1234
 sudo bosh-dns-repair repair -n --plan plan.json`,
 	}, {
 		name: "verify", summary: "Show that sync-dns delivers", act: r.verify,
-		flags: append(f.watchFlags("Give sync-dns work, by two small writes that are put back"), f.recordsFlag()),
+		flags: slices.Concat(f.vmFlagsWithName(), f.watchFlags("Give sync-dns work, by small writes that are put back"),
+			[]cli.Flag{f.recordsFlag()}),
 		about: "Watches until sync-dns has completed a pass and every VM holds the latest version. Exits 14 if that is not seen.",
 		examples: `sudo bosh-dns-repair verify
+bosh-dns-repair verify --ssh bbr@DIRECTOR --vms --name master.internal
 bosh-dns-repair verify -n --probe --allow-lagging 2`,
 	}, {
 		name: "undo", argument: "[ID]", summary: "Reverse the last repair, or a named one", flags: f.undoFlags(), act: r.undo,

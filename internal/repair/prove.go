@@ -15,7 +15,7 @@ import (
 )
 
 // prove verifies the repair, and records the verdict. entry is nil when only an earlier run's proof was missing.
-func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry) error {
+func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry, held []dnsblob.Held) error {
 	left := operatorsStep(*decision.Plan)
 	if decision.Withheld.exists() {
 		left = dnsblob.Step{Kind: dnsblob.Publish}
@@ -23,7 +23,7 @@ func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry
 	verdict := verify.Skipped
 	evidence := []journal.Evidence{}
 	if !j.NoVerify {
-		result := j.watch(ctx, left.Kind)
+		result := j.watch(ctx, left.Kind, held)
 		if result.Failure != nil {
 			return cutShort(result.Failure)
 		}
@@ -70,9 +70,9 @@ func cutShort(failure error) error {
 	return failure
 }
 
-func (j *Job) watch(ctx context.Context, left dnsblob.StepKind) verify.Result {
+func (j *Job) watch(ctx context.Context, left dnsblob.StepKind, held []dnsblob.Held) verify.Result {
 	options := j.Verify
-	options.Held = j.held()
+	options.Held = held
 	options.HeldPredates = true
 	options.StepLeft = left
 	j.Operator.Progress(Progress{Stage: Verifying})

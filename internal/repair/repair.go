@@ -132,7 +132,7 @@ func (j *Job) attempt(ctx context.Context) error {
 	}
 	entry, err := j.carryOut(ctx, decision.work(facts, journal.Repair))
 	if err == nil {
-		err = j.prove(ctx, decision, entry)
+		err = j.prove(ctx, decision, entry, facts.Snapshot.Held)
 	}
 	j.postEvent(ctx, entry)
 	return err
@@ -168,10 +168,11 @@ func (j *Job) look(ctx context.Context, held []dnsblob.Held) (Facts, error) {
 	}
 	j.server = look.Server.ID
 	vm := j.Session.VM
-	return Facts{
+	facts := Facts{
 		Snapshot: look.Snapshot, Now: j.now, seenAt: time.Now(),
 		CanPublish: vm != nil && vm.CanPublish(), CanRestart: vm != nil && vm.HasMonit(),
-	}, nil
+	}
+	return facts, j.Session.AskVMs(ctx, look.Snapshot)
 }
 
 // requireSameServer holds because another server's rows say nothing about those of the plan, or about our writes. It

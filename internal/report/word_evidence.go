@@ -202,14 +202,3 @@ func wordBlob(reason verify.Reason, content dnsblob.Content) string {
 		return "It could not be read, and no VM was seen to download it, so it may be missing."
 	}
 }
-
-func wordVMs(reason verify.Reason, _ verify.Facts) (detail, next string) {
-	switch reason {
-	case verify.VMsNotSeenAgain:
-		return "The files that were given predate the repair, and the VMs were not seen again.", ""
-	case verify.OnlyFilesSeen:
-		return "The files that were given were judged with the tables. The VMs themselves were not asked.", ""
-	default:
-		return "The VMs' own files were not seen. --vms looks at them.", ""
-	}
-}

@@ -27,9 +27,12 @@ func (s State) Result() Result {
 		return result
 	}
 	result.Audit = s.tables.report
+	if s.vms.looks > 0 {
+		result.Audit = s.vms.report
+	}
 	result.Facts = s.facts()
 	result.SawPass = s.pass != noPass
-	result.Evidence = []Evidence{s.tablesEvidence(), s.apiEvidence(), {RulePass, Unseen, NotWatched}}
+	result.Evidence = []Evidence{s.tablesEvidence(), s.apiEvidence(), {RulePass, Unseen, NotWatched}, s.vmsEvidence()}
 	if s.fleet != nil {
 		result.Evidence = []Evidence{s.tablesEvidence(), s.apiEvidence(), s.agentsEvidence(), s.probeEvidence(),
 			s.passEvidence(), s.processEvidence(), s.blobEvidence(), s.vmsEvidence()}
@@ -54,6 +57,7 @@ func (s State) facts() Facts {
 		Crashes: s.process.crashes, NewPIDs: s.process.newPIDs, StepLeft: s.options.StepLeft, Timeout: s.options.Timeout,
 	}
 	facts.Content.Zone = nil
+	facts.Look = s.vms.VMFacts
 	facts.SeesProcess = s.process.inSight()
 	facts.NewestVersion = s.tables.snapshot.NewestVersion()
 	if s.fleet != nil {

@@ -63,4 +63,11 @@ const (
 	VMsNotSeen
 	VMsNotSeenAgain
 	OnlyFilesSeen
+	VMsNotAsked
+	VMsHaveFinding
+	ResolversSilent
+	VMsBehind
+	VMsUnreached
+	NoVMSeen
+	VMsAnswer
 )

@@ -62,6 +62,7 @@ type Facts struct {
 	Finding       *dnsblob.Finding // the worst that rules out a recovery
 	Content       dnsblob.Content  // without its zone
 	API           APIReading
+	Look          VMFacts
 	// Version is what the VMs that were watched had to acknowledge.
 	Version      int64
 	VMs, Lagging int

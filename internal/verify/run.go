@@ -24,6 +24,7 @@ type watcher struct {
 // Whatever happens, it puts back what the probe changed.
 func Run(ctx context.Context, s *session.Session, options Options, progress func(Progress)) Result {
 	began := time.Now()
+	options.AsksVMs = s.AsksVMs()
 	w := watcher{session: s, options: options, progress: progress, listener: newListener(s.VM)}
 	state := Start(options, w.listener.read(ctx))
 	for state.Phase != Done {
@@ -51,6 +52,8 @@ func (w watcher) observe(ctx context.Context, state State) (seen Observation) {
 		seen.Glance, seen.Failure = w.look(ctx)
 	case Probing:
 		seen.Receipt, seen.Failure = w.write(ctx, state.Order)
+	case AskingVMs:
+		seen.VMs, seen.Failure = w.askVMs(ctx, state.probe.lowered(nil))
 	case Resting:
 		w.progress(state.Progress())
 		seen.Failure = w.listener.rest(ctx, state.Rest, state.pass == noPass)
@@ -67,6 +70,18 @@ func (w watcher) audit(ctx context.Context, lowered store.Lowered) (*Audit, erro
 	}
 	lowered.UndoIn(look.Snapshot)
 	return &Audit{Look: look, Report: dnsblob.Audit(look.Snapshot)}, nil
+}
+
+func (w watcher) askVMs(ctx context.Context, lowered store.Lowered) (*Audit, error) {
+	audit, err := w.audit(ctx, lowered)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.session.AskVMs(ctx, audit.Snapshot); err != nil {
+		return nil, err
+	}
+	audit.Report = dnsblob.Audit(audit.Snapshot)
+	return audit, nil
 }
 
 func (w watcher) look(ctx context.Context) (*Glance, error) {

@@ -11,7 +11,8 @@ import (
 // Phase says what the watch does next.
 type Phase int
 
-// A watch goes Opening, AskingAPI, then round Looking, Probing, ReadingBack, Confirming and Resting until Done.
+// A watch goes Opening, AskingAPI, then round Looking, Probing, ReadingBack, Confirming and Resting.
+// With --vms it is AskingVMs last. Then it is Done.
 const (
 	Opening     Phase = iota // audit, until the row that sync-dns sends has a blob
 	AskingAPI                // compare the API's VMs with the database's, once
@@ -20,6 +21,7 @@ const (
 	ReadingBack              // look again at once: a marker counts only if it has been seen
 	Confirming               // audit again, since that could end the watch
 	Resting
+	AskingVMs // with --vms, take a fresh look at them
 	Done
 )
 
@@ -31,6 +33,8 @@ type Options struct {
 	// Held is what VMs are known to hold. HeldPredates is set when that was before a repair.
 	Held         []dnsblob.Held
 	HeldPredates bool
+	// AsksVMs makes a fresh look at the deployed VMs part of the verdict.
+	AsksVMs bool
 	// StepLeft is a step that the repair left to the operator, if any. That rules out a recovery.
 	StepLeft dnsblob.StepKind
 	// Seed picks the agents to probe, and names the markers.
@@ -58,6 +62,7 @@ type State struct {
 	process process
 	probe   probe
 	pass    pass
+	vms     vms
 	// server is where the proof so far was read.
 	server  store.Server
 	standby bool
@@ -83,6 +88,7 @@ type Observation struct {
 	Audit   *Audit
 	API     *APIReading
 	Glance  *Glance
+	VMs     *Audit   // with a fresh look at the deployed VMs
 	Receipt *Receipt // may come with a Failure, for the writes before it
 
 	// Process is read after the rest, so that a crash in between cancels what the database showed.

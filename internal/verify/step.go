@@ -29,6 +29,8 @@ func Step(s State, seen Observation) State {
 		s.standby = s.standby || seen.API.fromStandby
 	case seen.Glance != nil:
 		s = s.looked(*seen.Glance)
+	case seen.VMs != nil:
+		s = s.askedVMs(*seen.VMs)
 	}
 	s = s.listened(seen.Process)
 	if seen.Failure != nil {
@@ -39,7 +41,7 @@ func Step(s State, seen Observation) State {
 
 func (s State) failed(err error) State {
 	s.failures++
-	if fault.Is(err, fault.Interrupted) || s.failures == mostFailuresInARow || s.lastRound {
+	if fault.Is(err, fault.Interrupted) || s.failures == mostFailuresInARow || s.lastRound || s.Phase == AskingVMs {
 		s.failure = err
 		return s.enter(Done)
 	}
@@ -63,10 +65,19 @@ func (s State) advance() State {
 		return s.afterLook()
 	case Confirming:
 		if s.hopeless() || s.passIsOutOfSight() || s.delivered() && s.tablesEvidence().Status == Passed {
-			return s.enter(Done)
+			return s.conclude()
 		}
 		return s.rest(restAfterAudit)
+	case AskingVMs:
+		if s.deservesSecondLook() {
+			s.Rest = reloadTime
+			return s.enter(Resting)
+		}
+		return s.enter(Done)
 	case Resting:
+		if s.vms.looks > 0 {
+			return s.enter(AskingVMs)
+		}
 		s.lastRound = s.elapsed >= s.options.Timeout
 		if s.fleet == nil {
 			return s.enter(Opening)
@@ -103,11 +114,19 @@ func (s State) afterLook() State {
 // rest ends a round that went without a failure.
 func (s State) rest(length time.Duration) State {
 	if s.lastRound {
-		return s.enter(Done)
+		return s.conclude()
 	}
 	s.failures = 0
 	s.Rest = max(0, min(length, s.options.Timeout-s.elapsed))
 	return s.enter(Resting)
+}
+
+// conclude ends the watch of the director. The VMs come last, when it has had its time to deliver to them.
+func (s State) conclude() State {
+	if s.options.AsksVMs && s.fleet != nil && !s.hopeless() {
+		return s.enter(AskingVMs)
+	}
+	return s.enter(Done)
 }
 
 func (s State) enter(phase Phase) State {

@@ -14,6 +14,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
 var (
@@ -38,6 +39,7 @@ type bench struct {
 	hidesWrites, refusesWrites bool
 	process                    ProcessReading
 	api                        APIReading
+	deployed                   []vmfacts.VM
 	damage                     func(*dnsblob.Snapshot)
 }
 
@@ -73,6 +75,9 @@ func (b *bench) observe() (seen Observation) {
 	switch b.state.Phase {
 	case Opening, Confirming:
 		seen.Audit = &Audit{Look: session.Look{Snapshot: s, Server: b.server}, Report: dnsblob.Audit(s)}
+	case AskingVMs:
+		s.VMs = &vmfacts.Look{VMs: b.deployed}
+		seen.VMs = &Audit{Look: session.Look{Snapshot: s, Server: b.server}}
 	case AskingAPI:
 		seen.API = new(b.api)
 	case Looking, ReadingBack:
@@ -149,6 +154,14 @@ func (b *bench) log(events ...dnsblob.LogEvent) { b.process.Events = events }
 
 func TestWhatEachHistoryComesTo(t *testing.T) {
 	probing, onVM := Options{Probe: true}, ProcessReading{HasLog: true, LogShowsPasses: true, PID: 100}
+	asking := Options{Probe: true, AsksVMs: true}
+	holding := func(version int64) vmfacts.VM {
+		var vm vmfacts.VM
+		vm.Records.State, vm.Records.Version = vmfacts.FileRead, version
+		return vm
+	}
+	unseen := func(cause vmfacts.Cause) vmfacts.VM { return vmfacts.VM{Unseen: &vmfacts.Unseen{Cause: cause}} }
+	passTo := func(vms ...vmfacts.VM) func(*bench) { return func(b *bench) { b.pass(); b.deployed = vms } }
 	for name, c := range map[string]struct {
 		options       Options
 		process       ProcessReading
@@ -243,6 +256,14 @@ func TestWhatEachHistoryComesTo(t *testing.T) {
 		"nothing is published": {
 			before:  func(b *bench) { b.damage = func(s *dnsblob.Snapshot) { s.Blobs, s.Instances = nil, nil } },
 			verdict: Unproven, reason: NothingPublished,
+		},
+		"the VMs hold it":                         {options: asking, after: passTo(holding(7), unseen(vmfacts.Windows)), verdict: Recovered, reason: VMsAnswer},
+		"a VM's file is not what it acknowledged": {options: asking, after: passTo(holding(7), holding(6)), verdict: Failed, reason: VMsBehind},
+		"a VM cannot be asked":                    {options: asking, after: passTo(holding(7), unseen("other")), verdict: Unproven, reason: VMsUnreached},
+		"no VM can be asked":                      {options: asking, after: passTo(unseen(vmfacts.Windows)), verdict: Unproven, reason: NoVMSeen},
+		"a file that arrives just after a repair": {
+			options: Options{Probe: true, AsksVMs: true, HeldPredates: true}, verdict: Recovered, reason: VMsAnswer,
+			after: func(b *bench) { passTo(holding(6))(b); b.round(); passTo(holding(7))(b) },
 		},
 		"a step is left": {options: Options{StepLeft: dnsblob.Publish}, verdict: Failed, reason: StepIsLeft},
 		"the API lists a VM that the tables lack": {

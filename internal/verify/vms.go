@@ -2,12 +2,78 @@ package verify
 
 import (
 	"slices"
+	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
+
+// bosh-dns looks at its file once a second.
+const reloadTime = 2 * time.Second
+
+// vms is the last look at the deployed VMs.
+type vms struct {
+	looks  int
+	report dnsblob.Report
+	VMFacts
+}
+
+// VMFacts are what that look showed, each VM by its instance.
+type VMFacts struct {
+	Seen                      int
+	Behind, Silent, Unreached []string
+	Names                     []string
+	// Finding is the worst that rules out a recovery, and Advice is the worst that names any of the VMs above.
+	Finding, Advice *dnsblob.Finding
+}
+
+func (s State) askedVMs(audit Audit) State {
+	s.standby = s.standby || audit.Server.Standby
+	facts := VMFacts{Names: audit.VMs.Names}
+	for _, vm := range audit.VMs.VMs {
+		if vm.Unseen != nil {
+			if vm.Unseen.Cause != vmfacts.Windows {
+				facts.Unreached = append(facts.Unreached, vm.Instance)
+			}
+			continue
+		}
+		facts.Seen++
+		if vm.Records.State != vmfacts.FileRead || vm.Records.Version < s.fleet.version {
+			facts.Behind = append(facts.Behind, vm.Instance)
+		}
+		if vm.BoshDNS != nil && !vm.BoshDNS.Answers() {
+			facts.Silent = append(facts.Silent, vm.Instance)
+		}
+	}
+	facts.Finding = tables{report: audit.Report}.lastingFinding()
+	facts.Advice = firstNaming(audit.Report.Findings, slices.Concat(facts.Silent, facts.Behind, facts.Unreached))
+	s.vms = vms{looks: s.vms.looks + 1, report: audit.Report, VMFacts: facts}
+	return s
+}
+
+func firstNaming(findings []dnsblob.Finding, instances []string) *dnsblob.Finding {
+	slices.Sort(instances)
+	for _, finding := range findings {
+		for _, instance := range finding.Instances {
+			if _, named := slices.BinarySearch(instances, instance); named {
+				return &finding
+			}
+		}
+	}
+	return nil
+}
+
+// deservesSecondLook allows for a bosh-dns that has only just been given its file. Each look costs tasks and logins.
+func (s State) deservesSecondLook() bool {
+	justDelivered := s.options.HeldPredates || s.fleet.downloaded
+	return s.vms.looks == 1 && justDelivered && s.delivered() && s.vmsEvidence().Status == Broken
+}
 
 // vmsEvidence says how far the proof reaches beyond the acknowledgements.
 func (s State) vmsEvidence() Evidence {
+	if s.options.AsksVMs {
+		return s.lookEvidence()
+	}
 	switch {
 	case !slices.ContainsFunc(s.options.Held, func(held dnsblob.Held) bool { return len(held.Holders) > 0 }):
 		return Evidence{RuleVMs, NotUsed, VMsNotSeen}
@@ -15,6 +81,25 @@ func (s State) vmsEvidence() Evidence {
 		return Evidence{RuleVMs, NotUsed, VMsNotSeenAgain}
 	}
 	return Evidence{RuleVMs, NotUsed, OnlyFilesSeen}
+}
+
+func (s State) lookEvidence() Evidence {
+	look := s.vms
+	switch {
+	case look.looks == 0:
+		return Evidence{RuleVMs, Unseen, VMsNotAsked}
+	case look.Finding != nil:
+		return Evidence{RuleVMs, Broken, VMsHaveFinding}
+	case len(look.Silent) > 0:
+		return Evidence{RuleVMs, Broken, ResolversSilent}
+	case len(look.Behind) > s.options.AllowLagging:
+		return Evidence{RuleVMs, Broken, VMsBehind}
+	case len(look.Unreached) > 0:
+		return Evidence{RuleVMs, Unseen, VMsUnreached}
+	case look.Seen == 0:
+		return Evidence{RuleVMs, Unseen, NoVMSeen}
+	}
+	return Evidence{RuleVMs, Passed, VMsAnswer}
 }
 
 // held returns what an audit may take VMs to hold. Of a file from before the repair only the version still counts,

@@ -200,6 +200,17 @@ func (o output) skips(check string) bool {
 	return slices.ContainsFunc(o.Skipped, func(skip struct{ Check, Reason string }) bool { return skip.Check == check })
 }
 
+// needVMs are the checks that only a look at the deployed VMs can make.
+const needVMs = "vm-records vm-resolver vm-lookup alias-broken vm-unreachable"
+
+func (o output) skipped() string {
+	var list []string
+	for _, skip := range o.Skipped {
+		list = append(list, skip.Check)
+	}
+	return strings.Join(list, " ")
+}
+
 func (o output) steps() string {
 	var list []string
 	for _, step := range o.Plan.Steps {

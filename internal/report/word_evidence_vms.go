@@ -1,0 +1,48 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
+
+func wordVMs(reason verify.Reason, facts verify.Facts) (detail, next string) {
+	look := facts.Look
+	next = "Run `bosh-dns-repair check --vms`."
+	if look.Advice != nil {
+		next = look.Advice.Next
+	}
+	some := func(instances []string) string { return words.Count(len(instances), "VM") }
+	switch reason {
+	case verify.VMsNotSeen:
+		return "The VMs' own files were not seen. --vms looks at them.", ""
+	case verify.VMsNotSeenAgain:
+		return "The files that were given predate the repair, and the VMs were not seen again.", ""
+	case verify.OnlyFilesSeen:
+		return "The files that were given were judged with the tables. The VMs themselves were not asked.", ""
+	case verify.VMsNotAsked:
+		return "The VMs were not asked, since the director's side is at fault.", next
+	case verify.VMsHaveFinding:
+		return look.Finding.Check + ": " + look.Finding.Summary, look.Finding.Next
+	case verify.ResolversSilent:
+		return "bosh-dns does not answer on " + some(look.Silent) + ": " + words.List(look.Silent) + ".", next
+	case verify.VMsBehind:
+		return fmt.Sprintf("Version %d is not on %s: %s.", facts.Version, some(look.Behind), words.List(look.Behind)), next
+	case verify.VMsUnreached:
+		return some(look.Unreached) + " could not be asked: " + words.List(look.Unreached) + ".", next
+	case verify.NoVMSeen:
+		return "No VM could be asked.", "Choose Linux VMs with --deployment or --instance, or leave out --vms."
+	default:
+		return wordHealthyVMs(look, facts.Version), ""
+	}
+}
+
+func wordHealthyVMs(look verify.VMFacts, version int64) string {
+	detail := fmt.Sprintf("%d of %s asked %s version %d.", look.Seen-len(look.Behind), words.Count(look.Seen, "VM"),
+		words.Pick(look.Seen, "holds", "hold"), version)
+	if len(look.Names) > 0 {
+		detail += " " + words.List(look.Names) + words.Pick(len(look.Names), " resolves", " resolve") + " on each."
+	}
+	return detail
+}
