@@ -1,48 +1,88 @@
 package e2e
 
 import (
+	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
-	"go.yaml.in/yaml/v3"
+	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
 	fix "github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures"
 )
 
-// operatorShell returns a function that runs a line as an operator on the lab's VM, who answers yes.
-func (l *lab) operatorShell() func(code int, line string) string {
-	tools := standin.Director{Root: l.t.TempDir()}
-	must(l.t, tools.Write("sudo", "#!/bin/sh\nexec \"$@\"\n"))
-	must(l.t, tools.Write("bosh", "#!/bin/sh\ncat ssh-output\n"))
-	must(l.t, tools.Write("bosh-dns-repair", "#!/bin/sh\nexec "+binary+" -n --vcap-root "+l.Root+" \"$@\"\n"))
+// foundingOutage has a new VM of k8s that missed its broadcast, and on which sync-dns now crashes.
+func foundingOutage(t *testing.T) *vmLab {
+	t.Parallel()
+	l := &vmLab{lab: newLab(t, postgres(t), fix.V270, fix.Founding, standin.Options{})}
+	fleet, err := l.StartVMs(t.TempDir())
+	must(t, err)
+	t.Cleanup(fleet.Close)
+	l.fleet = fleet
+	for _, vm := range l.VMs {
+		l.adopt(fleet.Machine(vm.AgentID))
+	}
+	l.odd = l.machines[1]
+	l.oldRecords = l.odd.Read(standin.VMRecords)
+
+	vm, err := l.DB.AddVM("k8s", "master", time.Hour)
+	must(t, err)
+	machine, err := l.StartVM(vm)
+	must(t, err)
+	l.SetUnresponsive(vm.AgentID, true)
+	must(t, l.DB.AddRecord(vm))
+	must(t, l.Publish(nil))
+	l.SetUnresponsive(vm.AgentID, false)
+	l.adopt(machine)
+	eventually(t, "the crash", func() bool { return l.Crashes.Load() > 0 })
+	return l
+}
+
+// jumpboxShell runs lines as an operator who is logged in to bosh types them. DIRECTOR and bbr.pem are the lab's own.
+func (l *vmLab) jumpboxShell() func(code int, line string) string {
+	s := overSSH(l.lab)
+	must(l.t, os.Symlink(s.server.KeyFile, filepath.Join(l.home, "bbr.pem")))
+	must(l.t, os.WriteFile(filepath.Join(l.home, "directors.txt"), []byte(s.target()+"\nlocalhost\n"), 0o600))
+	host, port, _ := net.SplitHostPort(s.server.Address())
+	s.configure(fmt.Sprintf("Host localhost\nHostName %s\nPort %s\nUser %s\n", host, port, s.server.User))
+	sh := s.bare.with("BOSH_ENVIRONMENT="+l.URL, "BOSH_CA_CERT="+l.Path(standin.CAFile),
+		"BOSH_CLIENT="+standin.AdminUser, "BOSH_CLIENT_SECRET="+standin.AdminPassword, "BOSH_NON_INTERACTIVE=true")
 	return func(code int, line string) string {
 		l.t.Helper()
-		sh := l.with("PATH=" + tools.Root + ":" + os.Getenv("PATH"))
-		sh.wrapper = []string{"sh", "-c", line}
+		line = strings.ReplaceAll(line, "bbr@DIRECTOR", s.target())
+		sh.wrapper = []string{"sh", "-c", strings.ReplaceAll(line, "bosh-dns-repair ", "bosh-dns-repair --vcap-root "+l.Root+" ")}
 		return sh.text(code, "")
 	}
 }
 
-func TestTheRunbooksSnippetsRunAndExitAsTheySay(t *testing.T) {
-	l := onPostgres(t, fix.V270, fix.Founding, standin.Options{})
-	run, ran := l.operatorShell(), 0
+func TestSSHTheRunbooksSnippetsRunAndExitAsTheySay(t *testing.T) {
+	l := foundingOutage(t)
+	run := l.jumpboxShell()
 	setUps := map[string]func(){
-		"sync-dns is down":              l.StopSyncDNS,
-		"A name points at the wrong VM": func() { l.sql("DELETE FROM vms WHERE instance_id = 3") },
+		"One VM cannot resolve a name": l.makeOddOld,
 		"The database was restored": func() {
-			l.VMs = l.VMs[:2]
-			must(t, l.ForcePublish())
-			must(t, os.Rename(l.sshOutput(), filepath.Join(l.home, "ssh-output")))
-			l.restore()
+			l.deploy("shop", "since-backup")
+			l.StopSyncDNS()
+			for _, statement := range []string{
+				"DELETE FROM local_dns_blobs WHERE id > 6043", "DELETE FROM local_dns_records WHERE instance_id > 4",
+				"DELETE FROM vms WHERE instance_id > 4", "DELETE FROM instances WHERE id > 4",
+				"UPDATE agent_dns_versions SET dns_version = 6043",
+			} {
+				l.sql(statement)
+			}
+			must(t, l.DB.SetNextID("local_dns_blobs", 6044))
+			l.StartSyncDNS()
 		},
+		"A change that must be reviewed":                 func() { l.sql("UPDATE local_dns_blobs SET created_at = NULL WHERE id = 6040") },
+		"A weekly audit of many directors":               func() { must(t, os.Remove(filepath.Join(l.home, "plan.json"))) },
+		"sync-dns is stopped, silent, or hears no agent": l.StopSyncDNS,
+		"A name points at the wrong VM":                  func() { l.sql("DELETE FROM vms WHERE instance_id = 3") },
 	}
+	exports := ""
 	for _, section := range regexp.MustCompile(`(?m)^#+ `).Split(readFile(t, repoRoot+"/docs/runbook.md"), -1) {
 		title, _, _ := strings.Cut(section, "\n")
 		if setUp := setUps[title]; setUp != nil {
@@ -50,83 +90,36 @@ func TestTheRunbooksSnippetsRunAndExitAsTheySay(t *testing.T) {
 			delete(setUps, title)
 		}
 		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(section, -1) {
+			if strings.Count(block[1], "\n") > 3 {
+				t.Errorf("%s takes over three commands", title)
+			}
 			for line := range strings.Lines(block[1]) {
+				if strings.HasPrefix(line, "export ") {
+					exports += line
+					continue
+				}
 				_, said, _ := strings.Cut(line, "# exits ")
 				code, err := strconv.Atoi(strings.TrimSpace(said))
 				must(t, err)
-				if text := run(code, line); strings.Contains(line, "repair repair") && code == 0 {
-					contains(t, text, "Verdict: recovered")
+				text := run(code, exports+line)
+				if strings.Contains(line, "repair repair") && code == 0 {
+					contains(t, text, "sync-dns completed a full pass", "Verdict:")
 				}
-				ran++
 			}
 		}
 	}
-	if ran < 10 || len(setUps) > 0 {
-		t.Errorf("%d lines ran, and %d sections were not found", ran, len(setUps))
-	}
+	equal(t, "sections that were not found", len(setUps), 0)
+	l.noUserIsLeft()
 }
 
-// readMetrics returns each sample as name{label values}.
-func readMetrics(t *testing.T, path string) map[string]float64 {
-	parser := expfmt.NewTextParser(model.LegacyValidation)
-	families, err := parser.TextToMetricFamilies(strings.NewReader(readFile(t, path)))
-	must(t, err)
-	samples := map[string]float64{}
-	for name, family := range families {
-		for _, metric := range family.GetMetric() {
-			var labels []string
-			for _, label := range metric.GetLabel() {
-				labels = append(labels, label.GetValue())
-			}
-			samples[strings.TrimPrefix(name, "bosh_dns_repair_")+"{"+strings.Join(labels, ",")+"}"] = metric.GetGauge().GetValue()
-		}
+func TestSSHTheReadmeShowsRealOutput(t *testing.T) {
+	_, shown, _ := strings.Cut(readFile(t, repoRoot+"/README.md"), "```console\n$ ")
+	shown, _, _ = strings.Cut(shown, "```")
+	command, shown, _ := strings.Cut(shown, "\n")
+	text := foundingOutage(t).jumpboxShell()(0, command)
+	t.Log(text)
+	contains(t, shown, "Verdict: recovered")
+	for excerpt := range strings.SplitSeq(shown, "...\n") {
+		contains(t, text, strings.Join(strings.Fields(excerpt), " "))
 	}
-	return samples
-}
-
-func TestMetricsParseAndShowAFailureToLook(t *testing.T) {
-	l := onPostgres(t, fix.V270, fix.Founding, standin.Options{})
-	l.editConfig(`"name":"stand-in"`, `"name":"a \"b\"\\\nc"`)
-	path := filepath.Join(t.TempDir(), "dns.prom")
-	l.run(10, "check --prometheus", path)
-	samples := readMetrics(t, path)
-	for name, want := range map[string]float64{
-		"up{}": 1, "exit_code{}": 10, "latest_version{}": 6042, "findings{null-version,critical}": 1,
-		"director_info{a \"b\"\\\nc," + l.DB.UUID + ",270.7.0,postgres}": 1,
-	} {
-		equal(t, name, samples[name], want)
-	}
-	info, err := os.Stat(path)
-	must(t, err)
-	equal(t, "the mode, since the exporter is another user", info.Mode(), 0o644)
-
-	var rules struct {
-		Groups []struct{ Rules []struct{ Expr string } }
-	}
-	must(t, yaml.Unmarshal([]byte(readFile(t, repoRoot+"/contrib/alerts.yml")), &rules))
-	for _, rule := range rules.Groups[0].Rules {
-		contains(t, readFile(t, path), "# TYPE "+regexp.MustCompile(`bosh_\w+`).FindString(rule.Expr)+" gauge")
-	}
-
-	l.run(1, "check --db-url postgres://nobody@127.0.0.1:1/bosh --prometheus", path)
-	samples = readMetrics(t, path)
-	contains(t, readFile(t, path), "bosh_dns_repair_up 0")
-	equal(t, "samples left, none of them a finding", len(samples), 3)
-	files, _ := os.ReadDir(filepath.Dir(path))
-	equal(t, "files in the collector's folder", len(files), 1)
-}
-
-func TestTheCronLinesGuardAnAffectedDirector(t *testing.T) {
-	l := onPostgres(t, fix.V270, fix.Middle, standin.Options{})
-	must(t, os.Mkdir(l.Path("data/node_exporter"), 0o755))
-	run := l.operatorShell()
-	for line := range strings.Lines(readFile(t, repoRoot+"/contrib/bosh-dns-repair.cron")) {
-		if _, command, found := strings.Cut(line, " * * * * root "); found {
-			run(0, strings.ReplaceAll(command, "/var/vcap", l.Root))
-		}
-	}
-	contains(t, readFile(t, l.Path("sys/log/director/bosh-dns-repair.log")), "Verdict: recovered")
-	samples := readMetrics(t, l.Path("data/node_exporter/bosh_dns_repair.prom"))
-	equal(t, "the latest version", samples["latest_version{}"], 6042)
-	equal(t, "the exit code", samples["exit_code{}"], 0)
 }

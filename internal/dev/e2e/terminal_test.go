@@ -134,12 +134,3 @@ func TestTextMatchesTheGoldenFiles(t *testing.T) {
 	show("verify-500-lagging", large.jumpbox(), 14, "verify --timeout 1ms")
 	equal(t, "instances in JSON", len(large.jumpbox().run(10, "check").Findings[0].Instances), 500)
 }
-
-func TestTheReadmeShowsRealOutput(t *testing.T) {
-	_, shown, _ := strings.Cut(readFile(t, repoRoot+"/README.md"), "$ sudo bosh-dns-repair repair -n\n")
-	shown, _, _ = strings.Cut(shown, "```")
-	contains(t, shown, "Verdict: recovered")
-	for excerpt := range strings.SplitSeq(shown, "...\n") {
-		contains(t, readFile(t, "testdata/repair.txt"), strings.Join(strings.Fields(excerpt), " "))
-	}
-}
