@@ -13,12 +13,14 @@ func (r *run) trace(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	r.flags.where.VMs.Names = []string{name}
 	result, err := trace.Run(ctx, name, trace.Options{
 		Where:      r.flags.where,
 		Held:       held,
 		AliasFiles: r.flags.aliases.Value(),
 		Resolver:   r.flags.resolver,
 		Connect:    r.connect,
+		LookAtVMs:  r.lookAtVMs,
 	})
 	if err != nil {
 		return err

@@ -45,6 +45,8 @@ func (r reply) String() string {
 
 func (t *tracer) resolverStage(heard *reply) Stage {
 	switch {
+	case t.resolver == "" && t.look != nil:
+		return skipped(StageResolver, "Each VM's own was asked instead.")
 	case t.resolver == "":
 		return skipped(StageResolver, "No query was sent. Pass --resolver to send one.")
 	case heard == nil:
@@ -123,6 +125,8 @@ func (t *tracer) upstreamStage(heard []reply) []Stage {
 		return []Stage{lost(name,
 			"The handler for "+t.expected.Domain+" denies every name below it, with "+string(t.expected.Code)+".",
 			"If that is not meant, remove the handler from the manifest or runtime config, and deploy.")}
+	case t.look != nil:
+		return nil // the VMs have asked them
 	case name == StageRecursors && t.own.NoRecursors:
 		return []Stage{skipped(name, "bosh-dns has disable_recursors set, so the VM's other nameservers get the name.")}
 	case len(heard) == 0 && t.own.Here:
@@ -163,7 +167,7 @@ func (t *tracer) adviceOnDeadUpstream(stage StageName) string {
 	case StageResolved:
 		return "On the VM, run `resolvectl status`, and check that it can reach the servers that it lists."
 	default:
-		return "Check that this VM can reach them. They come from bosh-dns's `recursors`, or else from the network's " +
+		return "Check that the VM can reach its recursors. They come from bosh-dns's `recursors`, or else from the network's " +
 			"`dns` in the cloud config. Programs may see NXDOMAIN meanwhile."
 	}
 }

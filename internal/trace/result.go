@@ -23,6 +23,7 @@ const (
 	StageHandler   StageName = "handler"
 	StageRecursors StageName = "recursors"
 	StageResolved  StageName = "systemd-resolved"
+	StageVMs       StageName = "vms"
 )
 
 // Status is what a stage shows.
@@ -43,6 +44,8 @@ type Stage struct {
 	Addresses []string  `json:"addresses"`
 	// Outcome is how a server answered, such as "timeout" or "nxdomain".
 	Outcome string `json:"outcome,omitempty"`
+	// Instances are the VMs that a line of StageVMs is about.
+	Instances []string `json:"instances,omitempty"`
 
 	next  string
 	check string // the finding that next comes from, if any

@@ -8,6 +8,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/records"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
 // Options is what the operator gave.
@@ -18,6 +19,8 @@ type Options struct {
 	Resolver   string
 	// Connect is called only if Where names a database.
 	Connect func(context.Context) (*session.Session, error)
+	// LookAtVMs is called in its place if Where asks for the VMs. Either way, the name must be their only one.
+	LookAtVMs func(context.Context, []dnsblob.Held) (*dnsblob.Snapshot, error)
 }
 
 // sources are what there is to look at. snapshot and tables are nil away from the director's database.
@@ -30,6 +33,9 @@ type sources struct {
 	jobsKnown bool
 	own       ownVM
 	resolver  string
+	// look is nil without --vms. onlyVMs is the snapshot that holds it, if there is no database.
+	look    *vmfacts.Look
+	onlyVMs *dnsblob.Snapshot
 }
 
 func gather(ctx context.Context, options Options) (seen sources, err error) {
@@ -45,7 +51,7 @@ func gather(ctx context.Context, options Options) (seen sources, err error) {
 		return seen, err
 	}
 	root := options.Where.VcapRoot()
-	if isDeployedVM(options.Where) {
+	if !options.Where.VMs.Ask && isDeployedVM(options.Where) {
 		if err := seen.readOwnVM(root); err != nil {
 			return seen, err
 		}
@@ -54,6 +60,13 @@ func gather(ctx context.Context, options Options) (seen sources, err error) {
 	}
 	if options.Where.NamesDatabase() {
 		err = seen.readDirector(ctx, options)
+		return seen, err
+	}
+	if options.Where.VMs.Ask {
+		seen.onlyVMs, err = options.LookAtVMs(ctx, seen.held)
+		if err == nil {
+			seen.enterLook(seen.onlyVMs)
+		}
 		return seen, err
 	}
 	if len(seen.held) == 0 && seen.resolver == "" {
@@ -74,7 +87,19 @@ func (s *sources) readDirector(ctx context.Context, options Options) error {
 		return err
 	}
 	s.tables, err = open.Store.Zone(ctx, s.snapshot)
-	return err
+	if err != nil {
+		return err
+	}
+	if err := open.AskVMs(ctx, s.snapshot); err != nil {
+		return err
+	}
+	s.enterLook(s.snapshot)
+	return nil
+}
+
+func (s *sources) enterLook(snapshot *dnsblob.Snapshot) {
+	s.held = snapshot.Held
+	s.look = snapshot.VMs
 }
 
 // earliestZone is the one nearest to the source: the tables, or else the newest file.

@@ -2,6 +2,7 @@
 package trace
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -11,12 +12,17 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet"
 )
 
 // Run traces name through everything that can be seen from here.
 func Run(ctx context.Context, name string, options Options) (Result, error) {
 	if err := checkName(name); err != nil {
 		return Result{}, err
+	}
+	if options.Where.VMs.Ask && !fleet.IsName(name) {
+		return Result{}, fault.New(fault.Failed, "VMs can be asked only for a name of letters, digits, - and _.",
+			"Write q-s0 for a leading *, or leave out --vms.")
 	}
 	seen, err := gather(ctx, options)
 	if err != nil {
@@ -59,19 +65,24 @@ type tracer struct {
 	broken *boshdns.Problem
 	// unrecorded is a running instance that the name would give, if it had a record.
 	unrecorded string
+	// setups is by instance, for the VMs that were seen.
+	setups map[string]*setup
 }
 
 func newTracer(name string, seen sources) *tracer {
 	t := &tracer{sources: seen, name: canonical(name), given: map[*dnsblob.Zone]boshdns.Answer{}}
-	if seen.snapshot != nil {
-		t.audit = dnsblob.Audit(seen.snapshot)
+	if audited := cmp.Or(seen.snapshot, seen.onlyVMs); audited != nil {
+		t.audit = dnsblob.Audit(audited)
 	}
 	t.truth = newView(seen.earliestZone(), seen.jobs)
+	if seen.look != nil {
+		t.adoptJobsOfVMs()
+	}
 	t.expected = t.truth.resolve(t.name)
 	t.given[t.truth.zone] = t.expected
 	for _, zone := range seen.laterZones() {
 		if _, known := t.given[zone]; !known {
-			t.given[zone] = newView(zone, seen.jobs).resolve(t.name)
+			t.given[zone] = newView(zone, t.jobs).resolve(t.name)
 		}
 	}
 	if t.expected.Alias != nil && len(t.expected.Addresses) == 0 {
@@ -94,9 +105,11 @@ func (t *tracer) judge(heard replies) Result {
 	result.Stages = append(t.recordStages(), t.resolverStage(heard.resolver))
 	// These are the cause when the resolver is at fault too, so they are blamed first.
 	causes := slices.Concat(t.aliasStage(), t.upstreamStage(heard.upstream))
-	suspects := slices.Concat(causes, result.Stages)
-	result.Stages = append(result.Stages, causes...)
-	if len(t.expected.Addresses) == 0 && t.kind != HandlerName && !heard.anyAddress() && len(t.aliasStage()) == 0 {
+	onVMs := t.vmStages()
+	suspects := slices.Concat(causes, result.Stages, onVMs)
+	result.Stages = slices.Concat(result.Stages, causes, onVMs)
+	resolves := heard.anyAddress() || slices.ContainsFunc(onVMs, func(s Stage) bool { return len(s.Addresses) > 0 })
+	if len(t.expected.Addresses) == 0 && t.kind != HandlerName && !resolves && len(t.aliasStage()) == 0 {
 		result.Suggestions = t.truth.nearMisses(t.name, t.jobs)
 	}
 	result.Warnings = t.warnings()
@@ -113,7 +126,8 @@ func (t *tracer) concludeLost(result *Result, stage Stage) {
 	result.LostAt = stage.Stage
 	result.Summary = "The first stage at fault is: " + string(stage.Stage) + "."
 	result.Next = stage.next
-	if worst := t.criticalFinding(); worst != nil && worst.Check != stage.check {
+	if worst := t.criticalFinding(); worst != nil && worst.Check != stage.check &&
+		!strings.Contains(result.Next, worst.Next) {
 		result.Next += " There is also a critical finding, " + worst.Check + ". " + worst.Next
 	}
 	if stage.Stage != StageRecords && directorIsHealthy(result.Stages) {
@@ -131,6 +145,11 @@ func (t *tracer) concludeNotLost(result *Result, heard replies) {
 			result.Failed = true
 			result.Summary += " But the director has a critical finding, " + worst.Check + ", which can break any alias."
 			result.Next = worst.Next
+		}
+	case len(t.setups) > 0:
+		result.Summary = "The name is right on every VM that was seen."
+		if len(t.setups) < len(t.look.VMs) {
+			result.Next = "Run `bosh-dns-repair check --vms` to see why the others were not."
 		}
 	case t.kind == OutsideName || t.kind == HandlerName:
 		result.Summary = t.whereItGoes() + " No stage that could be seen is at fault."
@@ -156,8 +175,11 @@ func (t *tracer) warnings() (warnings []string) {
 }
 
 func (t *tracer) criticalFinding() *dnsblob.Finding {
-	if findings := t.audit.Findings; len(findings) > 0 && findings[0].Severity == dnsblob.Critical {
-		return &findings[0]
+	for _, finding := range t.audit.Findings {
+		// vm-lookup is about this very name, and the stages have said it already.
+		if finding.Severity == dnsblob.Critical && finding.Check != "vm-lookup" {
+			return &finding
+		}
 	}
 	return nil
 }

@@ -91,7 +91,7 @@ func TestTraceFollowsAnOutsideNameToTheRecursors(t *testing.T) {
 		says("also says that when its recursors time out")
 
 	vm.write(config, `{"recursors": [%q, %q], "excluded_recursors": [%[2]q]}`, dead, good)
-	vm.run(10, "trace example.com --resolver", saysNo).lostAt("recursors").says(dead+" timed out", "can reach them")
+	vm.run(10, "trace example.com --resolver", saysNo).lostAt("recursors").says(dead+" timed out", "can reach its recursors")
 	vm.run(0, "trace", webGroup).takes("instance records:ok")
 
 	vm.write(config, `{"recursors": [%q]}`, saysNo)
