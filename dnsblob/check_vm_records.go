@@ -68,7 +68,7 @@ func filesNotCompared(s *Snapshot) string {
 }
 
 func (s *Snapshot) faultyFiles() (faulty []faultyFile) {
-	if len(s.Held) == 0 || s.Newest() == nil && !s.withoutTables() {
+	if len(s.Held) == 0 || s.Newest() == nil && !s.lacksTables() {
 		return nil
 	}
 	fleet := s.indexHolders()
@@ -118,7 +118,7 @@ func (h holders) judge(held Held, who holder, altered bool) fileFault {
 
 func (s *Snapshot) deliveryTo(who holder, fault fileFault, newest int64) delivery {
 	switch {
-	case s.withoutTables():
+	case s.lacksTables():
 		return byDirector
 	case fault == fileAltered:
 		return byPublish

@@ -33,7 +33,7 @@ type receiver struct {
 
 func (s *Snapshot) indexHolders() holders {
 	h := holders{byUUID: map[string]receiver{}, overdue: map[string]bool{}, newest: s.NewestVersion()}
-	if s.withoutTables() {
+	if s.lacksTables() {
 		h.newest = s.highestHeld()
 	}
 	lowest := int64(math.MaxInt64)
@@ -73,9 +73,9 @@ func (s *Snapshot) cannotCompare(held Held) string {
 		return ""
 	case held.Zone == nil:
 		return "Only the version of a VM's records.json is known."
-	case s.withoutTables() && len(s.Held) == 1 && len(held.Holders) == 1:
+	case s.lacksTables() && len(s.Held) == 1 && len(held.Holders) == 1:
 		return "One VM's records.json was seen, and it is whole. Only the director can show whether it is the latest."
-	case s.withoutTables():
+	case s.lacksTables():
 		return ""
 	case held.Version != s.NewestVersion():
 		return fmt.Sprintf("A VM holds version %d, and only the latest version can be compared.", held.Version)
@@ -85,9 +85,6 @@ func (s *Snapshot) cannotCompare(held Held) string {
 	}
 	return ""
 }
-
-// withoutTables reports whether only VMs were looked at.
-func (s *Snapshot) withoutTables() bool { return s.Director.Schema == "" }
 
 // newestFile settles a tie for the file that most VMs have.
 func (s *Snapshot) newestFile() *Zone {
@@ -104,7 +101,7 @@ func (s *Snapshot) newestFile() *Zone {
 // latestZone is the content of the Newest row, if that was read and is of the row's version.
 // Without the tables, the newest file seen stands in for it.
 func (s *Snapshot) latestZone() *Zone {
-	if s.withoutTables() {
+	if s.lacksTables() {
 		return s.newestFile()
 	}
 	if zone := s.Content.Zone; zone != nil && zone.Version == s.NewestVersion() {

@@ -43,7 +43,7 @@ func findFaultyFiles(s *Snapshot) (findings []Finding) {
 			Instances: group.instances,
 			Summary:   group.summary(),
 			Impact:    group.impact(),
-			Next:      group.next(),
+			Next:      group.next(s.VMs != nil),
 		})
 	}
 	return findings
@@ -90,7 +90,7 @@ func (g *fileGroup) impact() string {
 	return "No name in use is missing or wrong there yet."
 }
 
-func (g *fileGroup) next() string {
+func (g *fileGroup) next(seenJustNow bool) string {
 	switch g.delivery {
 	case bySyncDNS:
 		return "Run `bosh-dns-repair verify --probe` to see why sync-dns does not reach them."
@@ -99,7 +99,7 @@ func (g *fileGroup) next() string {
 	case byNoneHere:
 		return "The file names no VM of this director. Run `bosh-dns-repair check --vms` to ask the VMs themselves."
 	case byResend:
-		if g.fault == fileOld {
+		if g.fault == fileOld && !seenJustNow {
 			return runRepair + " If the files were fetched before the last publish, fetch them again first."
 		}
 	case byPublish:

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
 func fileOn(holder string, zone *Zone) edit {
@@ -33,33 +35,44 @@ func TestVMRecords(t *testing.T) {
 		want, says, resend string
 		skipped            bool
 	}{
-		"no file":          {edit: all(), skipped: true},
-		"only a number":    {edit: func(s *Snapshot) { s.Held = []Held{{Version: 9}} }, skipped: true},
-		"the latest":       {edit: fileOn(ofB, zoneOf(30, b, a))},
-		"missing":          {edit: unusableOn(ofB, ContentMissing), want: critical, says: "no records.json", resend: "agent-b"},
+		"no file":       {edit: all(), skipped: true},
+		"only a number": {edit: func(s *Snapshot) { s.Held = []Held{{Version: 9}} }, skipped: true},
+		"the latest":    {edit: fileOn(ofB, zoneOf(30, b, a))},
+		"missing": {edit: unusableOn(ofB, ContentMissing), want: critical, says: "no records.json",
+			resend: "agent-b"},
 		"by its long name": {edit: unusableOn("shop/"+ofB, ContentMissing), want: critical, resend: "agent-b"},
 		"in another group": {edit: unusableOn("db/b", ContentMissing), want: "critical db/b", says: "names no VM"},
-		"damaged":          {edit: unusableOn(ofB, ContentCorrupt), want: critical, says: "cut short", resend: "agent-b"},
-		"not yet sent":     {edit: all(bIsNew, unusableOn(ofB, ContentMissing))},
-		"never sent":       {edit: all(bLosesAck, unusableOn(ofB, ContentMissing)), want: critical, says: "verify --probe"},
-		"local DNS off":    {edit: all(dnsOff, unusableOn(ofB, ContentMissing)), skipped: true},
+		"damaged": {edit: unusableOn(ofB, ContentCorrupt), want: critical, says: "cut short",
+			resend: "agent-b"},
+		"not yet sent": {edit: all(bIsNew, unusableOn(ofB, ContentMissing))},
+		"never sent": {edit: all(bLosesAck, unusableOn(ofB, ContentMissing)), want: critical,
+			says: "verify --probe"},
+		"local DNS off": {edit: all(dnsOff, unusableOn(ofB, ContentMissing)), skipped: true},
 		"old, lacking a name": {
 			edit: fileOn(ofB, zoneOf(20, b)), want: critical, says: "a.web-1.default.shop.bosh", resend: "agent-b",
 		},
 		"old, lacking an alias": {
-			edit: fileOn(ofB, &Zone{Version: 20, Entries: []Entry{a, b}}), want: critical, says: "web.internal", resend: "agent-b",
+			edit: fileOn(ofB, &Zone{Version: 20, Entries: []Entry{a, b}}), want: critical, says: "web.internal",
+			resend: "agent-b",
 		},
-		"old, with the same names":        {edit: fileOn(ofB, zoneOf(20, a, b)), want: warning, says: "version 20", resend: "agent-b"},
-		"old, with a deleted deployment":  {edit: fileOn(ofB, zoneOf(20, a, b, otherDeployment)), want: warning, resend: "agent-b"},
-		"old, with a deleted peer":        {edit: fileOn(ofB, zoneOf(20, a, b, entry("c", "127.1.0.3"))), want: critical, resend: "agent-b"},
-		"old, with no blob at hand":       {edit: all(unread, recordAdded, fileOn(ofB, zoneOf(20, b))), want: critical, resend: "agent-b"},
-		"as old as acknowledged":          {edit: all(bLags, fileOn(ofB, zoneOf(20, b))), skipped: true},
-		"bare, and older than all":        {edit: fileOn("r.json", zoneOf(20, b)), want: "critical r.json", says: "every VM"},
+		"old, with the same names": {edit: fileOn(ofB, zoneOf(20, a, b)), want: warning, says: "version 20",
+			resend: "agent-b"},
+		"old, with a deleted deployment": {edit: fileOn(ofB, zoneOf(20, a, b, otherDeployment)), want: warning,
+			resend: "agent-b"},
+		"old, with a deleted peer": {edit: fileOn(ofB, zoneOf(20, a, b, entry("c", "127.1.0.3"))),
+			want: critical, resend: "agent-b"},
+		"old, with no blob at hand": {edit: all(unread, recordAdded, fileOn(ofB, zoneOf(20, b))),
+			want: critical, resend: "agent-b"},
+		"as old as acknowledged": {edit: all(bLags, fileOn(ofB, zoneOf(20, b))), skipped: true},
+		"bare, and older than all": {edit: fileOn("r.json", zoneOf(20, b)), want: "critical r.json",
+			says: "every VM"},
 		"bare, and maybe of a lagging VM": {edit: all(bLags, fileOn("r.json", zoneOf(20, b))), skipped: true},
 		"another address":                 {edit: fileOn(ofB, zoneOf(30, a, moved)), want: critical, says: "127.1.0.9"},
 		"the same as the tables":          {edit: all(unread, fileOn(ofB, zoneOf(30, a, b)))},
-		"other than the tables":           {edit: all(unread, fileOn(ofB, zoneOf(30, a, moved))), want: critical, says: "127.1.0.9"},
-		"tables that have moved on":       {edit: all(unread, recordAdded, fileOn(ofB, zoneOf(30, a, moved))), skipped: true},
+		"other than the tables": {edit: all(unread, fileOn(ofB, zoneOf(30, a, moved))), want: critical,
+			says: "127.1.0.9"},
+		"tables that have moved on": {edit: all(unread, recordAdded, fileOn(ofB, zoneOf(30, a, moved))),
+			skipped: true},
 		"a fault beside a file that cannot be compared": {
 			edit: all(unread, recordAdded, fileOn("Web_1/a", zoneOf(30, a)), unusableOn(ofB, ContentMissing)),
 			want: critical, resend: "agent-b", skipped: true,
@@ -75,7 +88,8 @@ func TestVMRecords(t *testing.T) {
 			if len(findings) > 0 && !strings.Contains(findings[0].Summary+findings[0].Next, test.says) {
 				t.Errorf("%+v does not say %q", findings[0], test.says)
 			}
-			ruledOut := slices.ContainsFunc(Audit(s).Outstanding(), func(f Finding) bool { return f.Check == vmRecords.ID })
+			ruledOut := slices.ContainsFunc(Audit(s).Outstanding(),
+				func(f Finding) bool { return f.Check == vmRecords.ID })
 			expect(t, "rules out a recovery", ruledOut, test.want != "")
 		})
 	}
@@ -106,7 +120,7 @@ func TestRecordsWithNoDomainAreComparedUnderTheFilesOwn(t *testing.T) {
 func TestWithoutTheTablesFilesAreHeldAgainstTheNewestSeen(t *testing.T) {
 	a := entry("a", "127.1.0.1")
 	b := entry("b", "127.1.0.2")
-	s := &Snapshot{Held: []Held{
+	s := &Snapshot{VMs: &vmfacts.Look{WithoutDatabase: true}, Held: []Held{
 		{Holders: []string{"edited"}, Version: 30, Zone: zoneOf(30, a, entry("b", "127.1.0.9"))},
 		{Holders: []string{"good", "good too"}, Version: 30, Zone: zoneOf(30, a, b)},
 		{Holders: []string{"lagging harmlessly"}, Version: 29, Zone: zoneOf(29, a, b)},
@@ -114,7 +128,8 @@ func TestWithoutTheTablesFilesAreHeldAgainstTheNewestSeen(t *testing.T) {
 		{Holders: []string{"missing"}, State: ContentMissing},
 	}}
 	expect(t, "skipped", lacksVMFiles(s)+filesNotCompared(s), "")
-	expect(t, "findings", brief(findFaultyFiles(s)), []string{" critical edited", " critical behind", " critical missing"})
+	expect(t, "findings", brief(findFaultyFiles(s)),
+		[]string{" critical edited", " critical behind", " critical missing"})
 	expect(t, "resend", s.needResend(), nil)
 
 	s.Held = s.Held[:1]

@@ -141,7 +141,8 @@ func (s *Server) examine(alias *definition, label string) *Problem {
 				`, but bosh-dns follows a chain only between jobs' aliases that do not start with "_."`)
 		case alias.source != "" && len(s.index.domains) > 0 && queries[i].domain == "" && queries[i].agentID == "":
 			return alias.problem(Outside, target, "points at "+plain(target)+
-				", but bosh-dns looks a target up only in its own records, under "+words.List(plainAll(s.index.domains)))
+				", but bosh-dns looks a target up only in its own records, under "+
+				words.List(plainAll(s.index.domains)))
 		}
 	}
 	return alias.problem(NoInstance, targets[0], "points at "+words.List(plainAll(targets))+", which no record matches")

@@ -17,7 +17,8 @@ type row map[string]string
 
 func sshResults(rows ...row) string {
 	text, _ := json.Marshal(map[string]any{
-		"Tables": []any{map[string]any{"Content": "results", "Rows": rows}}, "Blocks": nil, "Lines": []string{"Succeeded"},
+		"Tables": []any{map[string]any{"Content": "results", "Rows": rows}}, "Blocks": nil,
+		"Lines": []string{"Succeeded"},
 	})
 	return string(text)
 }
@@ -39,14 +40,17 @@ func savedForms(t *testing.T, text string) map[string]string {
 	}
 	crlf := strings.ReplaceAll(pretty.String()+"\n", "\n", "\r\n")
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
-	return map[string]string{"clean": text, "BOM": "\ufeff" + text, "tabs": pretty.String(), "CRLF": crlf, "UTF-16": wide, "blank lines": "\n" + text + "\n \n\n"}
+	return map[string]string{"clean": text, "BOM": "\ufeff" + text, "tabs": pretty.String(), "CRLF": crlf,
+		"UTF-16": wide, "blank lines": "\n" + text + "\n \n\n"}
 }
 
 func TestLoadReadsTheSameHoweverItWasSaved(t *testing.T) {
 	want, _ := Parse([]byte(blob("")))
-	for source, clean := range map[string]string{"records.json": blob(""), "bosh ssh": sshResults(row{"instance": "web/1", "stdout": blob("")})} {
+	for source, clean := range map[string]string{"records.json": blob(""),
+		"bosh ssh": sshResults(row{"instance": "web/1", "stdout": blob("")})} {
 		for form, text := range savedForms(t, clean) {
-			if got, err := Load([]string{save(t, text)}); err != nil || len(got.Held) != 1 || !cmp.Equal(want, got.Held[0].Zone) {
+			if got, err := Load([]string{save(t, text)}); err != nil || len(got.Held) != 1 ||
+				!cmp.Equal(want, got.Held[0].Zone) {
 				t.Errorf("%s, %s: got %+v, %v", source, form, got.Held, err)
 			}
 		}
@@ -60,9 +64,12 @@ func TestLoadGroupsVMsAndKeepsTheirFailures(t *testing.T) {
 	got, err := Load([]string{own, save(t, sshResults(
 		row{"instance": "web/1", "stdout": blob("") + "\r\n", "stderr": gateway, "exit_code": "0"},
 		row{"instance": "web/2", "stdout": "sudo: {host} is unknown\r\n" + blob("") + "{bye}", "exit_code": "0"},
-		row{"instance": "web/3", "stdout": strings.Replace(blob(""), `"version":7`, `"version":6`, 1), "exit_code": "0"},
-		row{"instance": "db/1", "stdout": "cat: " + path + ": No such file or directory\r\n", "stderr": gateway, "exit_code": "1", "error": "failed"},
-		row{"instance": "db/2", "stderr": gateway + "ssh: connect to host db: Connection refused\r\n", "exit_code": "255", "error": "failed"},
+		row{"instance": "web/3", "stdout": strings.Replace(blob(""), `"version":7`, `"version":6`, 1),
+			"exit_code": "0"},
+		row{"instance": "db/1", "stdout": "cat: " + path + ": No such file or directory\r\n", "stderr": gateway,
+			"exit_code": "1", "error": "failed"},
+		row{"instance": "db/2", "stderr": gateway + "ssh: connect to host db: Connection refused\r\n",
+			"exit_code": "255", "error": "failed"},
 		row{"instance": "db/3", "exit_code": "-1", "error": "signal killed"},
 		row{"instance": "db/4", "stdout": blob("")[:50], "exit_code": "0"},
 		row{"instance": "db/5", "stdout": blob("")[:50], "stderr": "client_loop: Broken pipe", "exit_code": "255"},
@@ -79,7 +86,8 @@ func TestLoadGroupsVMsAndKeepsTheirFailures(t *testing.T) {
 		held = append(held, fmt.Sprint(entry.Version, entry.State, entry.Holders, entry.Detail))
 	}
 	if diff := cmp.Diff([]string{
-		"7[" + own + " web/1 web/2]", "6[web/3]", "0missing[db/1]", "0corrupt[db/4]it is cut short", "0corrupt[db/8]it is empty",
+		"7[" + own + " web/1 web/2]", "6[web/3]", "0missing[db/1]", "0corrupt[db/4]it is cut short",
+		"0corrupt[db/8]it is empty",
 		"0corrupt[db/9]it is not JSON (line 1)",
 	}, held) + cmp.Diff([]Failure{
 		{"db/2", "ssh: connect to host db: Connection refused (exit 255)"},
@@ -116,7 +124,8 @@ func TestUnusableFilesAreNamed(t *testing.T) {
 	}{
 		{records, save(t, `{"Tables":null,"Blocks":null,"Lines":["Expected non-empty deployment name","Exit code 1"]}`), "records from no VM"},
 		{records, save(t, sshResults(row{"instance": "web/1", "exit_code": "255"})), "records from no VM"},
-		{records, save(t, sshResults(row{"instance": "web/1", "stdout": "up 3 days", "exit_code": "0"})), "not a records.json"},
+		{records, save(t, sshResults(row{"instance": "web/1", "stdout": "up 3 days", "exit_code": "0"})),
+			"not a records.json"},
 		{records, save(t, sshResults(row{"instance": "web/1", "ips": "192.0.2.5"})), "records from no VM"},
 		{records, save(t, sshResults(row{"instance": "web/1", "stdout": blob("")})[:200]), "it is cut short"},
 		{records, save(t, sshResults(row{"instance": "web/1", "stdout": blob("")})+"}"), "it is not JSON"},
@@ -134,7 +143,8 @@ func TestUnusableFilesAreNamed(t *testing.T) {
 		{aliases, save(t, `{"":[]}`), "empty name"},
 		{aliases, huge, "over the limit of 1 MiB"},
 	} {
-		if err := test.load(test.path); err == nil || !strings.Contains(err.Error(), test.want) || !strings.Contains(err.Error(), test.path) {
+		if err := test.load(test.path); err == nil || !strings.Contains(err.Error(), test.want) ||
+			!strings.Contains(err.Error(), test.path) {
 			t.Errorf("got %v, want %q and the path", err, test.want)
 		}
 	}

@@ -12,14 +12,20 @@ import (
 // blob is one instance outside any zone, with include_index on. rest is any further keys.
 func blob(rest string) string {
 	return `{"records":[["192.0.2.5","1a.web.net.shop.bosh"],["192.0.2.5","3.web.net.shop.bosh"]],"version":7,` +
-		`"record_keys":["id","num_id","instance_group","group_ids","az","az_id","network","network_id","deployment","ip","domain","agent_id","instance_index"],` +
+		`"record_keys":["id","num_id","instance_group","group_ids","az","az_id","network","network_id",` +
+		`"deployment","ip","domain","agent_id","instance_index"],` +
 		`"record_infos":[["1a","12","web",["4","5"],null,null,"net","2","shop","192.0.2.5","bosh","agent-a",3]]` + rest + `}`
 }
 
 func TestParseEachRelease(t *testing.T) {
 	short := dnsblob.Entry{UUID: "1a", Group: "web", Network: "net", Deployment: "shop", IP: "192.0.2.5"}
 	full := short
-	full.Domain, full.AgentID, full.Index, full.InstanceID, full.NetworkID, full.GroupIDs = "bosh", "agent-a", "3", "12", "2", []string{"4", "5"}
+	full.Domain = "bosh"
+	full.AgentID = "agent-a"
+	full.Index = "3"
+	full.InstanceID = "12"
+	full.NetworkID = "2"
+	full.GroupIDs = []string{"4", "5"}
 	zone := func(aliases ...dnsblob.Alias) dnsblob.Zone {
 		return dnsblob.Zone{
 			Version: 7, Entries: []dnsblob.Entry{full}, Aliases: append([]dnsblob.Alias{}, aliases...),
@@ -32,11 +38,13 @@ func TestParseEachRelease(t *testing.T) {
 	}{
 		"fewer keys, in another order": {
 			`{"version":7,"record_keys":["ip","id","instance_group","network","deployment"],"record_infos":[["192.0.2.5","1a","web","net","shop"]]}`,
-			dnsblob.Zone{Version: 7, Entries: []dnsblob.Entry{short}, Aliases: []dnsblob.Alias{}, Indexed: []dnsblob.Host{}},
+			dnsblob.Zone{Version: 7, Entries: []dnsblob.Entry{short}, Aliases: []dnsblob.Alias{},
+				Indexed: []dnsblob.Host{}},
 		},
 		"no instances": {
 			`{"records":[],"version":9007199254740993,"record_keys":["id"],"record_infos":[],"aliases":{}}`,
-			dnsblob.Zone{Version: 9007199254740993, Entries: []dnsblob.Entry{}, Aliases: []dnsblob.Alias{}, Indexed: []dnsblob.Host{}},
+			dnsblob.Zone{Version: 9007199254740993, Entries: []dnsblob.Entry{}, Aliases: []dnsblob.Alias{},
+				Indexed: []dnsblob.Host{}},
 		},
 		"no version, and a record that does not fit the keys": {
 			`{"record_keys":["ip","id","instance_group","network","deployment"],` +
@@ -44,10 +52,13 @@ func TestParseEachRelease(t *testing.T) {
 			dnsblob.Zone{Entries: []dnsblob.Entry{short}, Aliases: []dnsblob.Alias{}, Indexed: []dnsblob.Host{}},
 		},
 		"v264": {blob(""), zone()},
-		"v268": {blob(`,"aliases":{"shop.test":["q-s0.q-g4.bosh"]}`), zone(dnsblob.Alias{Name: "shop.test", Target: "q-s0.q-g4.bosh"})},
+		"v268": {blob(`,"aliases":{"shop.test":["q-s0.q-g4.bosh"]}`),
+			zone(dnsblob.Alias{Name: "shop.test", Target: "q-s0.q-g4.bosh"})},
 		"v269 and later": {
 			blob(`,"aliases":{"b.test":[{"root_domain":"bosh","group_id":"4","health_filter":null},{"group_id":5}],"_.a.test":[{"group_id":"4"}]}`),
-			zone(dnsblob.Alias{Name: "_.a.test", GroupID: "4"}, dnsblob.Alias{Name: "b.test", GroupID: "4", RootDomain: "bosh"}, dnsblob.Alias{Name: "b.test", GroupID: "5"}),
+			zone(dnsblob.Alias{Name: "_.a.test", GroupID: "4"},
+				dnsblob.Alias{Name: "b.test", GroupID: "4", RootDomain: "bosh"},
+				dnsblob.Alias{Name: "b.test", GroupID: "5"}),
 		},
 		"a key from the future": {blob(`,"ttl":5`), zone()},
 	} {
@@ -77,11 +88,15 @@ func TestParseRefusals(t *testing.T) {
 }
 
 func TestMatchesDigest(t *testing.T) {
-	const ofSHA1, ofSHA256 = "a9993e364706816aba3e25717850c26c9cd0d89d", "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+	const ofSHA1, ofSHA256 = "a9993e364706816aba3e25717850c26c9cd0d89d",
+		"ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
 	for digest, want := range map[string]bool{
-		ofSHA1: true, "sha1:" + ofSHA1: true, "sha256:" + ofSHA256: true, strings.ToUpper("sha256:"+ofSHA256) + "\n": true,
-		"sha256:" + ofSHA256 + ";" + ofSHA1: true,
-		"":                                  false, ofSHA256: false, "sha512:" + ofSHA256: false, "sha256:": false, "md5:" + ofSHA1: false,
+		ofSHA1: true, "sha1:" + ofSHA1: true, "sha256:" + ofSHA256: true,
+		strings.ToUpper("sha256:"+ofSHA256) + "\n": true,
+		"sha256:" + ofSHA256 + ";" + ofSHA1:        true,
+		"":                                         false, ofSHA256: false, "sha512:" + ofSHA256: false,
+		"sha256:":       false,
+		"md5:" + ofSHA1: false,
 	} {
 		if matches, known := MatchesDigest([]byte("abc"), digest); matches != want || known != want {
 			t.Errorf("%q: matches %v, known %v", digest, matches, known)
@@ -94,7 +109,8 @@ func TestMatchesDigest(t *testing.T) {
 
 func FuzzRecords(f *testing.F) {
 	f.Add(blob(`,"aliases":{"a.test":["b.bosh",{"group_id":"4"},null]}`))
-	f.Add(sshResults(row{"instance": "web/1", "stdout": blob("")}, row{"instance": "web/2", "stderr": "ssh: no route", "exit_code": "255"}))
+	f.Add(sshResults(row{"instance": "web/1", "stdout": blob("")},
+		row{"instance": "web/2", "stderr": "ssh: no route", "exit_code": "255"}))
 	f.Add("\xff\xfe{\x00")
 	f.Fuzz(func(t *testing.T, text string) {
 		var all Collection

@@ -69,8 +69,10 @@ func (s *Store) numberEntries(
 ) error {
 	query := "SELECT r.id, r.deployment, r.instance_group, r.agent_id, " +
 		s.columns.or("local_dns_records.links_json", "r.links_json", null) + ", " +
-		s.columns.or("local_dns_encoded_azs.id", "(SELECT id FROM local_dns_encoded_azs WHERE name = r.az)", null) + ", " +
-		s.columns.or("local_dns_encoded_networks.id", "(SELECT id FROM local_dns_encoded_networks WHERE name = r.network)", null) +
+		s.columns.or("local_dns_encoded_azs.id", "(SELECT id FROM local_dns_encoded_azs WHERE name = r.az)",
+			null) + ", " +
+		s.columns.or("local_dns_encoded_networks.id",
+			"(SELECT id FROM local_dns_encoded_networks WHERE name = r.network)", null) +
 		" FROM local_dns_records r WHERE r.instance_id IS NOT NULL"
 	return eachRow(ctx, tx, query, func(rows *sql.Rows) error {
 		var id int64

@@ -94,10 +94,12 @@ func readOwnConfig(root director.Root) (ownVM, error) {
 		own.Nameservers = slices.DeleteFunc(system.Servers, func(server string) bool { return server == own.Address })
 	}
 	if len(own.Recursors) == 0 {
-		own.Recursors = slices.DeleteFunc(slices.Clone(own.Nameservers), func(s string) bool { return s == "127.0.0.1" })
+		isLoopback := func(server string) bool { return server == "127.0.0.1" }
+		own.Recursors = slices.DeleteFunc(slices.Clone(own.Nameservers), isLoopback)
 	}
 	own.Recursors = slices.DeleteFunc(own.Recursors, func(recursor string) bool {
-		return slices.ContainsFunc(own.Excluded, func(other string) bool { return withPort(other) == withPort(recursor) })
+		isSame := func(other string) bool { return withPort(other) == withPort(recursor) }
+		return slices.ContainsFunc(own.Excluded, isSame)
 	})
 	return own, nil
 }

@@ -144,8 +144,8 @@ func (t *tracer) upstreamStage(heard []reply) []Stage {
 		return []Stage{stage.withOutcome(heard[at].outcome())}
 	}
 	stage.Status = Fault
-	at := slices.IndexFunc(heard, func(one reply) bool { return one.code == boshdns.NXDomain || one.code == boshdns.NoError })
-	if at >= 0 {
+	deniesName := func(one reply) bool { return one.code == boshdns.NXDomain || one.code == boshdns.NoError }
+	if at := slices.IndexFunc(heard, deniesName); at >= 0 {
 		stage.next = t.whereItGoes() + " Check the spelling. " + t.adviceOnAbsentName()
 		return []Stage{stage.withOutcome(heard[at].outcome())}
 	}
@@ -167,7 +167,7 @@ func (t *tracer) adviceOnDeadUpstream(stage StageName) string {
 	case StageResolved:
 		return "On the VM, run `resolvectl status`, and check that it can reach the servers that it lists."
 	default:
-		return "Check that the VM can reach its recursors. They come from bosh-dns's `recursors`, or else from the network's " +
-			"`dns` in the cloud config. Programs may see NXDOMAIN meanwhile."
+		return "Check that the VM can reach its recursors. They come from bosh-dns's `recursors`, or else " +
+			"from the network's `dns` in the cloud config. Programs may see NXDOMAIN meanwhile."
 	}
 }

@@ -143,7 +143,8 @@ func (t *tracer) concludeNotLost(result *Result, heard replies) {
 		result.Next = t.askTheVMs() + " Or pass that job's /var/vcap/jobs/JOB/dns/aliases.json with --aliases."
 		if worst := t.criticalFinding(); worst != nil {
 			result.Failed = true
-			result.Summary += " But the director has a critical finding, " + worst.Check + ", which can break any alias."
+			result.Summary += " But the director has a critical finding, " + worst.Check +
+				", which can break any alias."
 			result.Next = worst.Next
 		}
 	case len(t.setups) > 0:

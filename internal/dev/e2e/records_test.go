@@ -79,7 +79,8 @@ func TestTheLatestVersionWithAnotherAddressIsFoundOrSkipped(t *testing.T) {
 		row.Stdout = strings.ReplaceAll(row.Stdout, l.VMs[1].IP, "127.9.9.9")
 		file := sshResults(t, row)
 		for _, from := range []shell{l.shell, l.jumpbox()} {
-			from.run(10, "check --records", file).finds("version-rollback:critical vm-records:critical").says("127.9.9.9")
+			from.run(10, "check --records", file).finds("version-rollback:critical vm-records:critical").
+				says("127.9.9.9")
 		}
 		l.sql("INSERT INTO local_dns_records (ip) VALUES ('later-tombstone')")
 		out := l.jumpbox().run(10, "check --records", file).finds("publish-owed:warning")

@@ -91,7 +91,8 @@ func TestTraceFollowsAnOutsideNameToTheRecursors(t *testing.T) {
 		says("also says that when its recursors time out")
 
 	vm.write(config, `{"recursors": [%q, %q], "excluded_recursors": [%[2]q]}`, dead, good)
-	vm.run(10, "trace example.com --resolver", saysNo).lostAt("recursors").says(dead+" timed out", "can reach its recursors")
+	vm.run(10, "trace example.com --resolver", saysNo).lostAt("recursors").
+		says(dead+" timed out", "can reach its recursors")
 	vm.run(0, "trace", webGroup).takes("instance records:ok")
 
 	vm.write(config, `{"recursors": [%q]}`, saysNo)
@@ -124,18 +125,21 @@ func TestTraceFollowsAHandlersNameToItsSource(t *testing.T) {
 	vm.run(10, "trace www.ads.test").lostAt("handler").says("denies every name")
 	vm.run(0, "trace upcheck.bosh-dns").takes("upcheck")
 	source.Close()
-	vm.run(10, "trace shop.apps.internal").lostAt("handler").says("cannot be reached", "the job that serves apps.internal")
+	vm.run(10, "trace shop.apps.internal").lostAt("handler").
+		says("cannot be reached", "the job that serves apps.internal")
 }
 
 func TestTraceBlamesAnAliasThatNoRecordCouldHelp(t *testing.T) {
 	vm := newVMOnDisk(t)
-	vm.write("jobs/web/dns/aliases.json", `{"fixed.test": ["127.0.0.9"], "cname.test": ["example.com"], "empty.test": [],
+	vm.write("jobs/web/dns/aliases.json", `{"fixed.test": ["127.0.0.9"], "cname.test": ["example.com"],
+	"empty.test": [],
 		"spoiled.test": ["*.web.default.shop.bosh", "*.web.shop.bosh"], "gone.test": ["*.api.default.shop.bosh"]}`)
 	vm.write("jobs/zoo/dns/aliases.json", `{"Fixed.test": ["127.0.0.10"]}`)
 	vm.run(0, "trace fixed.test --resolver", serveDNS(t, gives("127.0.0.9"))).takes("job-alias resolver:ok aliases:ok").
 		says("zoo/dns/aliases.json is hidden")
 	for name, cause := range map[string]string{
-		"cname.test": "only in its own records", "empty.test": "has no target", "spoiled.test": "q-s0.web.shop.bosh is malformed",
+		"cname.test": "only in its own records", "empty.test": "has no target",
+		"spoiled.test": "q-s0.web.shop.bosh is malformed",
 	} {
 		vm.run(10, "trace", name).takes("job-alias aliases:fault").says(cause)
 	}
@@ -145,7 +149,8 @@ func TestTraceBlamesAnAliasThatNoRecordCouldHelp(t *testing.T) {
 
 func TestTraceJudgesAResolverAsBoshDNSAnswers(t *testing.T) {
 	vm := newVMOnDisk(t)
-	vm.run(0, "trace a.web.default.shop.bosh --resolver", serveDNS(t, gives("::1"))).takes("instance records:ok resolver:ok")
+	vm.run(0, "trace a.web.default.shop.bosh --resolver", serveDNS(t, gives("::1"))).
+		takes("instance records:ok resolver:ok")
 	empty := serveDNS(t, answersWith(dns.RcodeSuccess))
 	vm.run(0, "trace q-s1.web.default.shop.bosh --resolver", empty).takes("instance records:ok resolver:ok")
 	vm.run(10, "trace q-s3.web.default.shop.bosh --resolver", empty).lostAt("resolver")
@@ -162,7 +167,8 @@ func TestTraceJudgesAResolverAsBoshDNSAnswers(t *testing.T) {
 func TestTheDirectorDoesNotJudgeANameThatOnlyVMsKnow(t *testing.T) {
 	l := onPostgres(t, fix.V270, fix.Founding, standin.Options{})
 	l.run(0, "trace example.com").takes("outside").says("The director has no part in it")
-	l.run(10, "trace master.k8s.internal").takes("unknown").lostAt("").says("cannot be judged from here", "null-version")
+	l.run(10, "trace master.k8s.internal").takes("unknown").lostAt("").
+		says("cannot be judged from here", "null-version")
 	l.run(0, "repair -n")
 	l.run(0, "trace master.k8s.internal").takes("unknown").says("cannot be judged from here", "--vms", "--aliases")
 	l.run(0, "trace shop.apps.internal --resolver", serveDNS(t, gives("127.0.0.7"))).takes("unknown resolver:ok")

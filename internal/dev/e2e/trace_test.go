@@ -36,34 +36,46 @@ func TestTraceUnderstandsEveryKindOfName(t *testing.T) {
 		must(t, err)
 		l.sql("INSERT INTO local_dns_aliases (deployment_id, domain, group_id, placeholder_type) VALUES (1, 'api.internal', ?, NULL), (1, '_.api.internal', ?, 'uuid')", fmt.Sprint(group), fmt.Sprint(group))
 		must(t, l.Publish(nil))
-		aliases := tempFile(t, "aliases.json", `{"master.cfcr.internal": ["*.api-server.default.shop.bosh"], "_.cell.internal": ["_.web.default.shop.bosh"],
-			"old.internal": ["*.api-servers.default.shop.bosh"], "loop.internal": ["pool.internal"], "pool.internal": ["loop.internal"]}`)
+		aliases := tempFile(t, "aliases.json", `{"master.cfcr.internal": ["*.api-server.default.shop.bosh"],
+		"_.cell.internal": ["_.web.default.shop.bosh"],
+			"old.internal": ["*.api-servers.default.shop.bosh"], "loop.internal": ["pool.internal"],
+			"pool.internal": ["loop.internal"]}`)
 		web, all := l.VMs[1], l.VMs[0].IP+" "+l.VMs[1].IP+" "+l.VMs[2].IP
 		for name, want := range map[string]string{
-			web.UUID + ".web.default.shop.bosh": web.IP, "1.WEB.default.shop.bosh.": web.IP, "q-i1s0.web.default.shop.bosh": web.IP,
-			webGroup: all, "q-a1n1s3.web.*.shop.bosh": all, fmt.Sprintf("q-s0.q-g%d.bosh", group): api.IP,
-			"api.internal": api.IP, api.UUID + ".api.internal": api.IP, "master.cfcr.internal": api.IP, web.UUID + ".cell.internal": web.IP,
+			web.UUID + ".web.default.shop.bosh": web.IP, "1.WEB.default.shop.bosh.": web.IP,
+			"q-i1s0.web.default.shop.bosh": web.IP,
+			webGroup:                       all, "q-a1n1s3.web.*.shop.bosh": all,
+			fmt.Sprintf("q-s0.q-g%d.bosh", group): api.IP,
+			"api.internal":                        api.IP, api.UUID + ".api.internal": api.IP,
+			"master.cfcr.internal":         api.IP,
+			web.UUID + ".cell.internal":    web.IP,
 			web.AgentID + ".bosh-agent-id": web.IP,
 		} {
-			stages := l.run(0, "trace", name, "--aliases", aliases, "--records", l.recordsFile(web)).says("director's side is healthy", "/etc/resolv.conf").Trace.Stages
+			stages := l.run(0, "trace", name, "--aliases", aliases, "--records", l.recordsFile(web)).
+				says("director's side is healthy", "/etc/resolv.conf").Trace.Stages
 			for _, i := range []int{0, 1, 3} {
 				equal(t, name+" at "+stages[i].Stage, strings.Join(stages[i].Addresses, " "), want)
 			}
 		}
 		for name, want := range map[string]string{
-			"q-s0.API_server.default.shop.bosh": "[q-s0.api-server.default.shop.bosh]", "old.internal": "[q-s0.api-server.default.shop.bosh]",
-			"*.web.default.shop.bosh": "[" + webGroup + "]", "q-a2.web.default.shop.bosh": "[]",
+			"q-s0.API_server.default.shop.bosh": "[q-s0.api-server.default.shop.bosh]",
+			"old.internal":                      "[q-s0.api-server.default.shop.bosh]",
+			"*.web.default.shop.bosh":           "[" + webGroup + "]", "q-a2.web.default.shop.bosh": "[]",
 		} {
-			equal(t, "suggestions for "+name, fmt.Sprint(l.run(10, "trace", name, "--aliases", aliases).lostAt("tables").Trace.Suggestions), want)
+			equal(t, "suggestions for "+name, fmt.Sprint(l.run(10, "trace", name, "--aliases", aliases).
+				lostAt("tables").Trace.Suggestions), want)
 		}
-		equal(t, "suggestions", fmt.Sprint(l.run(0, "trace apl.internal").takes("unknown").Trace.Suggestions), "[api.internal]")
+		equal(t, "suggestions", fmt.Sprint(l.run(0, "trace apl.internal").takes("unknown").Trace.Suggestions),
+			"[api.internal]")
 		l.run(10, "trace gone.api.internal").takes("link-alias tables:fault blob:fault acknowledgements:ok")
 		l.run(10, "trace www.x.api.internal").takes("below-alias aliases:fault")
 		l.run(10, "trace loop.internal --aliases", aliases).lostAt("aliases").says("leads back to itself")
-		l.run(10, "trace old.internal --aliases", aliases).says("The groups are api-server.default.shop and web.default.shop")
+		l.run(10, "trace old.internal --aliases", aliases).
+			says("The groups are api-server.default.shop and web.default.shop")
 
 		l.sql("UPDATE local_dns_aliases SET health_filter = 'unhealthy'")
-		l.jumpbox().run(0, "trace api.internal --resolver", serveDNS(t, answersWith(dns.RcodeSuccess))).says("there are none")
+		l.jumpbox().run(0, "trace api.internal --resolver", serveDNS(t, answersWith(dns.RcodeSuccess))).
+			says("there are none")
 	})
 }
 
@@ -71,7 +83,8 @@ func TestTraceNamesTheFirstStageAtFault(t *testing.T) {
 	onEach(t, fix.V283, fix.Healthy, func(t *testing.T, l *lab) {
 		l.run(10, "trace 0.web.default.shop.bosh").lostAt("tables").says("include_index", "q-i0.web.default.shop.bosh")
 		l.jumpbox(l.login()...).run(10, "trace 0.web.default.shop.bosh").lostAt("tables").says("include_index")
-		equal(t, "the tables, with no blob to go by", l.jumpbox().run(0, "trace 0.web.default.shop.bosh").Trace.Stages[0].Status, "skipped")
+		equal(t, "the tables, with no blob to go by", l.jumpbox().run(0, "trace 0.web.default.shop.bosh").
+			Trace.Stages[0].Status, "skipped")
 		old, vm := l.recordsFile(l.VMs[0]), l.addLateVM("db")
 		name := vm.UUID + ".db.default.shop.bosh"
 		l.run(10, "trace", name).lostAt("tables").says("has no record", "bosh -d shop deploy")
@@ -93,6 +106,8 @@ func TestTraceNamesTheFirstStageAtFault(t *testing.T) {
 		for _, name := range []string{webGroup, "q-s0.web.*.shop.bosh", member.AgentID + ".bosh-agent-id"} {
 			l.run(10, "trace", name).lostAt("tables").says(member.Name() + " is running, but has no record")
 		}
+		l.sql("UPDATE local_dns_records SET agent_id = 'earlier' WHERE agent_id = ?", vm.AgentID)
+		l.jumpbox().run(10, "trace", name).lostAt("tables").says("has outlived its VM")
 		l.sql("DELETE FROM vms WHERE agent_id = ?", vm.AgentID)
 		l.run(10, "trace", name).lostAt("tables").says("--remove-stale-records")
 	})
@@ -136,6 +151,7 @@ func TestTraceOnADeployedVMUsesItsFilesAndItsResolver(t *testing.T) {
 		"empty":    answersWith(dns.RcodeSuccess),
 		"answered": gives("127.9.9.9"),
 	} {
-		equal(t, "the outcome", vm.run(10, "trace web.internal --resolver", serveDNS(t, answer)).lostAt("resolver").Trace.Stages[4].Outcome, outcome)
+		equal(t, "the outcome", vm.run(10, "trace web.internal --resolver", serveDNS(t, answer)).lostAt("resolver").
+			Trace.Stages[4].Outcome, outcome)
 	}
 }

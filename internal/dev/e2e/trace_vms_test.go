@@ -49,7 +49,7 @@ func TestTraceTakesAliasesFromTheVMsAndNamesTheOneWithOldRecords(t *testing.T) {
 	l.odd.RestartDNS()
 	for _, from := range []shell{l.shell, l.onlyLogin()} {
 		out := from.run(10, traceOnVMs).lostAt("records").says("On " + l.odd.Name() + ", bosh-dns answers NXDOMAIN")
-		contains(t, out.Next, "bosh-dns-repair repair", "--vms")
+		contains(t, out.Next, "bosh-dns-repair repair")
 		l.onVMs(out, "fault nxdomain [1]", "ok answered [0 2 3]")
 	}
 	l.onVMs(l.run(0, traceOnVMs+" -d k8s"), "ok answered [3]")
