@@ -64,10 +64,12 @@ sudo bosh-dns-repair show 20260301-091500-5f3a9c`,
 		about:    "Prints that check's page of the manual, or every check's.",
 		examples: "bosh-dns-repair explain null-version",
 	}, {
-		name: "trace", argument: "NAME", summary: "Say at which stage a name is lost", flags: f.traceFlags(), act: r.trace,
+		name: "trace", argument: "NAME", summary: "Say at which stage a name is lost", act: r.trace,
+		flags: append(f.traceFlags(), f.vmFlags()...),
 		about: "Follows a name through the tables, the latest blob, the acknowledgements, a VM's records and its resolver. " +
 			"On a deployed VM it reads the files there. Exits 10 if a stage is at fault.",
-		examples: `sudo bosh-dns-repair trace q-s0.web.default.shop.bosh
+		examples: `bosh-dns-repair trace db.internal --ssh bbr@DIRECTOR --vms -d shop
+sudo bosh-dns-repair trace q-s0.web.default.shop.bosh
 sudo bosh-dns-repair trace db.internal --resolver 169.254.0.2`,
 	}, {
 		name: "snapshot", summary: "Print the audited state, for a support case", flags: append(f.vmFlagsWithName(), f.recordsFlag()), act: r.snapshot,
