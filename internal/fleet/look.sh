@@ -113,11 +113,11 @@ link() {
 
 # query LABEL SERVER PORT [NAME TYPE]...  Each name ends in a dot, so that dig cannot take it for anything else.
 query() {
-	start query "$1" timeout 8 dig "@$2" -p "$3" +tries=2 +time=3 +noall +comments +question +answer "${@:4}"
+	start query "$1" timeout 7 dig "@$2" -p "$3" +tries=2 +time=3 +noall +comments +question +answer "${@:4}"
 }
 
 # system NAME asks as a program on the VM would.
-system() { start system "$1" timeout 8 getent ahosts "$1"; }
+system() { start system "$1" timeout 7 getent ahosts "$1"; }
 
 # connect LABEL HOST PORT
 connect() {

@@ -22,7 +22,7 @@ import (
 var script string
 
 const (
-	// patience is how long a VM may take over one step. The script's own commands give up after 8 s.
+	// patience is how long a VM may take over one step. The script's own commands give up after 7 s.
 	patience = 12 * time.Second
 
 	mostReplyBytes = 4 << 20

@@ -116,3 +116,14 @@ func TestVMsFromAJumpboxOverSSH(t *testing.T) {
 	equal(t, "VMs left out", operator.run(0, checkVMs+" -d k8s").fleet().LeftOut, 3)
 	l.noUserIsLeft()
 }
+
+func TestVMsAheadOfTheSnapshotAreNoRollback(t *testing.T) {
+	l := withVMs(t)
+	l.fleet.BeforeTask.Store(onceAt("setup", func() {
+		if err := l.ForcePublish(); err != nil {
+			t.Error(err)
+		}
+	}))
+	vms := l.run(0, checkVMs).finds("").fleet().VMs
+	equal(t, "the version that was published during the look", vms[0].RecordsVersion, 6044)
+}
