@@ -155,7 +155,16 @@ func (c *client) runTask(
 	if err := c.await(lasting, ctx, started); err != nil {
 		return nil, err
 	}
-	return get[[]boshdirector.SSHResp](lasting, c.api, fmt.Sprintf("/tasks/%d/output?type=result", started.ID))
+	hosts, err := get[[]boshdirector.SSHResp](lasting, c.api, fmt.Sprintf("/tasks/%d/output?type=result", started.ID))
+	if err != nil {
+		return nil, lostSight(started, err)
+	}
+	return hosts, nil
+}
+
+// lostSight does not wrap its cause, which would pass for a refusal of the task, and so for proof that no user was made.
+func lostSight(t task, cause error) error {
+	return fmt.Errorf("lost sight of task %d: %s", t.ID, cause.Error())
 }
 
 // await follows a task to its end. It gives up on one that no worker takes, and sooner once wanted has ended.
@@ -189,7 +198,7 @@ func (c *client) await(ctx, wanted context.Context, t task) error {
 		}
 		failures++
 		if failures == mostFailures {
-			return fmt.Errorf("lost sight of task %d: %s", t.ID, err.Error()) // not wrapped: it is no refusal of the task
+			return lostSight(t, err)
 		}
 	}
 }

@@ -32,6 +32,8 @@ func (s *scriptedAPI) Call(_ context.Context, path string, payload []byte) (int,
 	switch {
 	case strings.HasPrefix(path, "/deployments?"):
 		return http.StatusOK, []byte(`[{"name":"shop"}]`), nil
+	case strings.Contains(path, "/output"):
+		return http.StatusUnauthorized, []byte("Not authorized"), nil
 	case strings.HasSuffix(path, "/vms"):
 		return http.StatusOK, []byte("[" + strings.Join(vms, ",") + "]"), nil
 	}
@@ -53,6 +55,7 @@ func TestWhenNoTaskSucceeds(t *testing.T) {
 	}{
 		"no worker":        {200, `{"id":1,"state":"queued"}`, vmfacts.SetupFailed, tasksAtOnce, tasksAtOnce},
 		"a task hangs":     {200, `{"id":1,"state":"processing"}`, vmfacts.SetupFailed, 10, 10},
+		"no result":        {200, `{"id":1,"state":"done"}`, vmfacts.SetupFailed, 10, 10},
 		"a bad gateway":    {502, `<html>`, vmfacts.SetupFailed, 10, 10},
 		"no deployment":    {404, `{"code":70000,"description":"gone"}`, vmfacts.Deleted, 10, 0},
 		"no VM any more":   {200, `{"id":1,"state":"error","result":"No instances matched {}"}`, vmfacts.Deleted, 10, 0},

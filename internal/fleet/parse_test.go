@@ -128,7 +128,7 @@ func sample(records, aliases string) string {
 			"system", "web.internal", "127.0.0.9 STREAM web\n\n0", "query", "1", digReplies + "\n0", "query", "2", "\n9",
 			"monit", "", "Process 'bosh-dns'\n status running\n\n0", "link-servers", "", "Link 3 (bosh-dns): 127.0.0.2\n0",
 		},
-		[]string{"log", "out", "[main] now ERROR - \x1b[2Jupcheck failed\n\n0"})
+		[]string{"log", "out", "[main] now ERROR - \x1b[2Jfailed: http://h/?token=hush\n\n0"})
 }
 
 func judgeOutput(output string) (*dnsblob.Snapshot, error) {
@@ -145,7 +145,7 @@ func judgeOutput(output string) (*dnsblob.Snapshot, error) {
 func TestTheFuzzSeedReachesEveryStep(t *testing.T) {
 	snapshot, err := judgeOutput(sample(oneRecord, "{}"))
 	must(t, err)
-	same(t, "the log", snapshot.VMs.VMs[0].BoshDNS.Errors, []string{`[main] now ERROR - \x1b[2Jupcheck failed`})
+	same(t, "the log", snapshot.VMs.VMs[0].BoshDNS.Errors, []string{`[main] now ERROR - \x1b[2Jfailed: URL`})
 }
 
 // Whatever a VM sends ends in an error or in facts, and the facts give the same findings once they have been saved.

@@ -23,7 +23,9 @@ var (
 	digStatus    = regexp.MustCompile(`^;; ->>HEADER<<- .* status: ([A-Z]{1,16}),`)
 	colour       = regexp.MustCompile("\x1b\\[[0-9;]*m")
 	monitProcess = regexp.MustCompile(`(?m)^Process '([^']+)'\s+status\s+(.*)$`)
-	logTrouble   = regexp.MustCompile(` (ERROR|WARN) - |^panic: |^fatal error: |failed to load keypair`)
+	// A handler's URL, which an error may quote, can hold a secret.
+	quotedURL  = regexp.MustCompile(`https?://[^\s"]+`)
+	logTrouble = regexp.MustCompile(` (ERROR|WARN) - |^panic: |^fatal error: |failed to load keypair`)
 )
 
 // parseDig picks the answer for one name out of dig's replies to several queries. ran is false if dig itself failed.
@@ -136,7 +138,7 @@ func parseLink(f frame) (values []string) {
 	return values
 }
 
-// parseErrors returns the last few complaints of each log, with those that ended the process last.
+// parseErrors returns the last few complaints of each log.
 func parseErrors(logs []frame) (complaints []string) {
 	const mostOfEach = 3
 	for _, log := range logs[:min(len(logs), 4)] {
@@ -144,7 +146,7 @@ func parseErrors(logs []frame) (complaints []string) {
 		var lines []string
 		for line := range strings.Lines(output) {
 			if logTrouble.MatchString(line) {
-				lines = append(lines, tidy(line))
+				lines = append(lines, tidy(quotedURL.ReplaceAllString(line, "URL")))
 			}
 		}
 		complaints = append(complaints, lines[max(0, len(lines)-mostOfEach):]...)
