@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
@@ -57,18 +58,29 @@ func (f Fleet) enter(sight fleet.Sight, snapshot *dnsblob.Snapshot) {
 }
 
 // catchUp keeps a version that was published during the look from passing for one that the director has forgotten.
+// The date and the acknowledgements stay those from before the look, since no file may be older than they are.
 func (s *Session) catchUp(ctx context.Context, snapshot *dnsblob.Snapshot, files []dnsblob.Held) error {
-	next := snapshot.Counters.NextVersion
-	for _, held := range files {
-		if next == nil || held.Version < *next {
-			continue
-		}
-		now, err := s.Tables(ctx)
-		if err == nil {
-			snapshot.Counters.NextVersion = now.Counters.NextVersion
-		}
+	newest := snapshot.NewestVersion()
+	if !slices.ContainsFunc(files, func(file dnsblob.Held) bool { return file.Version > newest }) {
+		return nil
+	}
+	fresh, err := s.Snapshot(ctx, snapshot.Held)
+	if err != nil || fresh.NewestVersion() == newest {
 		return err
 	}
+	earlier := map[string]dnsblob.VM{}
+	for _, vm := range snapshot.Receivers() {
+		earlier[vm.AgentID] = vm
+	}
+	for _, instance := range fresh.Instances {
+		for i, vm := range instance.VMs {
+			if before, known := earlier[vm.AgentID]; known {
+				instance.VMs[i] = before
+			}
+		}
+	}
+	fresh.TakenAt = snapshot.TakenAt
+	*snapshot = *fresh
 	return nil
 }
 
