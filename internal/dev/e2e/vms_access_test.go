@@ -1,9 +1,10 @@
 package e2e
 
 import (
+	"context"
 	"os"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -12,10 +13,10 @@ import (
 
 // onceAt runs action when the first ssh task with that command gets there.
 func onceAt(command string, action func()) *func(string) {
-	var once sync.Once
+	var done atomic.Bool
 	return new(func(reached string) {
-		if reached == command {
-			once.Do(action)
+		if reached == command && !done.Swap(true) {
+			action()
 		}
 	})
 }
@@ -106,10 +107,12 @@ func TestVMsOnWindowsAreSkipped(t *testing.T) {
 
 func TestVMsAreCleanedUpAfterAnInterrupt(t *testing.T) {
 	l := withVMs(t)
-	reached, release := make(chan struct{}), make(chan struct{})
+	reached := make(chan struct{})
+	held, release := context.WithCancel(t.Context())
+	defer release()
 	l.fleet.AfterTask.Store(onceAt("setup", func() {
 		close(reached)
-		<-release
+		<-held.Done()
 	}))
 	check := l.start("check --vms -d shop")
 	<-reached
@@ -117,8 +120,27 @@ func TestVMsAreCleanedUpAfterAnInterrupt(t *testing.T) {
 	must(t, check.Process.Signal(os.Interrupt))
 	// This outlasts the grace after which a command that holds nothing is simply ended.
 	time.Sleep(3 * time.Second)
-	close(release)
+	release()
 	check.finish(130).says("Interrupted", "userdel -rf "+user)
+	l.noUserIsLeft()
+}
+
+func TestVMsBeingAskedDisturbNoOtherRun(t *testing.T) {
+	l := withVMs(t)
+	reached := make(chan struct{})
+	held, release := context.WithCancel(t.Context())
+	defer release()
+	l.fleet.AfterTask.Store(onceAt("setup", func() {
+		close(reached)
+		<-held.Done()
+	}))
+	first := l.start("--json check --vms -d shop")
+	<-reached
+	equal(t, "live ssh tasks", l.number("SELECT COUNT(*) FROM tasks WHERE type = 'ssh' AND state = 'processing'"), 1)
+	second := l.run(0, checkVMs).finds("").says("Another --vms run")
+	equal(t, "checks that stood down", len(second.Skipped), 0)
+	release()
+	first.finish(0).finds("")
 	l.noUserIsLeft()
 }
 

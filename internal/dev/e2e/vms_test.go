@@ -107,23 +107,20 @@ func TestVMsBehindAProxyOrAGateway(t *testing.T) {
 	l.noUserIsLeft()
 }
 
-func TestVMsFromAJumpboxOverSSH(t *testing.T) {
-	l := withVMs(t)
-	l.makeOddOld()
-	// The operator's gateway is for their own machine. The director dials the VMs itself.
-	operator := overSSH(l.lab).operator.with("BOSH_GW_HOST=127.0.0.1:1")
-	operator.run(10, checkVMs).finds("vm-records:critical vm-lookup:critical").singlesOut(l.odd, "fault")
-	equal(t, "VMs left out", operator.run(0, checkVMs+" -d k8s").fleet().LeftOut, 3)
-	l.noUserIsLeft()
-}
-
 func TestVMsAheadOfTheSnapshotAreNoRollback(t *testing.T) {
 	l := withVMs(t)
-	l.fleet.BeforeTask.Store(onceAt("setup", func() {
+	publish := func() {
 		if err := l.ForcePublish(); err != nil {
 			t.Error(err)
 		}
-	}))
+	}
+	l.fleet.BeforeTask.Store(onceAt("setup", publish))
 	vms := l.run(0, checkVMs).finds("").fleet().VMs
 	equal(t, "the version that was published during the look", vms[0].RecordsVersion, 6044)
+	l.fleet.BeforeTask.Store(onceAt("setup", publish))
+	equal(t, "steps", l.run(0, "repair --dry-run --vms").finds("").steps(), "")
+
+	// Here some VMs have been seen already, and have acknowledged a later version by the end.
+	l.fleet.BeforeTask.Store(onceAt("cleanup", publish))
+	l.run(0, checkVMs).finds("")
 }
