@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,6 +18,8 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures"
 )
+
+const failedName = "master.k8s.internal"
 
 func main() {
 	if err := setUp(); err != nil {
@@ -31,7 +34,7 @@ func setUp() error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	heading("Starting a throw-away PostgreSQL, and a stand-in for a v270.7.0 director")
+	heading("Starting a throw-away PostgreSQL, and stand-ins for a v270.7.0 director and its VMs")
 	installation, err := sqlfixtures.System(sqlfixtures.Postgres)
 	if err != nil {
 		return err
@@ -50,60 +53,96 @@ func setUp() error {
 		return err
 	}
 	defer os.RemoveAll(root)
-	director, err := standin.New(db, root, standin.Options{Tick: time.Second})
+	director, err := standin.New(db, filepath.Join(root, "director"), standin.Options{Tick: time.Second})
 	if err != nil {
 		return err
 	}
 	defer director.Close()
+	fleet, err := director.StartVMs(filepath.Join(root, "vms"))
+	if err != nil {
+		return err
+	}
+	defer fleet.Close()
 	return show(ctx, director, os.Args[1])
 }
 
 func show(ctx context.Context, director *standin.Director, binary string) error {
-	errand, err := breakDNS(ctx, director)
+	errand, err := addErrand(director)
 	if err != nil {
 		return err
 	}
+	if err := showCrash(ctx, director); err != nil {
+		return err
+	}
+	if lookUp(errand) == nil {
+		return errors.New("the name resolves before the repair")
+	}
+	const ask = " --vms -d k8s --name " + failedName
 	for _, step := range []struct {
 		args string
 		exit int
-	}{{"check", 10}, {"repair --dry-run", 10}, {"repair -n", 0}, {"verify", 0}} {
+	}{{"check" + ask, 10}, {"repair -n" + ask, 0}, {"verify" + ask, 0}} {
 		heading("bosh-dns-repair " + step.args)
-		command := exec.CommandContext(ctx, binary, append(strings.Fields(step.args), "--vcap-root", director.Root)...)
-		command.Stdout, command.Stderr = os.Stdout, os.Stderr
+		args := append(strings.Fields(step.args), "--vcap-root", director.Root, "--borrow-login")
+		command := exec.CommandContext(ctx, binary, args...)
+		command.Stdout = os.Stdout
+		command.Stderr = os.Stderr
 		// The user's own director must stay out of this.
 		command.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "BOSH_") })
-		if err := command.Run(); command.ProcessState.ExitCode() != step.exit {
+		err := command.Run()
+		if command.ProcessState.ExitCode() != step.exit {
 			return errors.Join(fmt.Errorf("%s should exit %d", step.args, step.exit), err)
 		}
-		fmt.Println("(exit", fmt.Sprint(step.exit, ")"))
+		fmt.Printf("(exit %d)\n", step.exit)
 	}
-	_, version := director.Records(errand.AgentID)
-	if version == 0 {
-		return errors.New("the new VM still has no records")
-	}
-	heading(fmt.Sprintf("The new VM now holds DNS version %d", version))
-	return nil
+	return lookUp(errand)
 }
 
-func breakDNS(ctx context.Context, director *standin.Director) (errand sqlfixtures.VM, err error) {
-	if err = director.Plant(sqlfixtures.Founding); err != nil {
-		return errand, err
+// lookUp asks as a program on the VM would, without the tool.
+func lookUp(vm *standin.Machine) error {
+	heading("On the new stand-in VM: getent ahosts " + failedName)
+	output, err := vm.Run("getent ahosts " + failedName)
+	if err != nil {
+		output = "no such host\n"
 	}
-	// The VM's record is published before it boots, so it depends on sync-dns for its first blob.
-	if errand, err = director.DB.AddVM("shop", "smoke-tests", 2*time.Minute); err != nil {
-		return errand, err
-	}
-	director.SetUnresponsive(errand.AgentID, true)
-	if err = errors.Join(director.DB.AddRecord(errand), director.Publish(nil)); err != nil {
-		return errand, err
-	}
-	director.SetUnresponsive(errand.AgentID, false)
+	fmt.Print(output)
+	return err
+}
 
+// addErrand deploys a master, and then a VM that needs its name.
+func addErrand(director *standin.Director) (*standin.Machine, error) {
+	if err := director.Plant(sqlfixtures.Founding); err != nil {
+		return nil, err
+	}
+	if _, err := addVM(director, "master", true); err != nil {
+		return nil, err
+	}
+	// This VM's record is published before it boots, so it depends on sync-dns for its first blob.
+	return addVM(director, "apply-addons", false)
+}
+
+func addVM(director *standin.Director, group string, hearsBroadcast bool) (*standin.Machine, error) {
+	vm, err := director.DB.AddVM("k8s", group, 2*time.Minute)
+	if err != nil {
+		return nil, err
+	}
+	machine, err := director.StartVM(vm)
+	if err != nil {
+		return nil, err
+	}
+	err = machine.Write(standin.VMAliases, `{"`+failedName+`":["*.master.default.k8s.bosh"]}`)
+	machine.RestartDNS()
+	director.SetUnresponsive(vm.AgentID, !hearsBroadcast)
+	defer director.SetUnresponsive(vm.AgentID, false)
+	return machine, errors.Join(err, director.DB.AddRecord(vm), director.Publish(nil))
+}
+
+func showCrash(ctx context.Context, director *standin.Director) error {
 	heading("A failed publish once left row 5418 empty. Now a VM is created, and sync-dns logs:")
 	director.StartSyncDNS()
 	for deadline := time.Now().Add(20 * time.Second); director.Crashes.Load() == 0; {
 		if err := fault.Pause(ctx, 50*time.Millisecond); err != nil || time.Now().After(deadline) {
-			return errand, errors.Join(errors.New("sync-dns did not crash"), err)
+			return errors.Join(errors.New("sync-dns did not crash"), err)
 		}
 	}
 	log, err := os.ReadFile(director.Path(standin.LogFile))
@@ -111,7 +150,7 @@ func breakDNS(ctx context.Context, director *standin.Director) (errand sqlfixtur
 		_, message, _ := strings.Cut(line, "Director: ")
 		fmt.Print("    ", message)
 	}
-	return errand, err
+	return err
 }
 
 func heading(text string) { fmt.Printf("\n==> %s\n\n", text) }
