@@ -28,6 +28,7 @@ const (
 	ProbeIsNoFault  Invariant = "probe-is-no-finding"
 	WayBackIsKept   Invariant = "way-back-is-kept"
 	RerunFinishes   Invariant = "rerun-finishes"
+	FilesAreHeeded  Invariant = "files-are-heeded"
 	NoPanic         Invariant = "no-panic"
 )
 
@@ -50,6 +51,7 @@ func (r *run) judge() {
 	if r.command == undoing && r.undoID == "" {
 		r.checkUndo()
 	}
+	r.checkGivenFiles()
 	if r.verdict == nil {
 		return
 	}
@@ -214,17 +216,21 @@ func (r *run) checkNames(next *zone) {
 	w := r.world
 	last := w.lastObject()
 	isRecent := func(at *time.Duration) bool { return at != nil && w.now()-*at < lastLook }
-	if last == nil || isRecent(w.recordsVanishedAt) || isRecent(w.rewoundAt) {
+	if isRecent(w.recordsVanishedAt) || isRecent(w.rewoundAt) {
 		return
 	}
+	r.checkRestoredNames(next)
 	for _, row := range w.primary.instances {
-		if !row.active || w.agents[row.agent].deleted || !last.names(row.id) || next.names(row.id) {
-			continue
+		if last != nil && row.active && !w.agents[row.agent].deleted && last.names(row.id) && !next.names(row.id) {
+			r.losesName(row.id)
 		}
-		w.saw("our publish takes a name away")
-		if !r.options.AcceptRecordLoss {
-			w.violate(NoNameIsLost, "the publish of %s takes the name of %s away", r, uuidOf(row.id))
-		}
+	}
+}
+
+func (r *run) losesName(instance int64) {
+	r.world.saw("our publish takes a name away")
+	if !r.options.AcceptRecordLoss {
+		r.world.violate(NoNameIsLost, "the publish of %s takes the name of %s away", r, uuidOf(instance))
 	}
 }
 

@@ -46,6 +46,7 @@ type run struct {
 	place   place
 	options repair.Options
 	undoID  string
+	files   []givenFile
 	// thinks is how long the operator takes to answer, and declines what they then say.
 	thinks   time.Duration
 	declines bool

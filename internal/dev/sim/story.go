@@ -134,6 +134,9 @@ func (w *world) drawRun(where place, previous *run) *run {
 		r.mishaps = append(r.mishaps, w.drawMishap())
 	}
 	r.options = w.drawOptions(r.command)
+	if r.command != undoing && w.chance(30) {
+		r.giveFiles()
+	}
 	if previous != nil && previous.command == repairing && previous.options.DryRun && previous.outcome.Plan != nil {
 		r.command = repairing
 		r.applySaved(previous)
@@ -154,9 +157,6 @@ func (w *world) drawOptions(what command) repair.Options {
 	}
 	// ASSUMPTION (a hidden copy): a copy that does not say that it is one is found out only by the probe.
 	options.Verify.Probe = options.Verify.Probe || w.replicaIsHidden()
-	if what != undoing && w.chance(30) {
-		options.Held = w.gatherFiles()
-	}
 	if what == repairing || what == undoing {
 		options.DryRun = w.chance(10)
 		options.NoPublish = w.chance(5)
@@ -179,6 +179,7 @@ func (r *run) applySaved(preview *run) {
 		Director: dnsblob.Director{UUID: directorUUID}, Prune: preview.options.Prune,
 		Plan: *preview.outcome.Plan, Held: preview.options.Held,
 	}
+	r.files = preview.files
 	o.Held = nil
 	o.DryRun = false
 	o.Prune = false
@@ -203,9 +204,10 @@ func (w *world) calmDay(a *actor) {
 	a.sleep(5 * time.Second)
 	r := w.newRun(repairing, onVM)
 	r.options = repair.Options{
-		Restart: true, AcceptRecordLoss: true, Held: w.gatherFiles(), Settle: shortestSettle, PublishTimeout: time.Minute,
+		Restart: true, AcceptRecordLoss: true, Settle: shortestSettle, PublishTimeout: time.Minute,
 		Verify: verify.Options{Probe: true, Timeout: time.Minute},
 	}
+	r.giveFiles()
 	r.perform(a, 0)
 	if r.document.ExitCode != 0 {
 		w.violate(RerunFinishes, "on a calm director, %s exits %d: %s", r, r.document.ExitCode, r.document.Summary)

@@ -29,6 +29,9 @@ type truth struct {
 	cleanLooks int
 	passesSeen int
 
+	audited     bool
+	faultyFiles []givenFile
+
 	watch *watch
 }
 
@@ -116,6 +119,7 @@ func (r *run) noteServer(from *server) {
 func (r *run) noteAudit(from *server) {
 	w := r.world
 	r.noteServer(from)
+	r.noteFiles(from)
 	latest := from.latest(w.release)
 	inFlight := latest != nil && slices.ContainsFunc(w.publications, func(p *publication) bool {
 		return p.row == latest.ID && (p.finished || p.actor.alive())
@@ -173,27 +177,4 @@ func (r *run) probeIsLeft() bool {
 		}
 	}
 	return false
-}
-
-// gatherFiles is `bosh ssh` to every VM that answers.
-func (w *world) gatherFiles() (files []dnsblob.Held) {
-	for _, name := range w.primary.activeAgents() {
-		vm := w.agents[name]
-		if vm.deleted || vm.silent {
-			continue
-		}
-		if vm.file == nil {
-			state := pick(w, dnsblob.ContentMissing, dnsblob.ContentCorrupt)
-			files = append(files, dnsblob.Held{Holders: []string{nameOf(vm.instance)}, State: state})
-			continue
-		}
-		read := &dnsblob.Zone{Version: vm.file.version}
-		for _, h := range vm.file.hosts {
-			read.Entries = append(read.Entries, dnsblob.Entry{
-				UUID: uuidOf(h.instance), Group: group, Network: network, Deployment: deployment, Domain: domain, IP: h.ip,
-			})
-		}
-		files = append(files, dnsblob.Held{Holders: []string{nameOf(vm.instance)}, Version: read.Version, Zone: read})
-	}
-	return files
 }
