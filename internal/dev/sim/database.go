@@ -50,7 +50,10 @@ func (d *database) Read(ctx context.Context) (store.Reading, error) {
 }
 
 func (d *database) BlobTable(ctx context.Context) (store.BlobTable, error) {
-	return read(ctx, d, d.blobTable)
+	return read(ctx, d, func(s *server) store.BlobTable {
+		d.noteBlobTable(s)
+		return d.blobTable(s)
+	})
 }
 
 func (d *database) Deliveries(ctx context.Context) (store.Deliveries, error) {

@@ -194,6 +194,7 @@ func (d *database) RaiseCounter(ctx context.Context, above int64) (store.Effect,
 		}
 		tx.server.nextBlob = max(tx.server.nextBlob, above+1)
 		d.didChange("raised the counter")
+		d.checkRaise()
 		return nil
 	})
 	if err != nil {
@@ -220,6 +221,7 @@ func (d *database) AddMarker(ctx context.Context, marker store.Marker) (rowID in
 	_, err = d.writeAlone(ctx, func(t *tables) bool {
 		rowID = take(&t.nextAck)
 		t.acks = append(t.acks, ack{id: rowID, agent: marker.Name, writer: d.run, marker: true})
+		d.passesAtMarker = len(d.world.syncDNS.finished)
 		d.world.logf("%s adds the marker %s", d.run, marker.Name)
 		return true
 	})

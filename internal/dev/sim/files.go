@@ -52,11 +52,13 @@ func (r *run) belies(file givenFile, t *tables) bool {
 	if acked == nil || !slices.Contains(t.activeAgents(), file.agent) {
 		return false
 	}
-	if file.content == nil || file.content.version < acked.version {
-		return true
-	}
+	return file.content == nil || file.content.version < acked.version || r.isAltered(file, t)
+}
+
+// isAltered reports a file that has the last version and other names, if the run could see that.
+func (r *run) isAltered(file givenFile, t *tables) bool {
 	version, row := t.lastPublished()
-	if row == nil || file.content.version != version || !r.canReadBlobs() {
+	if row == nil || file.content == nil || file.content.version != version || !r.canReadBlobs() {
 		return false
 	}
 	blob := r.world.objects[row.Object.BlobstoreID]

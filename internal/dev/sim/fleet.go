@@ -11,8 +11,8 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 )
 
-// fleet is the deployed VMs and the blobstore, which no failover or restore takes back.
-type fleet struct {
+// cloud is the deployed VMs and the blobstore, which no failover or restore takes back.
+type cloud struct {
 	agents        map[string]*agent
 	objects       map[string]*object
 	instancesMade int64
@@ -22,6 +22,7 @@ type fleet struct {
 type agent struct {
 	instance        int64
 	deleted, silent bool
+	resolverHangs   bool
 	// file is its records.json: nil if that is missing or damaged.
 	file *zone
 	// answered is the highest version to which it has really said "synced".

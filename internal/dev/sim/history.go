@@ -25,7 +25,8 @@ func (f flagsOf) String() string {
 	}{
 		{"probe", o.Verify.Probe}, {"dry-run", o.DryRun}, {"plan", o.Saved != nil}, {"prune", o.Prune},
 		{"remove-stale-records", o.RemoveStaleRecords}, {"restart", o.Restart}, {"no-publish", o.NoPublish},
-		{"publish", o.Publish}, {"no-verify", o.NoVerify}, {"accept-record-loss", o.AcceptRecordLoss},
+		{"publish", o.Publish}, {"vms", f.asksVMs},
+		{"no-verify", o.NoVerify}, {"accept-record-loss", o.AcceptRecordLoss},
 	} {
 		if flag.given {
 			text.WriteString(" --" + flag.name)

@@ -79,6 +79,7 @@ func (m machine) Publish(ctx context.Context, timeout time.Duration) (complaint 
 		return nil
 	})
 	if script == nil {
+		m.failedScript = true
 		return "it could not be started"
 	}
 	for deadline := w.now() + timeout; script.alive(); m.actor.sleep(200 * time.Millisecond) {

@@ -45,6 +45,7 @@ type run struct {
 	command command
 	place   place
 	options repair.Options
+	asksVMs bool
 	undoID  string
 	files   []givenFile
 	// thinks is how long the operator takes to answer, and declines what they then say.
@@ -121,6 +122,9 @@ func (r *run) parts() session.Parts {
 		parts.APIURL = "https://director.invalid"
 		parts.APINamed = !r.place.isVM()
 	}
+	if r.asksVMs {
+		parts.Fleet = session.Fleet{Ask: r.askVMs, Entered: r.document.AddVMs}
+	}
 	return parts
 }
 
@@ -151,6 +155,9 @@ func (r *run) execute(ctx context.Context) {
 
 func (r *run) check(ctx context.Context, s *session.Session) {
 	snapshot, err := s.Snapshot(ctx, r.options.Held)
+	if err == nil {
+		err = s.AskVMs(ctx, snapshot)
+	}
 	if err != nil {
 		r.document.Fail(err)
 		return

@@ -39,7 +39,7 @@ type world struct {
 	release release
 	clocks  clocks
 	cluster
-	fleet
+	cloud
 	jobs
 	syncDNS syncDNS
 

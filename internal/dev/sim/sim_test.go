@@ -24,7 +24,15 @@ var (
 
 // wanted are outcomes without which the invariants would hold for lack of a chance to fail.
 var wanted = []string{
-	"verdict: recovered", "verdict: failed", "verdict: unproven",
+	"verdict: recovered", "verdict: failed", "verdict: unproven", "recovered, with the VMs asked",
+	"changed: yes", "changed: no", "changed: unknown", "killed",
+	"repair exits 0", "repair exits 1", "repair exits 10", "repair exits 11", "repair exits 12", "repair exits 13",
+	"repair exits 14", "repair exits 130", "undo exits 0", "undo exits 11", "verify exits 0", "verify exits 14",
+	"check exits 0", "check exits 10",
+	"ending: standby", "ending: other-server", "ending: director-stopped", "ending: names-would-be-lost",
+	"ending: publish-withheld", "ending: row-may-be-in-use", "ending: task-is-live", "ending: no-new-blob",
+	"a row is deleted", "a record is deleted", "the counter is raised", "a resend", "our own publish fails",
+	"our publish takes a name away", "a probe is left", "an audit meets a probe", "a file belies its acknowledgement",
 }
 
 func play(t *testing.T, seed uint64, withHistory bool) (result Result) {

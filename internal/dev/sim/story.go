@@ -134,7 +134,12 @@ func (w *world) drawRun(where place, previous *run) *run {
 		r.mishaps = append(r.mishaps, w.drawMishap())
 	}
 	r.options = w.drawOptions(r.command)
-	if r.command != undoing && w.chance(30) {
+	hasLogin := where == onVMWithLogin || where == jumpboxWithLogin
+	switch {
+	case r.command == undoing:
+	case hasLogin && w.chance(30):
+		r.asksVMs = true
+	case w.chance(30):
 		r.giveFiles()
 	}
 	if previous != nil && previous.command == repairing && previous.options.DryRun && previous.outcome.Plan != nil {
@@ -177,9 +182,12 @@ func (r *run) applySaved(preview *run) {
 	o := &r.options
 	o.Saved = &repair.SavedPlan{
 		Director: dnsblob.Director{UUID: directorUUID}, Prune: preview.options.Prune,
-		Plan: *preview.outcome.Plan, Held: preview.options.Held,
+		Plan: *preview.outcome.Plan,
 	}
 	r.files = preview.files
+	for _, file := range r.files {
+		o.Saved.Held = append(o.Saved.Held, r.world.asHeld(file))
+	}
 	o.Held = nil
 	o.DryRun = false
 	o.Prune = false
@@ -202,12 +210,15 @@ func (w *world) calmDay(a *actor) {
 		w.startSyncDNS(0)
 	}
 	a.sleep(5 * time.Second)
-	r := w.newRun(repairing, onVM)
+	r := w.newRun(repairing, onVMWithLogin)
 	r.options = repair.Options{
 		Restart: true, AcceptRecordLoss: true, Settle: shortestSettle, PublishTimeout: time.Minute,
 		Verify: verify.Options{Probe: true, Timeout: time.Minute},
 	}
-	r.giveFiles()
+	r.asksVMs = w.chance(20) && len(w.primary.activeAgents()) > 0
+	if !r.asksVMs {
+		r.giveFiles()
+	}
 	r.perform(a, 0)
 	if r.document.ExitCode != 0 {
 		w.violate(RerunFinishes, "on a calm director, %s exits %d: %s", r, r.document.ExitCode, r.document.Summary)
@@ -237,6 +248,7 @@ func (w *world) calmDown() {
 			w.deleteVM(row.id)
 		default:
 			vm.silent = false
+			vm.resolverHangs = false
 		}
 	}
 }

@@ -29,6 +29,7 @@ func troubles() []trouble {
 		{"all jobs are stopped", 2, (*world).stopAllJobs},
 		{"an agent falls silent, or is back", 4, (*world).toggleAgent},
 		{"a VM's file is lost or replaced", 4, (*world).spoilFile},
+		{"a resolver hangs", 1, (*world).hangResolver},
 		{"a record vanishes", 3, (*world).loseRecord},
 		{"the last blob is lost, or put back", 4, (*world).toggleBlob},
 		{"a clock is skewed", 4, (*world).skewClock},

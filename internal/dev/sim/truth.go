@@ -13,8 +13,10 @@ type truth struct {
 	agreed  bool
 	changed bool // the probe aside
 	// unanswered is the plan whose COMMIT got no answer, if any. See noteSecondLook.
-	unanswered  *dnsblob.Plan
-	asIfChanged bool
+	unanswered                *dnsblob.Plan
+	failedScript, asIfChanged bool
+	// marks are the highest ids of its last audit.
+	marks [2]int64
 	// entry is the journal entry that it made last.
 	entry *shelved
 	// lastRepair is what an undo with no id should be about, or nil.
@@ -33,6 +35,9 @@ type truth struct {
 	faultyFiles []givenFile
 
 	watch *watch
+	visit *visit // its last look at the VMs
+	// passesAtMarker is how many passes had ended when it last added a marker.
+	passesAtMarker int
 }
 
 // watch is the truth since a run began to verify.
@@ -56,11 +61,17 @@ func (r *run) didChange(what string) {
 }
 
 // ASSUMPTION (the same rows): after a COMMIT with no answer, rows that someone else has left just as it would have
-// cannot be told from its own work.
+// cannot be told from its own work. Nor can another's publish from that of a script which failed to start.
 func (r *run) noteSecondLook(at *server) {
 	if r.unanswered != nil {
 		progress := at.measure(*r.unanswered)
 		r.asIfChanged = r.asIfChanged || len(progress.Before) == 0 && len(progress.After) > 0
+	}
+}
+
+func (r *run) noteBlobTable(at *server) {
+	if r.failedScript && r.marks != [2]int64{at.highestRecord(), at.nextBlob} {
+		r.asIfChanged = true
 	}
 }
 
@@ -120,6 +131,7 @@ func (r *run) noteAudit(from *server) {
 	w := r.world
 	r.noteServer(from)
 	r.noteFiles(from)
+	r.marks = [2]int64{from.highestRecord(), from.nextBlob}
 	latest := from.latest(w.release)
 	inFlight := latest != nil && slices.ContainsFunc(w.publications, func(p *publication) bool {
 		return p.row == latest.ID && (p.finished || p.actor.alive())
@@ -136,13 +148,14 @@ func (r *run) noteAudit(from *server) {
 }
 
 // ASSUMPTION (the marker): a pass removes the marker that lists what a probe has lowered, and a silent agent then
-// stays low. Until the probing run has looked again and written another, or if it cannot, nothing tells that from lag.
+// stays low. Until the probing run has looked again and written another, or if it cannot, nothing tells that from lag,
+// nor its being put back from a delivery. So the pass that removed the marker counts for a watch that sees only that.
 func (r *run) couldKnowOf(prober *run, from *server) bool {
 	w := r.world
 	if prober == r || slices.ContainsFunc(from.acks, func(row ack) bool { return row.marker && row.writer == prober }) {
 		return true
 	}
-	hadItsChance := prober.passesSeen == len(w.syncDNS.finished) && prober.cleanLooks > 1
+	hadItsChance := prober.passesSeen == len(w.syncDNS.finished) && prober.cleanLooks > 2
 	return prober.actor.alive() && !prober.wasCut && w.replica == nil && hadItsChance
 }
 
@@ -154,6 +167,8 @@ func (r *run) noteMove(row *ack, from int64) {
 		r.didChange("marked " + row.agent + " out of date")
 	case row.version < from:
 		row.writer = r
+	case len(r.world.syncDNS.finished) > r.passesAtMarker && !r.world.primary.hasNullAgent():
+		r.world.syncDNS.delivered = append(r.world.syncDNS.delivered, r.world.now()) // see couldKnowOf
 	}
 	if answered := r.world.agents[row.agent].answered; row.version > answered {
 		r.world.violate(NoHarm, "%s wrote that %s holds version %d, and it holds %d", r, row.agent, row.version, answered)
