@@ -37,8 +37,8 @@ type writtenMarker struct {
 type writtenAck struct {
 	written
 	vm dnsblob.VM // as it stood before
-	// unmatched is set once putting it back has found no such row.
-	unmatched bool
+	// sentBack is set once putting it back has been tried.
+	sentBack bool
 }
 
 // Ledger returns what the probe may have left.
@@ -73,7 +73,7 @@ func (l Ledger) Wrote(order Order, receipt Receipt, server string) (next Ledger)
 	for _, ack := range l.acks {
 		reply := replyTo(ack.vm, order.PutBack, receipt.PutBack)
 		ack.written = ack.reversed(reply)
-		ack.unmatched = ack.unmatched || reply == Unmatched
+		ack.sentBack = ack.sentBack || reply != NotSent
 		// After a failover the same row may have been lowered on two servers, and a reversal reaches only the last.
 		if reply != Matched || l.loweredAgainElsewhere(ack) {
 			next.acks = append(next.acks, ack)
@@ -126,13 +126,9 @@ func (l Ledger) looked(now store.Deliveries) (next Ledger) {
 	}
 	for _, ack := range l.acks {
 		vm, exists := findVM(now, ack.vm)
-		if !exists && !ack.unmatched {
-			// A deleted VM's acknowledgement stays in the table, and no look shows it.
-			next.acks = append(next.acks, ack)
-			continue
-		}
+		// No look shows a deleted VM's row, and a copy that lags may show an earlier probe's write come and go.
 		var left bool
-		if ack.written, left = ack.seen(now.Server, exists && vm.Acked == ack.vm.Acked-1); left {
+		if ack.written, left = ack.seen(now.Server, exists && vm.Acked == ack.vm.Acked-1); left || !ack.sentBack {
 			next.acks = append(next.acks, ack)
 		}
 	}
