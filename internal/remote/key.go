@@ -38,7 +38,8 @@ func prepareKey(value string) (identity, error) {
 	}
 	clean := files.CleanPEM(bytes.ReplaceAll(text, []byte(`\n`), []byte("\n")))
 	_, _, _, _, notPublic := ssh.ParseAuthorizedKey(clean)
-	if notPublic != nil && !(bytes.HasPrefix(clean, []byte("-----BEGIN ")) && IsKeyText(string(clean))) {
+	isPrivate := bytes.HasPrefix(clean, []byte("-----BEGIN ")) && IsKeyText(string(clean))
+	if notPublic != nil && !isPrivate {
 		return identity{}, notAKey(value)
 	}
 	_, unusableAlone := ssh.ParseRawPrivateKey(clean)
