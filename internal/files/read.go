@@ -31,7 +31,6 @@ var (
 	Records     = Kind{"records file", 512}
 	Aliases     = Kind{"aliases file", 1}
 	Blob        = Kind{"blob", 512}
-	Program     = Kind{"binary", 512}
 )
 
 // StandardInput is the path that stands for it, where Records are read.

@@ -1,10 +1,10 @@
 package remote
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"debug/elf"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,26 +14,40 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
-// binary is a program that may be sent.
+// binary is a program that may be sent. Its file stays open, so an upgrade meanwhile cannot change what is sent.
 type binary struct {
-	path    string
-	content []byte
-	digest  [sha256.Size]byte
-	arch    string // as Go names it; empty unless this is a Linux program for one that we build
-	static  bool
+	path   string
+	file   *os.File
+	size   int64
+	digest []byte
+	arch   string // as Go names it; empty unless this is a Linux program for one that we build
+	static bool
 }
 
 func readBinary(path string) (binary, error) {
-	content, err := files.Program.ReadExact(path)
+	file, err := os.Open(path)
 	if err != nil {
-		return binary{}, err
+		return binary{}, unreadableBinary(path, err)
 	}
-	found := binary{path: path, content: content, digest: sha256.Sum256(content), static: true}
-	if file, err := elf.NewFile(bytes.NewReader(content)); err == nil {
-		found.arch = map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64"}[file.Machine]
-		found.static = file.Section(".interp") == nil
+	found := binary{path: path, file: file}
+	header, err := elf.NewFile(file)
+	if err != nil {
+		return found, nil //nolint:nilerr // it has no arch, which its caller reports
 	}
+	found.arch = map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64"}[header.Machine]
+	found.static = header.Section(".interp") == nil
+	hash := sha256.New()
+	found.size, err = io.Copy(hash, file)
+	if err != nil {
+		return binary{}, unreadableBinary(path, err)
+	}
+	found.digest = hash.Sum(nil)
 	return found, nil
+}
+
+func unreadableBinary(path string, err error) error {
+	return fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot read the binary %s: %v.", path, files.Cause(err)),
+		"Check the path.")
 }
 
 // archOf reads the output of uname -sm.

@@ -69,6 +69,6 @@ func readStatus(in *bufio.Reader) status {
 // upload starts with a header of exactly 80 bytes, so that the script can read it without taking any of the binary.
 func upload(out io.Writer, sent binary) {
 	// After a failure here, the next status line says why.
-	_, _ = fmt.Fprintf(out, "%x %15d", sent.digest, len(sent.content))
-	_, _ = out.Write(sent.content)
+	_, _ = fmt.Fprintf(out, "%x %15d", sent.digest, sent.size)
+	_, _ = io.Copy(out, io.NewSectionReader(sent.file, 0, sent.size))
 }
