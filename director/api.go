@@ -81,10 +81,12 @@ func (a *API) Contact(ctx context.Context, expectedUUID string) Contact {
 	contact := Contact{Name: anonymous.Name, UUID: anonymous.UUID, Version: knownVersion(anonymous.Version)}
 	contact.Time, _ = http.ParseTime(response.Header.Get("Date")) // without one it stays zero
 	if feature := anonymous.Features.LocalDNS; feature != nil {
-		contact.LocalDNS, contact.Domain = &feature.Status, feature.Extras.Domain
+		contact.LocalDNS = &feature.Status
+		contact.Domain = feature.Extras.Domain
 	}
 	if contact.UUID == expectedUUID && a.login.given() {
-		if contact.User, err = a.logIn(ctx, anonymous); err != nil {
+		contact.User, err = a.logIn(ctx, anonymous)
+		if err != nil {
 			contact.LoginProblem = a.explain(ctx, err).Error()
 		}
 	}
@@ -126,13 +128,16 @@ func stayOnHost(next *http.Request, earlier []*http.Request) error {
 		return errors.New("too many redirects")
 	}
 	first := earlier[0]
-	next.URL.Scheme, next.URL.Host, next.Host = first.URL.Scheme, first.URL.Host, ""
+	next.URL.Scheme = first.URL.Scheme
+	next.URL.Host = first.URL.Host
+	next.Host = ""
 	next.Header = http.Header{"Authorization": first.Header.Values("Authorization")}
 	return nil
 }
 
 func (a *API) request(client httpclient.Client) boshdirector.ClientRequest {
-	return boshdirector.NewClientRequest(a.URL, httpclient.NewHTTPClient(client, quiet), boshdirector.NewNoopFileReporter(), quiet)
+	return boshdirector.NewClientRequest(a.URL, httpclient.NewHTTPClient(client, quiet),
+		boshdirector.NewNoopFileReporter(), quiet)
 }
 
 func (a *API) client(ctx context.Context) boshdirector.Client {

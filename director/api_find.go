@@ -49,7 +49,8 @@ func FindAPI(access Access, secrets Redactor) (api *API, err error) {
 		if err != nil {
 			return nil, err
 		}
-		caCert, api.dial = cmp.Or(caCert, saved), access.Dial
+		caCert = cmp.Or(caCert, saved)
+		api.dial = access.Dial
 	} else if !api.discover(access.Root) && !access.BorrowLogin {
 		return nil, nil //nolint:nilnil // having no API is normal
 	}
@@ -95,7 +96,8 @@ func (a *API) discover(root Root) bool {
 	}
 	port := "25555"
 	for _, section := range root.apiClients() {
-		if at, err := url.Parse(cmp.Or(section.at("endpoint").text, section.at("url").text)); err == nil && at.Port() != "" {
+		if at, err := url.Parse(cmp.Or(section.at("endpoint").text, section.at("url").text)); err == nil &&
+			at.Port() != "" {
 			port = at.Port()
 			break
 		}
@@ -152,10 +154,12 @@ func (a *API) borrowLogin(root Root) error {
 		monitor = root.apiClient(monitorConfig)
 	}
 	a.secrets.Add(monitor.secrets()...)
-	a.login.Creds = boshconfig.Creds{Client: monitor.at("client_id").text, ClientSecret: monitor.at("client_secret").text}
+	a.login.Creds = boshconfig.Creds{Client: monitor.at("client_id").text,
+		ClientSecret: monitor.at("client_secret").text}
 	a.login.basic = &boshconfig.Creds{Client: monitor.at("user").text, ClientSecret: monitor.at("password").text}
 	if a.login.Client+a.login.basic.Client == "" {
-		return fault.New(fault.Failed, "--borrow-login found no director API with a login in "+DefaultRoot.Path(monitorConfig)+".",
+		return fault.New(fault.Failed, "--borrow-login found no director API with a login in "+
+			""+DefaultRoot.Path(monitorConfig)+".",
 			"Use it with sudo on the director VM, or pass --client and --client-secret.")
 	}
 	return nil
@@ -164,23 +168,28 @@ func (a *API) borrowLogin(root Root) error {
 // trust uses the operator's CA alone, as bosh does. Without one it adds the VM's own files to the system's CAs.
 func (a *API) trust(caCert string, root Root) (err error) {
 	if caCert != "" {
-		text, origin := files.CleanPEM([]byte(caCert)), "The CA certificate"
+		text := files.CleanPEM([]byte(caCert))
+		origin := "The CA certificate"
 		if !strings.Contains(caCert, "BEGIN") {
 			path, _ := boshsystem.NewOsFileSystem(quiet).ExpandPath(caCert)
-			if text, err = files.ReadPEM(path); err != nil {
+			text, err = files.ReadPEM(path)
+			if err != nil {
 				return err
 			}
 			origin = "The CA file " + path
 		}
-		if a.roots = x509.NewCertPool(); !a.roots.AppendCertsFromPEM(text) {
-			return fault.New(fault.Failed, fmt.Sprintf("%s holds no certificate.", origin), "Pass the director's CA in PEM form to --ca-cert.")
+		a.roots = x509.NewCertPool()
+		if !a.roots.AppendCertsFromPEM(text) {
+			return fault.New(fault.Failed, fmt.Sprintf("%s holds no certificate.", origin),
+				"Pass the director's CA in PEM form to --ca-cert.")
 		}
 		return nil
 	}
 	if root == "" {
 		return nil
 	}
-	if a.roots = x509.NewCertPool(); a.Named || a.login.given() {
+	a.roots = x509.NewCertPool()
+	if a.Named || a.login.given() {
 		if system, err := x509.SystemCertPool(); err == nil {
 			a.roots = system
 		}

@@ -57,7 +57,8 @@ func (a *API) authorized(ctx context.Context) httpclient.Client {
 	basic := cmp.Or(a.login.basic, &a.login.Creds)
 	adjustment := boshdirector.NewAuthRequestAdjustment(nil, basic.Client, basic.ClientSecret)
 	if a.login.uaaURL != "" {
-		adjustment = boshdirector.NewAuthRequestAdjustment(func(expired bool) (string, error) { return a.token(ctx, expired) }, "", "")
+		token := func(expired bool) (string, error) { return a.token(ctx, expired) }
+		adjustment = boshdirector.NewAuthRequestAdjustment(token, "", "")
 	}
 	return boshdirector.NewAdjustableClient(a.httpClient(ctx), adjustment)
 }
@@ -70,7 +71,8 @@ func (a *API) token(ctx context.Context, expired bool) (string, error) {
 		if !strings.HasPrefix(l.uaaURL, "https://") {
 			return "", errors.New("the director's UAA does not use https")
 		}
-		uaa := boshuaa.NewClient(l.uaaURL, cmp.Or(l.Client, "bosh_cli"), l.ClientSecret, httpclient.NewHTTPClient(a.httpClient(ctx), quiet), quiet)
+		uaa := boshuaa.NewClient(l.uaaURL, cmp.Or(l.Client, "bosh_cli"), l.ClientSecret,
+			httpclient.NewHTTPClient(a.httpClient(ctx), quiet), quiet)
 		grant := uaa.ClientCredentialsGrant
 		if l.Client == "" {
 			grant = func() (boshuaa.TokenResp, error) { return uaa.RefreshTokenGrant(l.RefreshToken) }
@@ -80,7 +82,9 @@ func (a *API) token(ctx context.Context, expired bool) (string, error) {
 			return "", err
 		}
 		a.secrets.Add(fresh.AccessToken, fresh.RefreshToken)
-		l.AccessTokenType, l.AccessToken, l.RefreshToken = fresh.Type, fresh.AccessToken, cmp.Or(fresh.RefreshToken, l.RefreshToken)
+		l.AccessTokenType = fresh.Type
+		l.AccessToken = fresh.AccessToken
+		l.RefreshToken = cmp.Or(fresh.RefreshToken, l.RefreshToken)
 	}
 	return cmp.Or(l.AccessTokenType, "bearer") + " " + l.AccessToken, nil
 }

@@ -67,7 +67,8 @@ func (c Changes[R]) Deleted() Changes[R] {
 
 func (c Changes[R]) inverse() (inverse Changes[R]) {
 	for _, change := range c {
-		change.Before, change.After, change.Why = change.After, change.Before, "It goes back to what the journal recorded."
+		change.Before, change.After = change.After, change.Before
+		change.Why = "It goes back to what the journal recorded."
 		inverse = append(inverse, change)
 	}
 	return inverse
@@ -78,10 +79,8 @@ type Progress struct {
 	Before, After, Other []int64
 }
 
-type rowsByID[R Row[R]] map[int64]*R
-
 func (c Changes[R]) measure(current []R, progress *Progress) {
-	rows := make(rowsByID[R], len(current))
+	rows := make(map[int64]*R, len(current))
 	for i, row := range current {
 		rows[row.key()] = &current[i]
 	}

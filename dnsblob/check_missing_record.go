@@ -14,8 +14,6 @@ var missingRecord = Check{
 	find:    findMissingRecords,
 }
 
-type idSet map[int64]bool
-
 func findMissingRecords(s *Snapshot) (findings []Finding) {
 	recorded := make(map[int64]bool, len(s.Records))
 	for _, record := range s.Records {

@@ -79,11 +79,10 @@ func (p Plan) Measure(blobs []Blob, records []RecordRow) (progress Progress) {
 	return progress
 }
 
-type changesByID map[int64]Change[BlobRow]
-
 // Preview returns s as it will be after the changes to local_dns_blobs, and notes .latest on both sides.
 func (p *Plan) Preview(s *Snapshot) *Snapshot {
-	after, changes := *s, make(changesByID, len(p.Blobs))
+	after := *s
+	changes := make(map[int64]Change[BlobRow], len(p.Blobs))
 	after.Blobs = make([]Blob, 0, len(s.Blobs))
 	for _, change := range p.Blobs {
 		changes[change.ID] = change
@@ -92,9 +91,11 @@ func (p *Plan) Preview(s *Snapshot) *Snapshot {
 		}
 	}
 	for _, row := range s.Blobs {
-		if change, changed := changes[row.ID]; changed && change.After == nil {
+		change, changed := changes[row.ID]
+		if changed && change.After == nil {
 			continue
-		} else if changed {
+		}
+		if changed {
 			row.BlobRow = *change.After
 		}
 		after.Blobs = append(after.Blobs, row)

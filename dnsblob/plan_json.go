@@ -25,7 +25,8 @@ func (p Plan) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if changes, err = p.Records.appendJSON(changes); err != nil {
+	changes, err = p.Records.appendJSON(changes)
+	if err != nil {
 		return nil, err
 	}
 	return json.Marshal(planJSON{

@@ -9,30 +9,33 @@ import (
 func planRows(s *Snapshot, prune bool) (changes Changes[BlobRow]) {
 	lowest := floorOf(s.Blobs)
 	for _, row := range s.Blobs {
-		if after, why := s.Director.mend(row, lowest, prune); !sameRow(after, &row.BlobRow) {
-			changes = append(changes, Change[BlobRow]{Table: BlobsTable, ID: row.ID, Before: &row.BlobRow, After: after, Why: why})
+		if after, why := s.Director.repairRow(row, lowest, prune); !sameRow(after, &row.BlobRow) {
+			changes = append(changes, Change[BlobRow]{Table: BlobsTable, ID: row.ID, Before: &row.BlobRow,
+				After: after, Why: why})
 		}
 	}
 	return changes
 }
 
-// mend is the repair rule. It returns what the row should be, or nil to delete it.
-func (d Director) mend(row Blob, lowest floor, prune bool) (*BlobRow, string) {
+// repairRow is the repair rule. It returns what the row should be, or nil to delete it.
+func (d Director) repairRow(row Blob, lowest floor, prune bool) (*BlobRow, string) {
 	switch {
 	case row.Complete():
-		return mendComplete(row)
+		return repairPublished(row)
 	case prune:
 		return nil, "A failed publish left this row, and --prune was given."
 	case row.Empty() && !d.Affected():
 		return &row.BlobRow, "" // the director ignores it, and any version would make it visible
 	case !lowest.exists:
-		return nil, "A failed publish left this row. Nothing else is published, so with any version the director would use it."
+		return nil, "A failed publish left this row. Nothing else is published, so with any version the director " +
+			"would use it."
 	}
 	return bury(row.BlobRow, lowest)
 }
 
-func mendComplete(row Blob) (*BlobRow, string) {
-	after, why := row.BlobRow, []string{}
+func repairPublished(row Blob) (*BlobRow, string) {
+	after := row.BlobRow
+	why := []string{}
 	if after.Version == nil {
 		after.Version = new(row.ID)
 		why = append(why, "The version inside its blob is its id.")
@@ -50,7 +53,8 @@ func bury(row BlobRow, lowest floor) (*BlobRow, string) {
 	switch {
 	case !lowest.above(row.versionOrID()):
 		row.Version = new(lowest.bottom())
-		why = append(why, fmt.Sprintf("A failed publish left this row. With version %d, the director ignores it.", *row.Version))
+		why = append(why, fmt.Sprintf("A failed publish left this row. With version %d, the director ignores it.",
+			*row.Version))
 	case row.Version == nil:
 		row.Version = new(row.ID)
 		why = append(why, "A failed publish left this row. With an old version, the director ignores it.")
@@ -71,7 +75,9 @@ func (p Plan) CheckInvariant(after *Snapshot) error {
 	lowest := floorOf(after.Blobs)
 	nullWins := after.Director.Affected() && after.Director.Engine == Postgres
 	// The floor takes a complete row with no version at its id. Left unmended, it ranks below every number.
-	sunken := !nullWins && slices.ContainsFunc(after.Blobs, func(row Blob) bool { return row.Complete() && row.Version == nil })
+	sunken := !nullWins && slices.ContainsFunc(after.Blobs, func(row Blob) bool {
+		return row.Complete() && row.Version == nil
+	})
 	for _, row := range after.Blobs {
 		visible := row.Version != nil || after.Director.Affected()
 		switch {

@@ -63,7 +63,9 @@ func (p *Plan) AddStep(step Step) {
 		return
 	}
 	p.Steps = append(p.Steps, step)
-	slices.SortFunc(p.Steps, func(a, b Step) int { return slices.Index(stepKinds, a.Kind) - slices.Index(stepKinds, b.Kind) })
+	slices.SortFunc(p.Steps, func(a, b Step) int {
+		return slices.Index(stepKinds, a.Kind) - slices.Index(stepKinds, b.Kind)
+	})
 }
 
 func (p *Plan) addSteps(after *Snapshot, options Options) error {
@@ -74,7 +76,7 @@ func (p *Plan) addSteps(after *Snapshot, options Options) error {
 	switch {
 	case after.Settings.LocalDNSOff():
 	case after.highestHeld() > after.NewestVersion(), len(after.Held) > 0 && versionRollback.fires(after):
-		if err := p.cureRollback(after); err != nil {
+		if err := p.repairRollback(after); err != nil {
 			return err
 		}
 	case why != "" && versionRollback.fires(after):
@@ -129,10 +131,11 @@ func (p *Plan) reasonToPublish(after *Snapshot) string {
 // A VM that holds a higher version than any seen would answer "synced" to the cure, and discard it.
 const counterMargin = 1000
 
-func (p *Plan) cureRollback(after *Snapshot) error {
+func (p *Plan) repairRollback(after *Snapshot) error {
 	highest := after.highestKnownVersion()
 	if limit := after.Director.Schema.HighestVersion(); highest > limit {
-		return fmt.Errorf("version %d is past %d, the most that this release's columns hold with room to grow", highest, limit)
+		return fmt.Errorf("version %d is past %d, the most that this release's columns hold with room to grow",
+			highest, limit)
 	}
 	raise := Step{Kind: RaiseCounter, Above: highest, Why: fmt.Sprintf("Agents discard any version up to %d.", highest)}
 	if !raise.Achieved(after) {
@@ -142,7 +145,8 @@ func (p *Plan) cureRollback(after *Snapshot) error {
 	}
 	p.AddStep(Step{Kind: Publish, Above: highest, Why: "VMs must take the records that the tables hold."})
 
-	tables, newestSeen := after.TableEntries(), after.NewestVersion()
+	tables := after.TableEntries()
+	newestSeen := after.NewestVersion()
 	for _, held := range after.Held {
 		// A VM that merely lags holds names that were deleted on purpose.
 		if held.Zone != nil && held.Version >= after.NewestVersion() {
@@ -160,9 +164,12 @@ func (p *Plan) cureRollback(after *Snapshot) error {
 		unseen -= len(held.Holders)
 	}
 	if unseen > 0 {
-		p.Notes = append(p.Notes, "The records of "+words.Count(unseen, "VM")+" were not given. Any newer names that they hold are lost too.")
+		p.Notes = append(p.Notes, "The records of "+words.Count(unseen,
+			"VM")+" were not given. Any newer names that they hold are lost too.")
 	}
-	p.NamesUnknown = highest > newestSeen || !slices.ContainsFunc(after.Held, func(h Held) bool { return h.Zone != nil })
+	p.NamesUnknown = highest > newestSeen || !slices.ContainsFunc(after.Held, func(h Held) bool {
+		return h.Zone != nil
+	})
 	return nil
 }
 

@@ -29,5 +29,7 @@ func (s *Snapshot) Busy() bool {
 }
 
 func (s *Snapshot) deploying(deployment string) bool {
-	return slices.ContainsFunc(s.LiveTasks, func(task Task) bool { return task.CanPublish() && task.Deployment == deployment })
+	return slices.ContainsFunc(s.LiveTasks, func(task Task) bool {
+		return task.CanPublish() && task.Deployment == deployment
+	})
 }

@@ -18,7 +18,7 @@ func (p Plan) CheckShape() error {
 }
 
 func (c Changes[R]) checkShape(table string, possible func(before R, after *R) bool) error {
-	seen := idSet{}
+	seen := map[int64]bool{}
 	for _, change := range c {
 		if seen[change.ID] || change.Table != table || change.Before == nil || (*change.Before).key() != change.ID ||
 			sameRow(change.Before, change.After) || !possible(*change.Before, change.After) {
@@ -48,7 +48,7 @@ func blobChangeIsPossible(before BlobRow, after *BlobRow) bool {
 func (p Plan) Vet(s *Snapshot, prune bool) error {
 	lowest := floorOf(s.Blobs)
 	sawComplete := slices.ContainsFunc(s.Blobs, func(row Blob) bool { return row.Complete() && row.ID <= p.HighestRow })
-	changes := make(changesByID, len(p.Blobs))
+	changes := make(map[int64]Change[BlobRow], len(p.Blobs))
 	for _, change := range p.Blobs {
 		changes[change.ID] = change
 	}
@@ -57,7 +57,7 @@ func (p Plan) Vet(s *Snapshot, prune bool) error {
 		if !changed {
 			continue
 		}
-		ruled, _ := s.Director.mend(row, lowest, prune)
+		ruled, _ := s.Director.repairRow(row, lowest, prune)
 		switch {
 		case row.ID > p.HighestRow:
 			return fmt.Errorf("it changes row %d, which it claims not to have seen", row.ID)
@@ -71,7 +71,7 @@ func (p Plan) Vet(s *Snapshot, prune bool) error {
 			return fmt.Errorf("the repair rule does not allow its change to row %d", row.ID)
 		}
 	}
-	stale := idSet{}
+	stale := map[int64]bool{}
 	for _, id := range s.StaleRecords() {
 		stale[id] = true
 	}

@@ -11,7 +11,8 @@ import (
 // Replica starts a copy of the server as it is now, which gets none of its later changes. A read-only one is a stalled
 // standby. Any other is a replica that has been promoted. The server must have been started without TLS.
 func (s *Server) Replica(readOnly bool) (*Server, error) {
-	return startAnew(func() *Server { return &Server{Installation: s.Installation, origin: s, readOnly: readOnly} }, nil)
+	return startAnew(func() *Server { return &Server{Installation: s.Installation, origin: s, readOnly: readOnly} },
+		nil)
 }
 
 // replicate returns the command that copies the origin's data, and the one that then serves it.

@@ -32,7 +32,8 @@ type Result struct {
 
 // Judge audits a snapshot.
 func Judge(snapshot *dnsblob.Snapshot, options Options) Result {
-	result := Result{Director: snapshot.Director, TakenAt: snapshot.TakenAt, Audit: dnsblob.Audit(snapshot), Ignored: options.Ignore}
+	result := Result{Director: snapshot.Director, TakenAt: snapshot.TakenAt, Audit: dnsblob.Audit(snapshot),
+		Ignored: options.Ignore}
 	for _, finding := range result.Audit.Findings {
 		if !slices.Contains(options.Ignore, finding.Check) {
 			result.Counted = append(result.Counted, finding)

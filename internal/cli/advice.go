@@ -83,7 +83,8 @@ func mustNotPrint(flag, value string) bool {
 			return true
 		}
 	}
-	return flag == "client-secret" || secret.HoldsLogin(value) || remote.IsKeyText(value) || strings.ContainsAny(value, "\n`")
+	return flag == "client-secret" || secret.HoldsLogin(value) || remote.IsKeyText(value) ||
+		strings.ContainsAny(value, "\n`")
 }
 
 // complete takes the words after the program's name.
@@ -96,7 +97,9 @@ func (a adviser) complete(words []string) string {
 		}
 	}
 	isAdded := func(word string) bool {
-		return strings.HasPrefix(word, "--") && slices.ContainsFunc(added, func(f givenFlag) bool { return f.name == flagName(word) })
+		return strings.HasPrefix(word, "--") && slices.ContainsFunc(added, func(f givenFlag) bool {
+			return f.name == flagName(word)
+		})
 	}
 	line := []string{a.app.Name}
 	for i := 0; i < len(words); i++ {

@@ -39,7 +39,9 @@ func arrange(app *cli.App, args []string) (line commandLine, err error) {
 		line.command = command.Name
 	}
 	asks := func(names ...string) bool {
-		return slices.ContainsFunc(options, func(option string) bool { return slices.Contains(names, flagName(option)) })
+		return slices.ContainsFunc(options, func(option string) bool {
+			return slices.Contains(names, flagName(option))
+		})
 	}
 	switch {
 	case err != nil:
@@ -161,7 +163,8 @@ func commandNames(app *cli.App) (names []string) {
 
 func didYouMean(word string, choices []string, prefix string) string {
 	distance := func(choice string) int { return levenshtein.ComputeDistance(word, choice) }
-	if nearest := slices.MinFunc(choices, func(a, b string) int { return distance(a) - distance(b) }); distance(nearest) <= 2 && len(word) > 2 {
+	nearest := slices.MinFunc(choices, func(a, b string) int { return distance(a) - distance(b) })
+	if distance(nearest) <= 2 && len(word) > 2 {
 		return " Did you mean " + prefix + nearest + "?"
 	}
 	return ""

@@ -85,7 +85,8 @@ func (f *flags) checkOptions() (options check.Options, err error) {
 	if options.FailOn != dnsblob.Warning && options.FailOn != dnsblob.Critical {
 		return options, usage("check", "--fail-on takes warning or critical.")
 	}
-	if options.Require, err = checkIDs("--require", f.require.Value()); err != nil {
+	options.Require, err = checkIDs("--require", f.require.Value())
+	if err != nil {
 		return options, err
 	}
 	options.Ignore, err = checkIDs("--ignore", f.ignore.Value())
@@ -98,7 +99,8 @@ func checkIDs(flag string, values []string) (ids []string, err error) {
 		for field := range strings.SplitSeq(value, ",") {
 			id := strings.TrimSpace(field)
 			if !slices.Contains(known, id) {
-				return nil, fault.New(fault.Usage, fmt.Sprintf("%s names no check: %q.%s", flag, id, didYouMean(id, known, "")),
+				return nil, fault.New(fault.Usage,
+					fmt.Sprintf("%s names no check: %q.%s", flag, id, didYouMean(id, known, "")),
 					"Use one of: "+strings.Join(known, ", ")+".")
 			}
 			ids = append(ids, id)

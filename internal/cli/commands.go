@@ -41,13 +41,16 @@ sudo bosh-dns-repair repair -n --plan plan.json`,
 		name: "verify", summary: "Show that sync-dns delivers", act: r.verify,
 		flags: slices.Concat(f.vmFlagsWithName(), f.watchFlags("Give sync-dns work, by small writes that are put back"),
 			[]cli.Flag{f.recordsFlag()}),
-		about: "Watches until sync-dns has completed a pass and every VM holds the latest version. Exits 14 if that is not seen.",
+		about: "Watches until sync-dns has completed a pass and every VM holds the latest version. Exits 14 if " +
+			"that is not seen.",
 		examples: `sudo bosh-dns-repair verify
 bosh-dns-repair verify --ssh bbr@DIRECTOR --vms --name master.internal
 bosh-dns-repair verify -n --probe --allow-lagging 2`,
 	}, {
-		name: "undo", argument: "[ID]", summary: "Reverse the last repair, or a named one", flags: f.undoFlags(), act: r.undo,
-		about: "Puts the rows back exactly as the journal has them, after the same preview and guards. It warns if that brings a fault back.",
+		name: "undo", argument: "[ID]", summary: "Reverse the last repair, or a named one", flags: f.undoFlags(),
+		act: r.undo,
+		about: "Puts the rows back exactly as the journal has them, after the same preview and guards. It warns " +
+			"if that brings a fault back.",
 		examples: `sudo bosh-dns-repair undo --dry-run
 sudo bosh-dns-repair undo 20260301-091500-5f3a9c`,
 	}, {
@@ -66,13 +69,14 @@ sudo bosh-dns-repair show 20260301-091500-5f3a9c`,
 	}, {
 		name: "trace", argument: "NAME", summary: "Say at which stage a name is lost", act: r.trace,
 		flags: append(f.traceFlags(), f.vmFlags()...),
-		about: "Follows a name through the tables, the latest blob, the acknowledgements, a VM's records and its resolver. " +
-			"On a deployed VM it reads the files there. Exits 10 if a stage is at fault.",
+		about: "Follows a name through the tables, the latest blob, the acknowledgements, a VM's records and its " +
+			"resolver. On a deployed VM it reads the files there. Exits 10 if a stage is at fault.",
 		examples: `bosh-dns-repair trace db.internal --ssh bbr@DIRECTOR --vms -d shop
 sudo bosh-dns-repair trace q-s0.web.default.shop.bosh
 sudo bosh-dns-repair trace db.internal --resolver 169.254.0.2`,
 	}, {
-		name: "snapshot", summary: "Print the audited state, for a support case", flags: append(f.vmFlagsWithName(), f.recordsFlag()), act: r.snapshot,
+		name: "snapshot", summary: "Print the audited state, for a support case",
+		flags: append(f.vmFlagsWithName(), f.recordsFlag()), act: r.snapshot,
 		about:    "Prints JSON that holds names and addresses but no secret. check --snapshot reads it anywhere.",
 		examples: "sudo bosh-dns-repair snapshot > support-case.json",
 	}}
@@ -84,9 +88,11 @@ func Describe() *cli.App { return new(run).app("") }
 func (r *run) app(version string) *cli.App {
 	common := append(sshFlags(), r.flags.common()...)
 	app := &cli.App{
-		Name: "bosh-dns-repair", HelpName: "bosh-dns-repair", Version: version, Usage: "Audit and repair a BOSH director's DNS",
-		Description: "From a jumpbox, start with: bosh-dns-repair check --ssh USER@DIRECTOR\nOn the director VM: sudo bosh-dns-repair check",
-		Flags:       common, DisableSliceFlagSeparator: true, ExitErrHandler: func(*cli.Context, error) {},
+		Name: "bosh-dns-repair", HelpName: "bosh-dns-repair", Version: version,
+		Usage: "Audit and repair a BOSH director's DNS",
+		Description: "From a jumpbox, start with: bosh-dns-repair check --ssh USER@DIRECTOR\nOn the director VM: " +
+			"sudo bosh-dns-repair check",
+		Flags: common, DisableSliceFlagSeparator: true, ExitErrHandler: func(*cli.Context, error) {},
 	}
 	for _, c := range r.commands() {
 		app.Commands = append(app.Commands, &cli.Command{
@@ -114,7 +120,8 @@ func (r *run) action(c command) cli.ActionFunc {
 		// An unset shell variable must not turn "--plan $PLAN" or "--out $PLAN" into a plain repair.
 		for _, flag := range given.Command.Flags {
 			name := flag.Names()[0]
-			if _, isText := flag.(*cli.StringFlag); isText && given.IsSet(name) && given.String(name) == "" && !mayBeEmpty(name) {
+			if _, isText := flag.(*cli.StringFlag); isText && given.IsSet(name) && given.String(name) == "" &&
+				!mayBeEmpty(name) {
 				return usage(c.name, "--"+name+" is empty.")
 			}
 		}

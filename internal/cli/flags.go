@@ -55,7 +55,8 @@ func (f *flags) common() []cli.Flag {
 	return []cli.Flag{
 		text("vcap-root", "Use `DIR` in place of /var/vcap", &f.root),
 		text("director-config", "Read director.yml from `FILE`", &f.where.ConfigPath),
-		text("db-url", "Use the postgres:// or mysql:// `URL`, not director.yml's database ($BOSH_DB_URL)", &f.where.DBURL),
+		text("db-url", "Use the postgres:// or mysql:// `URL`, not director.yml's database ($BOSH_DB_URL)",
+			&f.where.DBURL),
 		text("db-proxy", "Reach the database through a socks5:// or ssh+socks5:// `URL`", &f.where.DBProxy),
 		text("environment", "The director's API, as a `URL`, host or alias ($BOSH_ENVIRONMENT)", &api.Environment, "e"),
 		text("ca-cert", "The API's CA, as a `FILE` or PEM text ($BOSH_CA_CERT)", &api.CACert),
@@ -71,15 +72,18 @@ func (f *flags) common() []cli.Flag {
 }
 
 func (f *flags) recordsFlag() cli.Flag {
-	return list("records", "A VM's records.json or bosh ssh's JSON for many VMs, in `FILE`, a folder, or - for standard input (repeatable)", &f.records)
+	return list("records", "A VM's records.json or bosh ssh's JSON for many VMs, in `FILE`, a folder, or - for "+
+		"standard input (repeatable)", &f.records)
 }
 
 func (f *flags) checkFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "fail-on", Usage: "Exit 10 from this `SEVERITY` up: warning or critical", Value: "warning", Destination: &f.failOn},
+		&cli.StringFlag{Name: "fail-on", Usage: "Exit 10 from this `SEVERITY` up: warning or critical",
+			Value: "warning", Destination: &f.failOn},
 		list("require", "Exit 1 if the check `ID` is skipped (repeatable)", &f.require),
 		list("ignore", "Do not count the findings of the check `ID` (repeatable)", &f.ignore),
-		list("snapshot", "Audit the snapshot in `FILE`, with no database. Several give one line for each director", &f.snapshots),
+		list("snapshot", "Audit the snapshot in `FILE`, with no database. Several give one line for each director",
+			&f.snapshots),
 		f.recordsFlag(),
 		text("prometheus", "Also write metrics to `FILE`, for the node exporter", &f.prometheus),
 	}
@@ -113,7 +117,8 @@ func (f *flags) repairFlags() []cli.Flag {
 		wait("settle", "Watch a row for this `DURATION` before deleting it", 30*time.Second, &options.Settle),
 		toggle("remove-stale-records", "Delete the records that have outlived their VM", &options.RemoveStaleRecords),
 		f.recordsFlag(),
-		&cli.Int64Flag{Name: "min-version", Usage: "Publish a version above `N`, which a VM holds", Base: 10, Destination: &f.minVersion, DefaultText: "none"},
+		&cli.Int64Flag{Name: "min-version", Usage: "Publish a version above `N`, which a VM holds", Base: 10,
+			Destination: &f.minVersion, DefaultText: "none"},
 		toggle("publish", "Publish even though no finding needs it", &options.Publish),
 		toggle("restart", "Restart sync-dns through monit", &options.Restart),
 		toggle("no-probe", "Verify without the probe", &f.noProbe),

@@ -54,7 +54,8 @@ func installHelp(app *cli.App) {
 }
 
 func writeAppHelp(page *strings.Builder, app *cli.App) {
-	fmt.Fprintf(page, "%s.\n%s\n\nUsage:\n  %s COMMAND [flags]\n  %[3]s COMMAND --help\n  %[3]s --version\n\nCommands:\n", app.Usage, app.Description, app.Name)
+	fmt.Fprintf(page, "%s.\n%s\n\nUsage:\n  %s COMMAND [flags]\n  %[3]s COMMAND --help\n  %[3]s "+
+		"--version\n\nCommands:\n", app.Usage, app.Description, app.Name)
 	for _, command := range app.Commands {
 		if command.Name != "help" {
 			fmt.Fprintf(page, "  %-17s%s\n", command.Name+" "+command.ArgsUsage, command.Usage)
@@ -63,8 +64,10 @@ func writeAppHelp(page *strings.Builder, app *cli.App) {
 }
 
 func writeCommandHelp(page *strings.Builder, app *cli.App, command *cli.Command) {
-	fmt.Fprintf(page, "%s\n\nUsage:\n  %s [flags]\n\nExamples:\n  %s\n", wordwrap.WrapString(command.Usage+". "+command.Description, 80),
-		strings.TrimSpace(app.Name+" "+command.Name+" "+command.ArgsUsage), strings.ReplaceAll(command.UsageText, "\n", "\n  "))
+	fmt.Fprintf(page, "%s\n\nUsage:\n  %s [flags]\n\nExamples:\n  %s\n",
+		wordwrap.WrapString(command.Usage+". "+command.Description, 80),
+		strings.TrimSpace(app.Name+" "+command.Name+" "+command.ArgsUsage),
+		strings.ReplaceAll(command.UsageText, "\n", "\n  "))
 	writeFlags(page, "Flags", DescribeFlags(command.Flags, app.Flags))
 	fmt.Fprintf(page, "\nFor --ssh, --json, -n and the other common flags: %s --help\n", app.Name)
 }

@@ -19,11 +19,13 @@ func (r *run) repair(ctx context.Context, _ string) (err error) {
 	options.Verify = f.watchOptions()
 	options.Verify.Probe = !f.noProbe
 	if f.plan != "" {
-		if options.Saved, err = repair.LoadPlan(f.plan); err != nil {
+		options.Saved, err = repair.LoadPlan(f.plan)
+		if err != nil {
 			return err
 		}
 	}
-	if options.Held, err = r.loadRecords(f.records.Value()); err != nil {
+	options.Held, err = r.loadRecords(f.records.Value())
+	if err != nil {
 		return err
 	}
 	if f.minVersion > 0 {
@@ -34,8 +36,8 @@ func (r *run) repair(ctx context.Context, _ string) (err error) {
 
 func (f *flags) checkRepairFlags() error {
 	options := f.repair
-	shapesPlan := options.Out != "" || options.Prune || options.RemoveStaleRecords || options.Restart || options.Publish ||
-		len(f.records.Value()) > 0 || f.minVersion != 0
+	shapesPlan := options.Out != "" || options.Prune || options.RemoveStaleRecords || options.Restart ||
+		options.Publish || len(f.records.Value()) > 0 || f.minVersion != 0
 	switch {
 	case f.plan != "" && shapesPlan:
 		return usage("repair", "--plan applies just what was saved, so it takes no flag that makes a plan.")

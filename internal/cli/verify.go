@@ -14,7 +14,8 @@ func (r *run) verify(ctx context.Context, _ string) (err error) {
 	if err := r.flags.checkWatchFlags("verify"); err != nil {
 		return err
 	}
-	if options.Held, err = r.loadRecords(r.flags.records.Value()); err != nil {
+	options.Held, err = r.loadRecords(r.flags.records.Value())
+	if err != nil {
 		return err
 	}
 	s, err := r.connect(ctx)

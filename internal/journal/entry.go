@@ -100,7 +100,9 @@ func (e *Entry) Settle(state State) {
 
 // Strike takes a step off those that are left.
 func (e *Entry) Strike(kind dnsblob.StepKind) {
-	e.StepsLeft = slices.DeleteFunc(slices.Clone(e.StepsLeft), func(step dnsblob.Step) bool { return step.Kind == kind })
+	e.StepsLeft = slices.DeleteFunc(slices.Clone(e.StepsLeft), func(step dnsblob.Step) bool {
+		return step.Kind == kind
+	})
 }
 
 // Operator names the person behind sudo.

@@ -51,7 +51,8 @@ func (j Journal) Save(entry *Entry) error {
 	entry.Revision++
 	cause := errors.New("there is no home folder")
 	for _, folder := range j.Folders {
-		if cause = os.MkdirAll(folder, 0o700); cause == nil {
+		cause = os.MkdirAll(folder, 0o700)
+		if cause == nil {
 			cause = files.WriteJSON(filepath.Join(folder, entry.ID+".json"), entry)
 		}
 		if cause == nil {
@@ -61,7 +62,8 @@ func (j Journal) Save(entry *Entry) error {
 		}
 	}
 	return fault.Wrap(cause, fault.Refused, fmt.Sprintf("Cannot write the journal in %s: %v.", j, files.Cause(cause)),
-		"Pass --state-dir with a folder that has room, such as /dev/shm/bosh-dns-repair, and copy it somewhere safe afterwards.")
+		"Pass --state-dir with a folder that has room, such as /dev/shm/bosh-dns-repair, and copy it somewhere "+
+			"safe afterwards.")
 }
 
 // Damage is a file in the journal that cannot be read.
@@ -91,7 +93,8 @@ func (j Journal) read(readEntry func(path string) (*Entry, error)) (all Entries,
 		listed, err := os.ReadDir(folder)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 			damaged = append(damaged, Damage{Err: fault.Wrap(err, fault.Failed,
-				fmt.Sprintf("Cannot read the journal in %s: %v.", folder, files.Cause(err)), "Run the command with sudo, or pass --state-dir.")})
+				fmt.Sprintf("Cannot read the journal in %s: %v.", folder, files.Cause(err)),
+				"Run the command with sudo, or pass --state-dir.")})
 		}
 		for _, file := range listed {
 			path := filepath.Join(folder, file.Name())

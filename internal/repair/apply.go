@@ -43,7 +43,8 @@ func (j *Job) carryOut(ctx context.Context, w work) (entry *journal.Entry, err e
 	if !w.plan.HasWork() {
 		return entry, nil
 	}
-	if entry, err = j.commit(ctx, w); err != nil {
+	entry, err = j.commit(ctx, w)
+	if err != nil {
 		return nil, err
 	}
 	j.outcome.JournalID = entry.ID

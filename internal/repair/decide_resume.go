@@ -75,7 +75,8 @@ func isDone(step dnsblob.Step, now *dnsblob.Snapshot) bool {
 // version the VMs hold. Any other step is left to the fresh plan, which has it if it is still needed and allowed.
 func (d *draft) stepsToResume(entry *journal.Entry) (left dnsblob.Plan) {
 	for _, step := range entry.StepsLeft {
-		isRollbackFix := step.Kind == dnsblob.RaiseCounter || step.Kind == dnsblob.Publish && step.Above > d.Snapshot.NewestVersion()
+		isRollbackFix := step.Kind == dnsblob.RaiseCounter ||
+			step.Kind == dnsblob.Publish && step.Above > d.Snapshot.NewestVersion()
 		agreed := d.options.Saved == nil || d.options.Saved.Plan.Has(step.Kind)
 		if isRollbackFix && agreed && !isDone(step, d.Snapshot) {
 			left.AddStep(resumed(step, entry))
@@ -93,7 +94,9 @@ func (d *draft) resumeSteps() {
 	if d.Snapshot.Settings.LocalDNSOff() {
 		return
 	}
-	rolledBack := slices.ContainsFunc(d.audit.Findings, func(f dnsblob.Finding) bool { return f.Check == dnsblob.VersionRollback })
+	rolledBack := slices.ContainsFunc(d.audit.Findings, func(f dnsblob.Finding) bool {
+		return f.Check == dnsblob.VersionRollback
+	})
 	for _, entry := range d.earlier.unfinished {
 		left := d.stepsToResume(entry)
 		if rolledBack && !left.Has(dnsblob.RaiseCounter) {

@@ -9,14 +9,17 @@ import (
 
 // reviewSaved trusts nothing in the file: its rows are compared, its changes vetted, and its steps worked out again.
 func (d *draft) reviewSaved(saved *SavedPlan) *Ending {
-	plan, rows := saved.Plan, d.Rows
+	plan := saved.Plan
+	rows := d.Rows
 	switch {
 	case saved.Director.UUID != d.Snapshot.Director.UUID:
 		return &Ending{Reason: ForeignPlan, Name: saved.Director.UUID}
 	case len(rows.Other) > 0 || len(rows.Before) > 0 && len(rows.After) > 0:
 		return &Ending{Reason: RowsChanged, Rows: slices.Concat(rows.Other, rows.After)}
 	case len(rows.Before) == 0:
-		left := slices.DeleteFunc(slices.Clone(plan.Steps), func(step dnsblob.Step) bool { return isDone(step, d.Snapshot) })
+		left := slices.DeleteFunc(slices.Clone(plan.Steps), func(step dnsblob.Step) bool {
+			return isDone(step, d.Snapshot)
+		})
 		d.alreadyApplied = len(left) == 0 && plan.HasWork()
 		plan = dnsblob.Plan{Steps: left, HighestRow: plan.HighestRow}
 	default:
@@ -35,7 +38,10 @@ func (d *draft) reviewSaved(saved *SavedPlan) *Ending {
 
 // keepNeededSteps takes the saved rows, and those of the saved steps that a fresh plan has too.
 func (d *draft) keepNeededSteps(saved dnsblob.Plan) *Ending {
-	options := dnsblob.Options{Restart: saved.Has(dnsblob.Restart), Publish: d.options.Saved.Publish && saved.Has(dnsblob.Publish)}
+	options := dnsblob.Options{
+		Restart: saved.Has(dnsblob.Restart),
+		Publish: saved.Has(dnsblob.Publish) && d.options.Saved.Publish,
+	}
 	for _, change := range saved.Records {
 		options.RemoveRecords = append(options.RemoveRecords, *change.Before)
 	}

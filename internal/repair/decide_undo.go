@@ -153,7 +153,9 @@ func (d *draft) warnOfReturningFaults() {
 		after.Records = append(after.Records, record)
 	}
 	for _, finding := range dnsblob.Audit(after).Findings {
-		known := slices.ContainsFunc(d.audit.Findings, func(old dnsblob.Finding) bool { return isSameFault(old, finding) })
+		known := slices.ContainsFunc(d.audit.Findings, func(old dnsblob.Finding) bool {
+			return isSameFault(old, finding)
+		})
 		if !known && finding.Severity.AtLeast(dnsblob.Warning) {
 			d.remarks = append(d.remarks, Remark{About: FaultReturns, Finding: finding})
 		}
@@ -161,5 +163,6 @@ func (d *draft) warnOfReturningFaults() {
 }
 
 func isSameFault(a, b dnsblob.Finding) bool {
-	return a.Check == b.Check && a.Severity == b.Severity && slices.Equal(a.Rows, b.Rows) && slices.Equal(a.Instances, b.Instances)
+	return a.Check == b.Check && a.Severity == b.Severity && slices.Equal(a.Rows, b.Rows) &&
+		slices.Equal(a.Instances, b.Instances)
 }

@@ -15,7 +15,9 @@ type measurer interface {
 
 // readJournal reads whole only the entries that a run may have to finish, since one repair's can be very large.
 func (j *Job) readJournal() (own journal.Entries, damaged []journal.Damage) {
-	all, damaged := j.Journal.Skim(func(entry *journal.Entry) bool { return isPending(entry) || isUnfinished(entry, j.now) })
+	all, damaged := j.Journal.Skim(func(entry *journal.Entry) bool {
+		return isPending(entry) || isUnfinished(entry, j.now)
+	})
 	return all.Of(j.Session.Director()), damaged
 }
 

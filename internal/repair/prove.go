@@ -36,7 +36,8 @@ func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry
 		}
 	}
 	for _, proven := range append(slices.Clone(decision.Unfinished), entry) {
-		if proven != nil && (proven.Verdict == "" || proven.Verdict != verify.Recovered && verdict == verify.Recovered) {
+		if proven != nil && (proven.Verdict == "" || proven.Verdict != verify.Recovered &&
+			verdict == verify.Recovered) {
 			proven.Verdict = verdict
 			proven.Evidence = evidence
 			j.update(proven)
@@ -108,8 +109,9 @@ func eventOf(entry *journal.Entry) director.Event {
 	for _, step := range entry.Plan.Steps {
 		steps = append(steps, string(step.Kind))
 	}
-	return director.Event{Action: string(entry.Type), ObjectType: "dns", ObjectName: entry.ID, Context: director.EventContext{
-		Rows: strings.Join(rows, "; "), Steps: strings.Join(steps, ", "), Verdict: string(entry.Verdict),
-		Reason: entry.Reason,
-	}}
+	return director.Event{Action: string(entry.Type), ObjectType: "dns", ObjectName: entry.ID,
+		Context: director.EventContext{
+			Rows: strings.Join(rows, "; "), Steps: strings.Join(steps, ", "), Verdict: string(entry.Verdict),
+			Reason: entry.Reason,
+		}}
 }

@@ -118,5 +118,7 @@ func decideFollowUp(snapshot *dnsblob.Snapshot, highestBefore int64) (dnsblob.Pl
 }
 
 func withoutDamageUpTo(highest int64, rows []dnsblob.Blob) []dnsblob.Blob {
-	return slices.DeleteFunc(slices.Clone(rows), func(row dnsblob.Blob) bool { return row.ID <= highest && !row.Complete() })
+	return slices.DeleteFunc(slices.Clone(rows), func(row dnsblob.Blob) bool {
+		return row.ID <= highest && !row.Complete()
+	})
 }

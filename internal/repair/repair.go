@@ -145,10 +145,12 @@ func (j *Job) gather(ctx context.Context) (facts Facts, err error) {
 	for _, damage := range damaged {
 		j.remark(Remark{About: JournalTrouble, Cause: damage.Err})
 	}
-	if own, err = j.settlePending(ctx, own); err != nil {
+	own, err = j.settlePending(ctx, own)
+	if err != nil {
 		return facts, err
 	}
-	if facts, err = j.look(ctx, j.held()); err != nil {
+	facts, err = j.look(ctx, j.held())
+	if err != nil {
 		return facts, err
 	}
 	facts.Entries = own

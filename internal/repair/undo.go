@@ -55,13 +55,15 @@ func (j *Job) gatherUndo(ctx context.Context, id string) (facts Facts, repair *j
 			entry.Settle(settled[at].State)
 		}
 	}
-	if repair, err = ChooseRepair(own, all, damaged, id); err != nil {
+	repair, err = ChooseRepair(own, all, damaged, id)
+	if err != nil {
 		return facts, nil, err
 	}
 	for _, damage := range damaged {
 		j.remark(Remark{About: JournalTrouble, Cause: damage.Err})
 	}
-	if facts, err = j.look(ctx, nil); err != nil {
+	facts, err = j.look(ctx, nil)
+	if err != nil {
 		return facts, nil, err
 	}
 	facts.Entries = own

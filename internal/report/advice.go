@@ -36,7 +36,9 @@ func (a Advice) apply(text string) string {
 // footnote says which variables the closing advice needs.
 func (a Advice) footnote(next string) string {
 	completed := a.apply(next)
-	needed := slices.DeleteFunc(slices.Clone(a.Unset), func(name string) bool { return !strings.Contains(completed, name) })
+	needed := slices.DeleteFunc(slices.Clone(a.Unset), func(name string) bool {
+		return !strings.Contains(completed, name)
+	})
 	if len(needed) == 0 {
 		return ""
 	}

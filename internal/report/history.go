@@ -30,7 +30,8 @@ func (d *Document) AddHistory(where journal.Journal, entries journal.Entries, da
 		}
 		d.History = append(d.History, listed)
 	}
-	d.End(fault.OK, fmt.Sprintf("%d %s in %s.", len(entries), words.Pick(len(entries), "entry", "entries"), where), next)
+	d.End(fault.OK, fmt.Sprintf("%d %s in %s.", len(entries), words.Pick(len(entries), "entry", "entries"), where),
+		next)
 	if len(damaged) == 0 {
 		return
 	}

@@ -48,7 +48,8 @@ func (p *Page) wrap(text string, columns int) string {
 	for i := 1; i < len(spans)-1; i += 2 {
 		spans[i] = strings.ReplaceAll(spans[i], " ", string(unbreakable))
 	}
-	return strings.ReplaceAll(wordwrap.WrapString(strings.Join(spans, "`"), uint(max(columns, 20))), string(unbreakable), " ")
+	return strings.ReplaceAll(wordwrap.WrapString(strings.Join(spans, "`"), uint(max(columns, 20))),
+		string(unbreakable), " ")
 }
 
 func (p *Page) line(text string) {

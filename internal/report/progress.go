@@ -23,7 +23,8 @@ func RepairProgress(progress repair.Progress) Progress {
 	case repair.Replanning:
 		return Progress{Topic: "Rows changed after the preview; planning again"}
 	case repair.Settling:
-		return Progress{"Making sure that no deploy is using " + words.Numbered("row", progress.Rows), countdown(progress.Left)}
+		return Progress{"Making sure that no deploy is using " + words.Numbered("row", progress.Rows),
+			countdown(progress.Left)}
 	case repair.Publishing:
 		return Progress{Topic: "Publishing with the director's own script"}
 	case repair.Restarting:

@@ -52,7 +52,8 @@ func (t *Text) origin(d *Document) {
 	case d.SavedPlan != nil:
 		t.made("Plan      ", "", d.SavedPlan.CreatedAt, d.SavedPlan.Author, d.SavedPlan.Reason)
 	case d.shown != nil:
-		t.made("Entry     ", fmt.Sprintf("%s %s, ", d.shown.Type, d.shown.ID), d.shown.Time, d.shown.User, d.shown.Reason)
+		t.made("Entry     ", fmt.Sprintf("%s %s, ", d.shown.Type, d.shown.ID), d.shown.Time, d.shown.User,
+			d.shown.Reason)
 	case d.undoing != nil:
 		t.made("Undo of   ", "repair "+d.undoing.ID+", ", d.undoing.Time, d.undoing.User, d.undoing.Reason)
 	}

@@ -45,7 +45,8 @@ func LoadSnapshot(path string) (*dnsblob.Snapshot, error) {
 	}
 	if s.TakenAt.IsZero() || s.Blobs == nil || s.Instances == nil || s.Records == nil ||
 		!slices.Contains([]dnsblob.Engine{dnsblob.Postgres, dnsblob.MySQL}, s.Director.Engine) ||
-		!slices.Contains([]dnsblob.Schema{dnsblob.SchemaV262, dnsblob.SchemaV269, dnsblob.SchemaV271}, s.Director.Schema) {
+		!slices.Contains([]dnsblob.Schema{dnsblob.SchemaV262, dnsblob.SchemaV269, dnsblob.SchemaV271},
+			s.Director.Schema) {
 		return nil, snapshotFormat.Invalid(path, "part of it is missing")
 	}
 	return s, nil

@@ -85,7 +85,8 @@ func countBy(instances []string, findSlash func(string, byte) int) (lines []stri
 	}
 	slices.SortStableFunc(groups, func(a, b []string) int { return len(b) - len(a) })
 	for _, group := range groups {
-		lines = append(lines, words.Pick(len(group), group[0], groupOf(group[0])+": "+words.Count(len(group), "instance")))
+		lines = append(lines, words.Pick(len(group), group[0],
+			groupOf(group[0])+": "+words.Count(len(group), "instance")))
 	}
 	return lines
 }

@@ -38,7 +38,8 @@ func (t *Text) plan(plan dnsblob.Plan) {
 	}
 	if plan.NamesUnknown {
 		t.gap()
-		t.paragraph("Warning: ", "VMs hold a version whose names were not seen. The publish takes away any that the tables lack.")
+		t.paragraph("Warning: ", "VMs hold a version whose names were not seen. The publish takes away any that "+
+			"the tables lack.")
 	}
 }
 
@@ -140,5 +141,6 @@ func (t *Text) recordChanges(changes dnsblob.Changes[dnsblob.RecordRow]) {
 	t.line("Changes to " + dnsblob.RecordsTable)
 	t.gap()
 	t.table([]string{"Row", "Change", "Address", "Instance group"}, rows)
-	t.paragraph("", words.Pick(len(changes), "", "For each: ")+changes[0].Why+" A tombstone is added, so that the director notices.")
+	t.paragraph("", words.Pick(len(changes), "",
+		"For each: ")+changes[0].Why+" A tombstone is added, so that the director notices.")
 }

@@ -17,7 +17,8 @@ func (t *Text) trace(result *trace.Result) {
 	}
 	var rows []statusRow
 	for _, stage := range result.Stages {
-		rows = append(rows, statusRow{string(stage.Stage), string(stage.Status), toneOfStage(stage.Status), stage.Detail})
+		rows = append(rows, statusRow{string(stage.Stage), string(stage.Status), toneOfStage(stage.Status),
+			stage.Detail})
 	}
 	t.gap()
 	t.statusTable("Stage", "Status", "Detail", rows)

@@ -50,16 +50,21 @@ func (d *Document) wordResult(end repair.Ending) (summary, next string, isResult
 		summary = "The plan is saved in " + end.Name + "." + unchanged
 		next = cmp.Or(lossAdvice(end.Loss), "Run `bosh-dns-repair repair --plan "+shellquote.Join(end.Name)+"`.")
 	case repair.CriticalRemains:
-		summary, next = "This repair has nothing to do, but a critical finding remains.", end.Finding.Next
+		summary = "This repair has nothing to do, but a critical finding remains."
+		next = end.Finding.Next
 	case repair.FindingRemains:
-		summary, next = "This repair has nothing to do, but "+end.Finding.Check+" remains."+unchanged, end.Finding.Next
+		summary = "This repair has nothing to do, but " + end.Finding.Check + " remains." + unchanged
+		next = end.Finding.Next
 	case repair.DirectorStopped:
 		summary = "The director is stopped: monit shows none of its jobs running." + unchanged
-		next = "If that is not on purpose, as for a backup, run `sudo /var/vcap/bosh/bin/monit start all` on the director VM."
+		next = "If that is not on purpose, as for a backup, run `sudo /var/vcap/bosh/bin/monit start all` on the " +
+			"director VM."
 	case repair.LeftToOperator:
-		summary, next = "The repair cannot be made from here."+unchanged, stepAdvice(end.Step)
+		summary = "The repair cannot be made from here." + unchanged
+		next = stepAdvice(end.Step)
 	case repair.PublishWithheld:
-		summary, next = "The rows are changed, but nothing was published. "+wordLoss(end.Loss), lossAdvice(end.Loss)
+		summary = "The rows are changed, but nothing was published. " + wordLoss(end.Loss)
+		next = lossAdvice(end.Loss)
 	default:
 		return "", "", false
 	}
@@ -87,7 +92,8 @@ func wordIdle(lead string, end repair.Ending) (summary, next string) {
 	case end.Entry != nil && end.Entry.Verdict == journal.StepLeft:
 		return summary + " The last repair left a step to you, and this run did not verify.", probeAdvice
 	case end.Entry != nil:
-		return summary + " The last repair's verdict was " + string(end.Entry.Verdict) + ", and this run did not verify.", probeAdvice
+		return summary + " The last repair's verdict was " + string(end.Entry.Verdict) + ", and this run did not " +
+			"verify.", probeAdvice
 	case end.Finding != nil:
 		return summary, end.Finding.Next
 	}
@@ -98,9 +104,11 @@ func wordLoss(loss repair.Loss) string {
 	names := words.Count(len(loss.Names), "name")
 	switch {
 	case !loss.Restored:
-		return "A publish would leave running VMs without " + names + ", for which the tables have no record: " + words.List(loss.Names) + "."
+		return "A publish would leave running VMs without " + names + ", for which the tables have no record: " +
+			"" + words.List(loss.Names) + "."
 	case len(loss.Names) == 0:
-		return "Publishing the restored tables would take away every name made since the backup, and those names are not known."
+		return "Publishing the restored tables would take away every name made since the backup, and those names " +
+			"are not known."
 	}
 	return "Publishing the restored tables would take away or readdress " + names + " that VMs hold."
 }
@@ -113,9 +121,11 @@ func lossAdvice(loss repair.Loss) string {
 		return "First deal, in your IaaS, with what the director has forgotten: " + words.List(loss.Forgotten) +
 			". Then run `bosh deploy`, or add --accept-record-loss."
 	case loss.Restored:
-		return "First bring the tables up to date with `bosh cloud-check` and `bosh deploy`, or add --accept-record-loss."
+		return "First bring the tables up to date with `bosh cloud-check` and `bosh deploy`, or add " +
+			"--accept-record-loss."
 	}
-	return "First run `bosh deploy` for those VMs' deployments, which writes their records again, or add --accept-record-loss."
+	return "First run `bosh deploy` for those VMs' deployments, which writes their records again, or add " +
+		"--accept-record-loss."
 }
 
 func (d *Document) wordError(end repair.Ending, setting Setting) (message, hint string) {
@@ -146,7 +156,8 @@ func (d *Document) wordError(end repair.Ending, setting Setting) (message, hint 
 	case repair.NamesWouldBeLost:
 		return wordLoss(end.Loss), lossAdvice(end.Loss)
 	case repair.ForeignPlan:
-		return fmt.Sprintf("The plan is for another director: its UUID is %s, and this one's is %s.", end.Name, d.Director.UUID),
+		return fmt.Sprintf("The plan is for another director: its UUID is %s, and this one's is %s.", end.Name,
+				d.Director.UUID),
 			"Apply it to the director that it was made for, or make a new one here."
 	case repair.PlanNotAllowed:
 		return "The plan is stale or was edited: " + end.Cause.Error() + ".", planAgain
@@ -159,13 +170,16 @@ func (d *Document) wordError(end repair.Ending, setting Setting) (message, hint 
 		return "The publish left no new blob: " + cmp.Or(end.Detail, "the script gave no reason") + ".",
 			"Fix the blobstore (is its disk full?), then run `bosh-dns-repair repair` again."
 	case repair.ScriptDidNotRun:
-		return "The publish script did not get as far as the database: " + cmp.Or(end.Detail, "it gave no reason") + ".",
-			"It needs root. To see why it fails, run `" + director.PublishCommand(d.Director.Version) + "` on the director VM."
+		return "The publish script did not get as far as the database: " + cmp.Or(end.Detail,
+				"it gave no reason") + ".",
+			"It needs root. To see why it fails, run `" + director.PublishCommand(d.Director.Version) + "` on the " +
+				"director VM."
 	case repair.JobsWereStopped:
 		return "The director has been stopped since the preview, so nothing is started or published.",
 			"Run the command again once its jobs are running."
 	case repair.RestartFailed:
-		return "The restart failed: " + end.Cause.Error() + ".", "On the director VM, run `sudo /var/vcap/bosh/bin/monit summary`."
+		return "The restart failed: " + end.Cause.Error() + ".",
+			"On the director VM, run `sudo /var/vcap/bosh/bin/monit summary`."
 	default:
 		cause := fault.Of(end.Cause)
 		return cause.Message, cause.Hint
@@ -219,7 +233,8 @@ func whyNoSuchRepair(end repair.Ending, setting Setting) string {
 	case repair.ChangedNoRow:
 		return "Repair " + end.Name + " changed no row, so there is nothing to undo."
 	case repair.LastChangedNoRow:
-		return "The last repair, " + end.Name + ", has nothing to undo: it left no row changed, and its steps cannot be " +
+		return "The last repair, " + end.Name + ", has nothing to undo: it left no row changed, and its steps " +
+			"cannot be " +
 			"taken back. An older repair is undone only by its id."
 	default:
 		return ""
@@ -233,7 +248,8 @@ func whyBusy(end repair.Ending, setting Setting) (message, hint string) {
 	case repair.TaskMayPublish:
 		return "The plan's publish has not been made, and a running task may be about to make it.", whenIdle
 	case repair.TaskIsLive:
-		return "Records are changed only while no task is live, and " + words.Numbered("task", end.Tasks) + " is.", whenIdle
+		return "Records are changed only while no task is live, and " + words.Numbered("task", end.Tasks) + " is.",
+			whenIdle
 	case repair.RowMayBeInUse:
 		publisher := "trigger-one-time-sync-dns"
 		if len(end.Tasks) > 0 {
@@ -243,7 +259,8 @@ func whyBusy(end repair.Ending, setting Setting) (message, hint string) {
 		if setting.Prune {
 			hint += " Without --prune, a repair need not wait."
 		}
-		return fmt.Sprintf("Deleting %s could break a publish by %s, still running.", words.Numbered("row", end.Rows), publisher), hint
+		return fmt.Sprintf("Deleting %s could break a publish by %s, still running.", words.Numbered("row", end.Rows),
+			publisher), hint
 	default:
 		return "", ""
 	}

@@ -69,7 +69,8 @@ func wordTables(reason verify.Reason, facts verify.Facts) (detail, next string) 
 	case verify.PublishAwaited:
 		return "The current records are not published yet, and a task is still running.", afterTheTask
 	default:
-		return fmt.Sprintf("The newest records (version %d) are published, and nothing is waiting.", facts.NewestVersion), ""
+		return fmt.Sprintf("The newest records (version %d) are published, and nothing is waiting.",
+			facts.NewestVersion), ""
 	}
 }
 
@@ -106,7 +107,8 @@ func wordAgreeingAPI(api verify.APIReading) string {
 }
 
 func wordAgents(reason verify.Reason, facts verify.Facts) (detail, next string) {
-	detail = fmt.Sprintf("%d of %s acknowledged version %d.", facts.VMs-facts.Lagging, words.Count(facts.VMs, "VM"), facts.Version)
+	detail = fmt.Sprintf("%d of %s acknowledged version %d.", facts.VMs-facts.Lagging, words.Count(facts.VMs, "VM"),
+		facts.Version)
 	switch reason {
 	case verify.LagAllowed:
 		return detail + " --allow-lagging lets the rest pass.", ""
@@ -132,7 +134,8 @@ func wordProbe(reason verify.Reason, facts verify.Facts) (detail, next string) {
 	case verify.NoneToLower:
 		return "No VM had the newest version, so none was marked out of date.", ""
 	case verify.ProbeIgnored:
-		return "sync-dns runs, but hears no agent: none of the VMs that we marked out of date was updated.", hearAgain(facts)
+		return "sync-dns runs, but hears no agent: none of the VMs that we marked out of date was updated.",
+			hearAgain(facts)
 	case verify.ProbeUnanswered:
 		return "We marked VMs out of date, and sync-dns updated none of them.", restartAdvice(facts)
 	default:
@@ -162,11 +165,13 @@ func wordPass(reason verify.Reason, facts verify.Facts) (detail, next string) {
 		return "No pass was seen. A VM with no agent id keeps sync-dns from removing the probe's marker.",
 			"Verify again on the director VM, or when no task is running."
 	case verify.MarkerUnread:
-		return "The probe's marker was written and never read back, so reads may come from a copy that lags.", usePrimary
+		return "The probe's marker was written and never read back, so reads may come from a copy that lags.",
+			usePrimary
 	case verify.NoPassSeen:
 		return "sync-dns was not seen to complete a pass.", next
 	default:
-		return "Nothing here shows that sync-dns runs: no log does, and no VM caught up while the director was idle.", probeAdvice
+		return "Nothing here shows that sync-dns runs: no log does, and no VM caught up while the director was idle.",
+			probeAdvice
 	}
 }
 

@@ -79,7 +79,8 @@ func (d *Document) AddOutcome(outcome repair.Outcome, setting Setting) {
 func (d *Document) addRemark(remark repair.Remark) {
 	switch remark.About {
 	case repair.RollbackFixWaits:
-		d.Note("An earlier run (" + remark.Entry + ") began to repair a version rollback. Only --accept-record-loss resumes that.")
+		d.Note("An earlier run (" + remark.Entry + ") began to repair a version rollback. Only " +
+			"--accept-record-loss resumes that.")
 	case repair.ProofResumed:
 		d.Note("An earlier repair was not verified, so a repair now verifies it.")
 	case repair.StepsStay:
@@ -90,7 +91,8 @@ func (d *Document) addRemark(remark repair.Remark) {
 		d.Note("The director is stopped: monit shows none of its jobs running. Nothing is started or published.")
 	case repair.FaultReturns:
 		finding := remark.Finding
-		d.Warn(fmt.Sprintf("This brings back a fault: %s (%s). %s %s", finding.Check, finding.Severity, finding.Summary, finding.Impact))
+		d.Warn(fmt.Sprintf("This brings back a fault: %s (%s). %s %s", finding.Check, finding.Severity,
+			finding.Summary, finding.Impact))
 	case repair.JournalTrouble:
 		d.Warn(remark.Cause.Error())
 	case repair.ScriptComplained:
@@ -119,7 +121,8 @@ func (d *Document) wordAction(action repair.Action) Action {
 	case repair.PublishedByOthers:
 		worded.Detail = fmt.Sprintf("The director has published version %d by itself meanwhile.", action.Number)
 	case repair.MarkedOutOfDate:
-		worded.Detail = words.Count(int(action.Number), "VM") + " marked out of date, for sync-dns to update at its next pass."
+		worded.Detail = words.Count(int(action.Number),
+			"VM") + " marked out of date, for sync-dns to update at its next pass."
 	case repair.Restarted:
 		worded.Detail = "monit shows a new sync-dns process."
 	case repair.StepLeft:

@@ -69,7 +69,8 @@ func (d *Document) addWatch(result verify.Result) {
 		general = "No reason was seen. Try `bosh vms`, and the agent's log on the VM."
 	}
 	for _, vm := range result.Lagging {
-		worded.Lagging = append(worded.Lagging, LaggingVM{vm.Instance, vm.AgentID, vm.Acked, cmp.Or(vm.Trouble, general)})
+		worded.Lagging = append(worded.Lagging,
+			LaggingVM{vm.Instance, vm.AgentID, vm.Acked, cmp.Or(vm.Trouble, general)})
 	}
 	if result.ProbeLeft != nil {
 		d.Warn("The probe may not have been put back; a working sync-dns does that within a few seconds. " +

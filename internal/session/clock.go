@@ -72,7 +72,8 @@ func (s *Session) skewNotes(at store.Moment) (notes []string) {
 			"for the director's, which --environment or --ssh would show.")
 		return notes
 	}
-	note(at.DatabaseTime.Sub(clock.Now), "The database's clock is %s %s the director's. Times are judged by the director's.")
+	note(at.DatabaseTime.Sub(clock.Now), "The database's clock is %s %s the director's. Times are judged by the "+
+		"director's.")
 	note(s.Now().Sub(clock.Now), "This machine's clock is %s %s the director's. Times are judged by the director's.")
 	return notes
 }

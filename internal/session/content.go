@@ -31,7 +31,9 @@ type blobSource struct {
 
 func (s *Session) blobSources() (sources []blobSource) {
 	if s.VM != nil {
-		sources = append(sources, blobSource{"this VM's disk", func(_ context.Context, id string) ([]byte, error) { return s.VM.BlobFromDisk(id) }})
+		sources = append(sources, blobSource{"this VM's disk", func(_ context.Context, id string) ([]byte, error) {
+			return s.VM.BlobFromDisk(id)
+		}})
 	}
 	if s.LoggedIn() {
 		sources = append(sources, blobSource{"the API", s.API.Blob})
@@ -68,7 +70,8 @@ func (s *Session) readBlob(ctx context.Context, object dnsblob.Object) dnsblob.C
 		case err == nil:
 			return s.lastBlob.judge(raw, source.name)
 		case errors.Is(err, director.ErrBlobMissing):
-			return dnsblob.Content{State: dnsblob.ContentMissing, Detail: "It is missing, according to " + source.name + "."}
+			return dnsblob.Content{State: dnsblob.ContentMissing,
+				Detail: "It is missing, according to " + source.name + "."}
 		}
 		failures = append(failures, "Tried "+source.name+": "+strings.TrimSuffix(err.Error(), ".")+".")
 	}
@@ -82,7 +85,8 @@ func (c *cachedBlob) judge(raw []byte, source string) dnsblob.Content {
 	sum := sha256.Sum256(raw)
 	if c.zone == nil || c.sum != sum {
 		if matches, known := records.MatchesDigest(raw, c.object.Digest); known && !matches {
-			return dnsblob.Content{State: dnsblob.ContentCorrupt, Detail: "It fails its digest, as read from " + source + "."}
+			return dnsblob.Content{State: dnsblob.ContentCorrupt,
+				Detail: "It fails its digest, as read from " + source + "."}
 		}
 		zone, err := records.Parse(raw)
 		if err != nil {

@@ -83,7 +83,8 @@ func (o *opener) start(ctx context.Context, link *dbconn.Link, parts Parts) (*Se
 		return nil, err
 	}
 	if who := s.Director(); who.AwaitsMigration() {
-		return nil, tables.HalfMigrated(fmt.Sprintf("the director is v%s, and its DNS tables are from before v269", who.Version))
+		return nil, tables.HalfMigrated(fmt.Sprintf("the director is v%s, and its DNS tables are from before v269",
+			who.Version))
 	}
 	if err := s.requireVMLogin(); err != nil {
 		return nil, err
@@ -100,19 +101,22 @@ func (o *opener) locate() (target director.Database, err error) {
 	absent := o.ConfigPath == "" && errors.Is(statErr, fs.ErrNotExist)
 	if o.DBURL == "" {
 		if absent && o.API.Environment != "" {
-			return target, fault.New(fault.Failed, "There is no director config at "+path+", and the API alone cannot show the DNS tables.",
+			return target, fault.New(fault.Failed,
+				"There is no director config at "+path+", and the API alone cannot show the DNS tables.",
 				"Also pass --db-url, with --db-proxy if need be, or run this with sudo on the director VM.")
 		}
 		if absent {
 			return target, fault.New(fault.Failed, "There is no director config at "+path+".",
 				"Run this with sudo on the director VM, or pass --db-url or --director-config.")
 		}
-		if o.config, err = director.LoadConfig(path, root); err != nil {
+		o.config, err = director.LoadConfig(path, root)
+		if err != nil {
 			return target, err
 		}
 		return o.config.Database()
 	}
-	if target, err = dbconn.ParseURL(o.DBURL); err != nil {
+	target, err = dbconn.ParseURL(o.DBURL)
+	if err != nil {
 		return target, err
 	}
 	if target.Password == "" && target.Engine == dnsblob.Postgres {
@@ -136,7 +140,8 @@ func (o *opener) adoptConfig(path string, target director.Database) error {
 	if own, err := config.Database(); o.ConfigPath != "" || o.Root != "" || err == nil && own.SameAs(target) {
 		o.config = config
 	} else {
-		o.notes = append(o.notes, "--db-url is not the database in this VM's director.yml, so nothing on this VM is used. "+
+		o.notes = append(o.notes, "--db-url is not the database in this VM's director.yml, so nothing on this VM "+
+			"is used. "+
 			"If it is the same director, add --vcap-root "+string(director.DefaultRoot)+".")
 	}
 	return nil
@@ -155,7 +160,8 @@ func (o *opener) surroundings() (parts Parts, err error) {
 		parts.OnDirector = o.VcapRoot().IsDirector()
 	}
 	if access.Environment != "" && access.Dial == nil {
-		if access.Dial, err = tunnel.New("BOSH_ALL_PROXY", o.APIProxy, o.NoProxy, o.secrets); err != nil {
+		access.Dial, err = tunnel.New("BOSH_ALL_PROXY", o.APIProxy, o.NoProxy, o.secrets)
+		if err != nil {
 			return parts, err
 		}
 	}

@@ -95,7 +95,9 @@ func (s *Session) Settings() dnsblob.Settings {
 // awaitPublishes swaps in the rows that a running publish completes within a moment: those were never a fault.
 func (s *Session) awaitPublishes(ctx context.Context, snapshot *dnsblob.Snapshot) error {
 	underWay := func() bool {
-		return snapshot.Busy() && slices.ContainsFunc(snapshot.Blobs, func(row dnsblob.Blob) bool { return row.Empty() })
+		return snapshot.Busy() && slices.ContainsFunc(snapshot.Blobs, func(row dnsblob.Blob) bool {
+			return row.Empty()
+		})
 	}
 	for deadline := time.Now().Add(publishGrace); underWay() && time.Now().Before(deadline); {
 		if err := fault.Pause(ctx, publishGrace/20); err != nil {
@@ -106,7 +108,9 @@ func (s *Session) awaitPublishes(ctx context.Context, snapshot *dnsblob.Snapshot
 			return err
 		}
 		for i, row := range snapshot.Blobs {
-			at, found := slices.BinarySearchFunc(now.Blobs, row.ID, func(b dnsblob.Blob, id int64) int { return cmp.Compare(b.ID, id) })
+			at, found := slices.BinarySearchFunc(now.Blobs, row.ID, func(b dnsblob.Blob, id int64) int {
+				return cmp.Compare(b.ID, id)
+			})
 			if row.Empty() && found && now.Blobs[at].Complete() {
 				snapshot.Blobs[i] = now.Blobs[at]
 			}

@@ -23,7 +23,8 @@ func (s *Store) counterTable() string {
 // sequence returns the counter's quoted name, which differs between old and new databases, or "" if it is off limits.
 func (s *Store) sequence(ctx context.Context, tx *sqlx.Tx) (name string, err error) {
 	err = tx.GetContext(ctx, &name, fmt.Sprintf(
-		"SELECT name FROM pg_get_serial_sequence('%s', 'id') name WHERE has_sequence_privilege(name, 'SELECT')", s.counterTable()))
+		"SELECT name FROM pg_get_serial_sequence('%s', 'id') name WHERE has_sequence_privilege(name, 'SELECT')",
+		s.counterTable()))
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", nil
 	}
@@ -40,7 +41,8 @@ func (s *Store) readNextVersion(ctx context.Context, tx *sqlx.Tx, into *dnsblob.
 	if err != nil || sequence == "" {
 		return err
 	}
-	return tx.GetContext(ctx, &into.Counters.NextVersion, "SELECT last_value + CASE WHEN is_called THEN 1 ELSE 0 END FROM "+sequence)
+	return tx.GetContext(ctx, &into.Counters.NextVersion,
+		"SELECT last_value + CASE WHEN is_called THEN 1 ELSE 0 END FROM "+sequence)
 }
 
 // RaiseCounter implements Database. It takes the lock, since two repairs could otherwise set each other back.
@@ -61,7 +63,8 @@ func (s *Store) RaiseCounter(ctx context.Context, above int64) (Effect, error) {
 		}
 		next := now.Counters.NextVersion
 		if next == nil {
-			return s.refuse("does not let this user read its id sequence", "Grant it SELECT and UPDATE on all sequences.")
+			return s.refuse("does not let this user read its id sequence",
+				"Grant it SELECT and UPDATE on all sequences.")
 		}
 		if *next > above {
 			return nil

@@ -17,7 +17,8 @@ const acksTable = "agent_dns_versions"
 // Deliveries implements Database.
 func (s *Store) Deliveries(ctx context.Context) (seen Deliveries, err error) {
 	err = s.reading(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
-		if seen.BlobTable, err = s.blobTable(ctx, tx); err != nil {
+		seen.BlobTable, err = s.blobTable(ctx, tx)
+		if err != nil {
 			return err
 		}
 		tables, err := s.readIn(ctx, tx, s.readInstances)
@@ -25,7 +26,8 @@ func (s *Store) Deliveries(ctx context.Context) (seen Deliveries, err error) {
 			return err
 		}
 		seen.Instances = tables.Instances
-		if seen.Markers, err = readMarkers(ctx, tx); err != nil {
+		seen.Markers, err = readMarkers(ctx, tx)
+		if err != nil {
 			return err
 		}
 		return tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM vms WHERE agent_id IS NULL),

@@ -54,6 +54,7 @@ func (s *Store) writeRecords(ctx context.Context, tx *sqlx.Tx, changes dnsblob.C
 			return err
 		}
 	}
-	_, err := tx.ExecContext(ctx, tx.Rebind("INSERT INTO local_dns_records (ip) VALUES (?)"), uuid.NewString()+"-tombstone")
+	_, err := tx.ExecContext(ctx, tx.Rebind("INSERT INTO local_dns_records (ip) VALUES (?)"),
+		uuid.NewString()+"-tombstone")
 	return err
 }

@@ -19,7 +19,8 @@ type part func(context.Context, *sqlx.Tx, *dnsblob.Snapshot) error
 // Read reads what the checks need, in a fixed number of statements and without any large column.
 func (s *Store) Read(ctx context.Context) (reading Reading, err error) {
 	err = s.reading(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
-		if reading.Moment, err = s.moment(ctx, tx); err != nil {
+		reading.Moment, err = s.moment(ctx, tx)
+		if err != nil {
 			return err
 		}
 		tables, err := s.readIn(ctx, tx, s.checkSizes, s.readCounters, s.readBlobs, s.readInstances, s.readRecords,
@@ -28,7 +29,8 @@ func (s *Store) Read(ctx context.Context) (reading Reading, err error) {
 			return err
 		}
 		reading.Tables = *tables
-		if reading.Markers, err = readMarkers(ctx, tx); err != nil {
+		reading.Markers, err = readMarkers(ctx, tx)
+		if err != nil {
 			return err
 		}
 		return readBacklog(ctx, tx, &reading)
@@ -86,7 +88,8 @@ func (s *Store) checkSizes(ctx context.Context, tx *sqlx.Tx, _ *dnsblob.Snapshot
 	}
 	for _, table := range suspects {
 		var excess []int
-		if err := tx.SelectContext(ctx, &excess, fmt.Sprintf("SELECT 1 FROM %s LIMIT 1 OFFSET %d", table, mostRows)); err != nil {
+		if err := tx.SelectContext(ctx, &excess,
+			fmt.Sprintf("SELECT 1 FROM %s LIMIT 1 OFFSET %d", table, mostRows)); err != nil {
 			return err
 		}
 		if len(excess) > 0 {

@@ -82,18 +82,22 @@ func (s *Store) insertBlobs(batch blobChanges) string {
 	values := make([]string, len(batch))
 	for i, change := range batch {
 		row := change.After
-		values[i] = fmt.Sprintf("(%d, %s, %s, %d, %d)", row.ID, number(row.Version), s.date(row.CreatedAt), row.RecordsVersion, row.AliasesVersion)
+		values[i] = fmt.Sprintf("(%d, %s, %s, %d, %d)", row.ID, number(row.Version), s.date(row.CreatedAt),
+			row.RecordsVersion, row.AliasesVersion)
 	}
-	return "INSERT INTO local_dns_blobs (id, version, created_at, records_version, aliases_version) VALUES " + strings.Join(values, ", ")
+	return "INSERT INTO local_dns_blobs (id, version, created_at, records_version, aliases_version) VALUES " +
+		"" + strings.Join(values, ", ")
 }
 
 // unchanged matches each row only while it is as the plan saw it. The rows are locked and compared already; this
 // keeps each write safe on its own.
 func (s *Store) unchanged(batch blobChanges) string {
-	alike := idsByState{}
+	// Rows that look the same share one guard, which the server plans far faster.
+	alike := map[string][]int64{}
 	for _, change := range batch {
 		row := change.Before
-		state := equals("blob_id", number(row.BlobID)) + " AND " + equals("version", number(row.Version)) + " AND " + equals("created_at", s.date(row.CreatedAt))
+		state := equals("blob_id", number(row.BlobID)) + " AND " + equals("version",
+			number(row.Version)) + " AND " + equals("created_at", s.date(row.CreatedAt))
 		alike[state] = append(alike[state], row.ID)
 	}
 	var guards []string
@@ -102,9 +106,6 @@ func (s *Store) unchanged(batch blobChanges) string {
 	}
 	return idIn("id", batch.IDs()) + " AND (" + strings.Join(guards, " OR ") + ")"
 }
-
-// idsByState lets rows that look the same share one guard, which the server plans far faster.
-type idsByState map[string][]int64
 
 const null = "NULL"
 

@@ -54,7 +54,8 @@ func (s State) Result() Result {
 func (s State) facts() Facts {
 	facts := Facts{
 		Finding: s.worstFinding(), Content: s.tables.snapshot.Content, API: *s.api,
-		Crashes: s.process.crashes, NewPIDs: s.process.newPIDs, StepLeft: s.options.StepLeft, Timeout: s.options.Timeout,
+		Crashes: s.process.crashes, NewPIDs: s.process.newPIDs, StepLeft: s.options.StepLeft,
+		Timeout: s.options.Timeout,
 	}
 	facts.Content.Zone = nil
 	facts.Look = s.vms.VMFacts

@@ -120,7 +120,8 @@ func replyTo[T comparable](write T, writes []T, replies []Reply) Reply {
 func (l Ledger) looked(now store.Deliveries) (next Ledger) {
 	for _, entry := range l.markers {
 		var left bool
-		if entry.written, left = entry.seen(now.Server, hasMarker(now.Markers, entry.marker)); left {
+		entry.written, left = entry.seen(now.Server, hasMarker(now.Markers, entry.marker))
+		if left {
 			next.markers = append(next.markers, entry)
 		}
 	}
@@ -128,7 +129,8 @@ func (l Ledger) looked(now store.Deliveries) (next Ledger) {
 		vm, exists := findVM(now, ack.vm)
 		// No look shows a deleted VM's row, and a copy that lags may show an earlier probe's write come and go.
 		var left bool
-		if ack.written, left = ack.seen(now.Server, exists && vm.Acked == ack.vm.Acked-1); left || !ack.sentBack {
+		ack.written, left = ack.seen(now.Server, exists && vm.Acked == ack.vm.Acked-1)
+		if left || !ack.sentBack {
 			next.acks = append(next.acks, ack)
 		}
 	}

@@ -81,7 +81,9 @@ func pickCurrent(now Glance, random *rand.Rand) []dnsblob.VM {
 
 func (p probe) wrote(order Order, receipt Receipt, server store.Server) probe {
 	p.ledger = p.ledger.Wrote(order, receipt, server.ID)
-	p.awaited = slices.DeleteFunc(slices.Clone(p.awaited), func(vm dnsblob.VM) bool { return slices.Contains(order.PutBack, vm) })
+	p.awaited = slices.DeleteFunc(slices.Clone(p.awaited), func(vm dnsblob.VM) bool {
+		return slices.Contains(order.PutBack, vm)
+	})
 	if receipt.Added != NotSent {
 		p.markersMade++
 	}

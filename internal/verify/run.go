@@ -96,12 +96,14 @@ func (w watcher) look(ctx context.Context) (*Glance, error) {
 
 func (w watcher) askAPI(ctx context.Context, before *dnsblob.Snapshot) (*APIReading, error) {
 	s := w.session
-	reading := &APIReading{Exists: s.API != nil, Named: s.APINamed, Foreign: s.APIIsForeign(), Contact: s.Contact, Trouble: s.APITrouble()}
+	reading := &APIReading{Exists: s.API != nil, Named: s.APINamed, Foreign: s.APIIsForeign(), Contact: s.Contact,
+		Trouble: s.APITrouble()}
 	if !s.LoggedIn() {
 		return reading, nil
 	}
 	var listed []string
-	if listed, reading.ListFailure = s.API.AgentIDs(ctx); reading.ListFailure != nil {
+	listed, reading.ListFailure = s.API.AgentIDs(ctx)
+	if reading.ListFailure != nil {
 		return reading, nil //nolint:nilerr // it is reported in the evidence
 	}
 	after, err := s.Store.Deliveries(ctx)

@@ -135,7 +135,8 @@ func (s State) enter(phase Phase) State {
 }
 
 func (s State) delivered() bool {
-	return s.pass != noPass && len(s.fleet.lagging) <= s.options.AllowLagging && (!s.options.Probe || s.probe.answered())
+	return s.pass != noPass && len(s.fleet.lagging) <= s.options.AllowLagging &&
+		(!s.options.Probe || s.probe.answered())
 }
 
 func (s State) hopeless() bool {

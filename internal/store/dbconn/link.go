@@ -45,7 +45,8 @@ func Open(ctx context.Context, target director.Database, dial tunnel.Dialer, sec
 		err      error
 	)
 	if target.TLS != director.TLSDisable && !link.overSocket() {
-		if security, err = tlsConfig(target); err != nil {
+		security, err = tlsConfig(target)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -86,7 +87,8 @@ func (l *Link) connect(ctx context.Context, security *tls.Config) error {
 // postgresConnector bypasses pq.NewConfig, which would let PGHOST, PGSSLMODE and the like change the connection.
 func (l *Link) postgresConnector(security *tls.Config) (driver.Connector, error) {
 	config := pq.Config{
-		Host: l.Target.Host, Port: l.Target.Port, User: l.Target.User, Password: l.Target.Password, Database: l.Target.Name,
+		Host: l.Target.Host, Port: l.Target.Port, User: l.Target.User, Password: l.Target.Password,
+		Database:        l.Target.Name,
 		ApplicationName: "bosh-dns-repair", ClientEncoding: "UTF8", Datestyle: "ISO, MDY", SSLMode: pq.SSLModeDisable,
 	}
 	if security != nil {
@@ -105,14 +107,20 @@ func (l *Link) postgresConnector(security *tls.Config) (driver.Connector, error)
 
 func (l *Link) mysqlConnector(security *tls.Config) (driver.Connector, error) {
 	config := mysql.NewConfig()
-	config.Net, config.Addr = "tcp", l.Target.Address()
+	config.Net = "tcp"
+	config.Addr = l.Target.Address()
 	if l.overSocket() {
 		config.Net = "unix"
 	}
-	config.User, config.Passwd, config.DBName = l.Target.User, l.Target.Password, l.Target.Name
-	config.TLS, config.AllowFallbackToPlaintext = security, l.Target.TLS == director.TLSPrefer
-	config.DialFunc, config.Logger = l.open, &mysql.NopLogger{}
-	config.ParseTime, config.InterpolateParams = true, true
+	config.User = l.Target.User
+	config.Passwd = l.Target.Password
+	config.DBName = l.Target.Name
+	config.TLS = security
+	config.AllowFallbackToPlaintext = l.Target.TLS == director.TLSPrefer
+	config.DialFunc = l.open
+	config.Logger = &mysql.NopLogger{}
+	config.ParseTime = true
+	config.InterpolateParams = true
 	config.ClientFoundRows = true // guarded writes count the rows matched, not those changed
 	return mysql.NewConnector(config)
 }
