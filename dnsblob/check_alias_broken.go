@@ -76,10 +76,12 @@ func aliasProblems(found []boshdns.Problem) (problems []vmProblem) {
 	if len(idle) == 0 {
 		return problems
 	}
+	subject := words.Pick(len(idle), "the alias ", "the aliases ") + words.Clip(words.List(idleNames))
+	const intended = "That is right for a group with no instances. Was one renamed? "
 	return append(problems, vmProblem{
 		severity: Info,
-		what:     "no instance matches " + words.Pick(len(idle), "the alias ", "the aliases ") + words.Clip(words.List(idleNames)),
+		what:     "no instance matches " + subject,
 		impact:   words.Clip(idle[0].Why),
-		advice:   advice{text: "That is right for a group with no instances. If one was renamed: " + redeployWith("the alias")},
+		advice:   advice{text: intended + redeployWith("the alias")},
 	})
 }

@@ -227,7 +227,7 @@ func deadUpstreams(upstreams []vmfacts.Upstream, kind, names string) []vmProblem
 		severity: Critical,
 		what:     "the " + kind + " for " + names + " gives no answer at " + words.List(dead),
 		impact:   "Such names do not resolve there.",
-		advice:   advice{text: "Check that server and the way to it. If it is gone: " + redeployWith("its address")},
+		advice:   advice{text: "Check that server and the way to it. Is it gone for good? " + redeployWith("its address")},
 	}
 	if len(dead) < len(upstreams) {
 		problem.severity = Warning

@@ -8,7 +8,7 @@ import (
 
 const (
 	healthName      = "health.bosh-dns"
-	noHealthFilters = "Its health shows as unknown, so names can lead to it when it is down, and `q-s3` names leave it out."
+	noHealthFilters = "Its health is unknown, so names can lead to it when it is down, and `q-s3` names leave it out."
 )
 
 // healthPairs says which of a peer's CA files each health certificate is held to.

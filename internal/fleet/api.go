@@ -162,7 +162,7 @@ func (c *client) runTask(
 	return hosts, nil
 }
 
-// lostSight does not wrap its cause, which would pass for a refusal of the task, and so for proof that no user was made.
+// lostSight does not wrap its cause, which would pass for a refusal of the task, and so for a user never made.
 func lostSight(t task, cause error) error {
 	return fmt.Errorf("lost sight of task %d: %s", t.ID, cause.Error())
 }

@@ -48,8 +48,8 @@ func newMachine(t *testing.T) *standin.Machine {
 	fleet, err := standin.NewFleet(t.TempDir())
 	must(t, err)
 	t.Cleanup(fleet.Close)
-	machine, err := fleet.Add(sqlfixtures.VM{Deployment: "shop", Group: "web", UUID: "u1", AgentID: "a1", IP: "127.10.0.9"},
-		[]byte(oneRecord))
+	vm := sqlfixtures.VM{Deployment: "shop", Group: "web", UUID: "u1", AgentID: "a1", IP: "127.10.0.9"}
+	machine, err := fleet.Add(vm, []byte(oneRecord))
 	must(t, err)
 	must(t, machine.Write(standin.VMAliases, `{"web.internal":["*.web.default.shop.bosh"]}`))
 	machine.RestartDNS()

@@ -1,4 +1,4 @@
-// Package vmfacts is what a look at deployed VMs saw. It is part of a snapshot, so it is plain data and holds no secret.
+// Package vmfacts is what a look at deployed VMs saw. It is part of a snapshot, so it is plain data with no secret.
 package vmfacts
 
 import (

@@ -77,7 +77,8 @@ func (m *Machine) AddUser(name, publicKey string) error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if m.Windows.Load() {
-		return errors.New("Action Failed ssh: Setting ssh public key: OpenSSH is not running") //nolint:staticcheck // the agent's words
+		//nolint:staticcheck // the agent's words
+		return errors.New("Action Failed ssh: Setting ssh public key: OpenSSH is not running")
 	}
 	if m.users[name] != nil {
 		return fmt.Errorf("useradd: user '%s' already exists", name)
