@@ -22,6 +22,8 @@ type Options struct {
 	Deployments, Instances []string // empty means all
 	Names                  []string
 	Gateway                Gateway
+	// Director is what was read of the director, if anything. Its blob need not be fetched from a VM.
+	Director *dnsblob.Snapshot
 
 	// Progress is told how many VMs are done, from none to all. It may be nil.
 	Progress func(done, total int)
@@ -69,6 +71,7 @@ func Ask(ctx context.Context, api API, proxy tunnel.Dialer, options Options) (Si
 		return Sight{}, err
 	}
 	defer r.route.close()
+	r.inspector.shelf.stock(options.Director)
 	told := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		r.tell(options.Interrupted)

@@ -166,3 +166,22 @@ func FuzzWhatAVMSends(f *testing.F) {
 		same(t, "the results", Results(&loaded), Results(snapshot))
 	})
 }
+
+func TestTheDirectorsBlobIsNotFetchedFromAVM(t *testing.T) {
+	blob := parseRecords([]byte(oneRecord))
+	var row dnsblob.Blob
+	row.Version = new(int64(7))
+	row.BlobID = new(int64(1))
+	row.Object = dnsblob.Object{BlobstoreID: "object", Digest: "sha256:" + blob.facts.Digest}
+	var files shelf
+	files.stock(&dnsblob.Snapshot{
+		Blobs: []dnsblob.Blob{row}, Content: dnsblob.Content{State: dnsblob.ContentRead, Zone: blob.zone},
+	})
+	mute := replay(strings.NewReader(""))
+	got, err := files.get(mute, usualRecordsFile, frame{body: blob.facts.Digest + "  file\n\n0"})
+	must(t, err)
+	same(t, "the file", got.facts, blob.facts)
+	same(t, "what bosh-dns should serve", got.served, blob.served)
+	_, err = files.get(mute, usualRecordsFile, frame{body: strings.Repeat("0", 64) + "  file\n\n0"})
+	same(t, "another file was asked for", errors.Is(err, io.EOF), true)
+}

@@ -54,6 +54,16 @@ func (s *shelf) slot(digest string) *slot {
 	return s.slots[digest]
 }
 
+// stock adds the director's blob, so that no VM which holds it has to send it. Before v269 its digest is a SHA-1.
+func (s *shelf) stock(snapshot *dnsblob.Snapshot) {
+	if snapshot == nil || snapshot.Content.State != dnsblob.ContentRead || snapshot.Newest() == nil {
+		return
+	}
+	if digest, isSHA256 := strings.CutPrefix(snapshot.Newest().Object.Digest, "sha256:"); isSHA256 {
+		s.slot(digest).file = wholeFile(digest, snapshot.Content.Zone)
+	}
+}
+
 // get returns the file that a VM has just summed up.
 func (s *shelf) get(sh *shell, path string, summed frame) (*recordsFile, error) {
 	output, status := summed.result()
@@ -100,14 +110,16 @@ func fetch(sh *shell, path string) (*recordsFile, error) {
 
 func parseRecords(text []byte) *recordsFile {
 	sum := sha256.Sum256(text)
-	facts := vmfacts.Records{State: vmfacts.FileRead, Digest: hex.EncodeToString(sum[:])}
+	digest := hex.EncodeToString(sum[:])
 	zone, err := records.Parse(text)
 	if err != nil {
-		facts.State = vmfacts.FileDamaged
-		facts.Detail = tidy(err.Error())
-		return &recordsFile{facts: facts}
+		return &recordsFile{facts: vmfacts.Records{State: vmfacts.FileDamaged, Digest: digest, Detail: tidy(err.Error())}}
 	}
-	facts.Version = zone.Version
+	return wholeFile(digest, zone)
+}
+
+func wholeFile(digest string, zone *dnsblob.Zone) *recordsFile {
+	facts := vmfacts.Records{State: vmfacts.FileRead, Digest: digest, Version: zone.Version}
 	served := sha256.New()
 	for _, entry := range zone.Entries {
 		fmt.Fprintf(served, "id\"%s\"ip\"%s\n", entry.UUID, entry.IP)

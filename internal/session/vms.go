@@ -28,6 +28,8 @@ type VMOptions struct {
 type Fleet struct {
 	Ask     func(context.Context) (fleet.Sight, error) // nil without --vms
 	Entered func(*dnsblob.Snapshot)                    // may be nil
+	// expect tells the next Ask what has been read of the director. It may be nil.
+	expect func(*dnsblob.Snapshot)
 }
 
 // AsksVMs reports whether the operator passed --vms.
@@ -38,6 +40,9 @@ func (s *Session) AsksVMs() bool { return s.Fleet.Ask != nil }
 func (s *Session) AskVMs(ctx context.Context, snapshot *dnsblob.Snapshot) error {
 	if !s.AsksVMs() {
 		return nil
+	}
+	if s.Fleet.expect != nil {
+		s.Fleet.expect(snapshot)
 	}
 	sight, err := s.Fleet.Ask(ctx)
 	if err != nil {
@@ -121,7 +126,8 @@ func (o *opener) fleet(api *director.API) Fleet {
 		}
 		return sight, err
 	}
-	return Fleet{Ask: ask, Entered: o.VMs.Entered}
+	expect := func(snapshot *dnsblob.Snapshot) { options.Director = snapshot }
+	return Fleet{Ask: ask, Entered: o.VMs.Entered, expect: expect}
 }
 
 // vmProxy returns nil without BOSH_ALL_PROXY. As for `bosh ssh`, NO_PROXY does not apply.

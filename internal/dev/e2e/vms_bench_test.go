@@ -38,8 +38,7 @@ func BenchmarkVMs(b *testing.B) {
 	for _, machine := range l.machines {
 		sent = append(sent, float64(machine.Sent.Load())/1e3)
 	}
-	b.ReportMetric(slices.Max(sent), "first-VM-KB")
-	report(b, "median-VM-KB", sent)
+	b.ReportMetric(slices.Max(sent), "most-VM-KB")
 	b.ReportMetric(float64(l.fleet.Tasks())/groups, "tasks/group")
 	b.ReportMetric(megabytes, "peak-MB")
 
