@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,7 +45,7 @@ func TestVMsInASnapshotGiveTheSameFindings(t *testing.T) {
 	const want = "vm-records:critical vm-lookup:critical vm-unreachable:warning"
 	live := l.run(10, checkVMs).finds(want)
 	saved := newShell(t).run(10, "check --snapshot", file).finds(want)
-	equal(t, "the advice", saved.advice("vm-lookup"), live.advice("vm-lookup"))
+	equal(t, "the findings", fmt.Sprint(saved.Findings), fmt.Sprint(live.Findings))
 	equal(t, "the VMs", len(saved.fleet().VMs), 4)
 	contains(t, newShell(t).text(1, "check --vms --snapshot", file), "--snapshot")
 }
