@@ -36,6 +36,7 @@ type world struct {
 	actors  []*actor
 	running sync.WaitGroup
 
+	theme   *theme // nil on most seeds
 	release release
 	clocks  clocks
 	cluster

@@ -71,7 +71,12 @@ func (w *world) pastEvent() {
 // badDay has one or two operators at work among troubles.
 func (w *world) badDay(a *actor) {
 	a.sleep(time.Millisecond)
-	if w.chance(30) {
+	if w.chance(45) {
+		w.theme = new(pick(w, themes()...))
+		w.logf("the theme: %s", w.theme.name)
+		w.theme.prepare(w)
+	}
+	if w.replica == nil && w.chance(30) {
 		w.replicate()
 	}
 	if w.chance(15) {
@@ -88,113 +93,17 @@ func (w *world) badDay(a *actor) {
 	for range w.random.IntN(pick(w, 3, 8)) {
 		everyone = append(everyone, w.spawn(w.between(0, length), func(*actor) { w.strike() }))
 	}
+	if w.theme != nil {
+		for range 1 + w.random.IntN(3) {
+			everyone = append(everyone, w.spawn(w.between(0, length/2+time.Second), func(*actor) { w.theme.recurs(w) }))
+		}
+	}
 	for range pick(w, 1, 1, 2) {
 		everyone = append(everyone, w.spawn(w.between(0, length/2), w.operate))
 	}
 	for _, other := range everyone {
 		a.join(other)
 	}
-}
-
-// operate is one operator's commands, all from one place.
-func (w *world) operate(a *actor) {
-	where := pick(w, onVM, onVMWithLogin)
-	if w.usesJumpbox && w.chance(75) {
-		where = pick(w, jumpbox, jumpbox, jumpboxWithAPI, jumpboxWithLogin)
-	}
-	if where == jumpbox && w.needsAPIForTime() {
-		where = jumpboxWithAPI
-	}
-	var previous *run
-	for range 1 + w.random.IntN(3) {
-		r := w.drawRun(where, previous)
-		var interruptAfter time.Duration
-		if w.chance(5) {
-			interruptAfter = w.between(time.Millisecond, 10*time.Second)
-		}
-		r.perform(a, interruptAfter)
-		previous = r
-		a.sleepBetween(0, 3*time.Second)
-	}
-}
-
-func (w *world) drawRun(where place, previous *run) *run {
-	what := pick(w, repairing, repairing, repairing, repairing, verifying, verifying, verifying, checking)
-	r := w.newRun(what, where)
-	if len(r.shelf.entries) > 0 && w.chance(35) {
-		r.command = undoing
-		if w.chance(30) {
-			r.undoID = pick(w, r.shelf.entries...).ID
-		}
-	}
-	r.latency = pick(w, 5*time.Millisecond, 100*time.Millisecond, 300*time.Millisecond)
-	r.thinks = pick(w, 0, 0, w.between(0, 15*time.Second))
-	r.declines = w.chance(3)
-	for range pick(w, 0, 0, 1, 1, 2) {
-		r.mishaps = append(r.mishaps, w.drawMishap())
-	}
-	r.options = w.drawOptions(r.command)
-	hasLogin := where == onVMWithLogin || where == jumpboxWithLogin
-	switch {
-	case r.command == undoing:
-	case hasLogin && w.chance(30):
-		r.asksVMs = true
-	case w.chance(30):
-		r.giveFiles()
-	}
-	if previous != nil && previous.command == repairing && previous.options.DryRun && previous.outcome.Plan != nil {
-		r.command = repairing
-		r.applySaved(previous)
-	}
-	return r
-}
-
-func (w *world) drawOptions(what command) repair.Options {
-	options := repair.Options{
-		Settle:         pick(w, shortestSettle, 2*shortestSettle),
-		PublishTimeout: pick(w, 2*time.Second, 40*time.Second, 40*time.Second),
-		Verify: verify.Options{
-			Probe:        w.chance(70),
-			Timeout:      pick(w, 2*time.Second, 6*time.Second, 6*time.Second, 12*time.Second, 25*time.Second),
-			AllowLagging: pick(w, 0, 0, 0, 1),
-			Seed:         w.random.Uint64(),
-		},
-	}
-	// ASSUMPTION (a hidden copy): a copy that does not say that it is one is found out only by the probe.
-	options.Verify.Probe = options.Verify.Probe || w.replicaIsHidden()
-	if what == repairing || what == undoing {
-		options.DryRun = w.chance(10)
-		options.NoPublish = w.chance(5)
-		options.AcceptRecordLoss = w.chance(25)
-	}
-	if what == repairing {
-		options.Prune = w.chance(30)
-		options.RemoveStaleRecords = w.chance(35)
-		options.Restart = w.chance(25)
-		options.Publish = w.chance(10)
-		options.NoVerify = w.chance(20)
-	}
-	return options
-}
-
-// applySaved makes the run `repair --plan`, with what a preview showed.
-func (r *run) applySaved(preview *run) {
-	o := &r.options
-	o.Saved = &repair.SavedPlan{
-		Director: dnsblob.Director{UUID: directorUUID}, Prune: preview.options.Prune,
-		Plan: *preview.outcome.Plan,
-	}
-	r.files = preview.files
-	for _, file := range r.files {
-		o.Saved.Held = append(o.Saved.Held, r.world.asHeld(file))
-	}
-	o.Held = nil
-	o.DryRun = false
-	o.Prune = false
-	o.RemoveStaleRecords = false
-	o.Restart = false
-	o.Publish = false
-	r.undoID = ""
 }
 
 // calmDay ends every trouble that is not the tool's to repair. Then one repair must put the rest right.

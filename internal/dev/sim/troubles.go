@@ -17,7 +17,7 @@ type trouble struct {
 func troubles() []trouble {
 	return []trouble{
 		{"a deploy", 14, (*world).deploy},
-		{"a publish by hand", 8, func(w *world) { w.runScript(w.newPublication(true)) }},
+		{"a publish by hand", 8, (*world).publishByHand},
 		{"a cleanup", 3, (*world).cleanUp},
 		{"a task that cannot publish", 2, (*world).listVMs},
 		{"a worker dies", 2, func(w *world) { w.deploying.kill() }},
@@ -150,7 +150,7 @@ func (w *world) publishedBefore(age time.Duration, missed int) {
 	w.complete(&row, uploaded, t.highestRecord())
 	t.insertBlob(row)
 	for _, name := range t.activeAgents() {
-		if !w.chance(missed) && w.agents[name].offer(row.ID, w.objects[uploaded.BlobstoreID]) {
+		if !w.chance(missed) && !w.agents[name].silent && w.agents[name].offer(row.ID, w.objects[uploaded.BlobstoreID]) {
 			t.acknowledge(name, row.ID)
 		}
 	}
