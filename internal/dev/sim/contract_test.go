@@ -65,11 +65,12 @@ func compare(t *testing.T, db *sqlfixtures.Database, seed uint64) []string {
 	onEngine.conduct(t.Context(), openStore(t, db), openStore(t, db))
 	for i, answer := range onEngine.answers {
 		if i >= len(inMemory.answers) || answer != inMemory.answers[i] {
-			t.Fatalf("seed %d: the engine says\n%s\nand memory\n%s", seed, answer, inMemory.answers[i:min(i+1, len(inMemory.answers))])
+			other := inMemory.answers[i:min(i+1, len(inMemory.answers))]
+			t.Fatalf("seed %d: the engine says\n%s\nand memory\n%s", seed, answer, other)
 		}
 	}
 	if len(inMemory.answers) != len(onEngine.answers) {
-		t.Fatalf("seed %d: memory gave %d answers, and the engine %d", seed, len(inMemory.answers), len(onEngine.answers))
+		t.Fatalf("seed %d: memory gave more answers than the engine", seed)
 	}
 	return onEngine.answers
 }
@@ -100,7 +101,8 @@ type interview struct {
 }
 
 // particulars differ between any two databases.
-var particulars = regexp.MustCompile(`"Server":\{"ID":"[^"]+","Connection":\d+,|"DatabaseTime":"[^"]+"|"uuid":"[0-9a-f-]{36}"`)
+var particulars = regexp.MustCompile(
+	`"Server":\{"ID":"[^"]+","Connection":\d+,|"DatabaseTime":"[^"]+"|"uuid":"[0-9a-f-]{36}"`)
 
 func (i *interview) note(question string, answer any, err error) {
 	if err != nil {
@@ -162,8 +164,8 @@ func (i *interview) readAll(ctx context.Context, db store.Database) *dnsblob.Sna
 	return &all.Tables
 }
 
-// write looks from inside the transaction, and from outside it, before it ends with verdict.
-func (i *interview) write(ctx context.Context, name string, db, rival store.Database, plan dnsblob.Plan, verdict error) {
+// write looks from inside the transaction, and from outside it, and then has its work return end.
+func (i *interview) write(ctx context.Context, name string, db, rival store.Database, plan dnsblob.Plan, end error) {
 	err := db.Locked(ctx, func(ctx context.Context, tx store.Transaction) error {
 		if err := tx.Write(ctx, plan); err != nil {
 			return err
@@ -180,7 +182,7 @@ func (i *interview) write(ctx context.Context, name string, db, rival store.Data
 			i.contends = false
 			i.noteError("rival", rival.Locked(ctx, func(context.Context, store.Transaction) error { return nil }))
 		}
-		return verdict
+		return end
 	})
 	i.noteError(name, err)
 	i.readAll(ctx, db)

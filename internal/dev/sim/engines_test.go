@@ -82,11 +82,13 @@ func load(t *testing.T, db *sqlfixtures.Database, rows *tables) {
 			row.ID, row.IP, row.InstanceGroup, row.Network, row.Deployment, row.InstanceID, row.AgentID, row.Domain)
 	}
 	for _, row := range rows.acks {
-		run("INSERT INTO agent_dns_versions (id, agent_id, dns_version) VALUES (?, ?, ?)", row.id, row.agent, row.version)
+		run("INSERT INTO agent_dns_versions (id, agent_id, dns_version) VALUES (?, ?, ?)",
+			row.id, row.agent, row.version)
 	}
 	for _, row := range rows.tasks {
 		run(`INSERT INTO tasks (id, state, timestamp, description, checkpoint_time, type, deployment_name)
-			VALUES (?, ?, ?, '', ?, ?, ?)`, row.id, row.state, row.checkedIn, row.checkedIn, row.kind, row.read().Deployment)
+			VALUES (?, ?, ?, '', ?, ?, ?)`,
+			row.id, row.state, row.checkedIn, row.checkedIn, row.kind, row.read().Deployment)
 	}
 	must(t, db.SetNextID("local_dns_blobs", rows.nextBlob))
 	must(t, db.SetNextID("local_dns_records", rows.nextRecord))

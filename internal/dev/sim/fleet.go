@@ -65,7 +65,8 @@ func (z *zone) json() []byte {
 		rows[i] = fmt.Sprintf(`[%q,%q,%q,%q,%q,%q]`, uuidOf(h.instance), group, network, deployment, domain, h.ip)
 	}
 	const keys = `["id","instance_group","network","deployment","domain","ip"]`
-	return fmt.Appendf(nil, `{"version":%d,"record_keys":%s,"record_infos":[%s]}`, z.version, keys, strings.Join(rows, ","))
+	return fmt.Appendf(nil, `{"version":%d,"record_keys":%s,"record_infos":[%s]}`,
+		z.version, keys, strings.Join(rows, ","))
 }
 
 func (t *tables) hosts() (hosts []host) {
@@ -121,7 +122,8 @@ func (w *world) writeRecord(id int64) {
 	agent := t.instance(id).agent
 	t.deleteRecordsOf(id)
 	t.insertRecord(dnsblob.RecordRow{
-		ID: take(&t.nextRecord), IP: "127.10.0." + strings.TrimPrefix(agent, "agent-"), InstanceID: &id, AgentID: &agent,
+		ID: take(&t.nextRecord), IP: "127.10.0." + strings.TrimPrefix(agent, "agent-"),
+		InstanceID: &id, AgentID: &agent,
 		InstanceGroup: new(group), Network: new(network), Deployment: new(deployment), Domain: new(domain),
 	})
 }

@@ -179,7 +179,9 @@ func (r *run) checkFindings(audit dnsblob.Report) {
 		r.world.saw("an audit meets a probe")
 	}
 	for _, finding := range audit.Findings {
-		blamed := slices.ContainsFunc(finding.Instances, func(name string) bool { return slices.Contains(r.lowered, name) })
+		blamed := slices.ContainsFunc(finding.Instances, func(name string) bool {
+			return slices.Contains(r.lowered, name)
+		})
 		if blamed && finding.Check == "lagging-agents" {
 			r.world.violate(ProbeIsNoFault, "%s takes a probe for lag: %s", r, finding.Summary)
 		}

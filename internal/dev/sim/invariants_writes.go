@@ -27,7 +27,8 @@ func (w *world) stoppedForLong() bool { return w.allStopped && w.now()-w.stopped
 func (r *run) checkRestart() {
 	asked := r.options.Restart || r.options.Saved != nil && r.options.Saved.Plan.Has(dnsblob.Restart)
 	if !asked || r.world.stoppedForLong() {
-		r.world.violate(NothingUnasked, "%s started sync-dns (asked: %t, all jobs stopped: %t)", r, asked, r.world.allStopped)
+		r.world.violate(NothingUnasked, "%s started sync-dns (asked: %t, all jobs stopped: %t)",
+			r, asked, r.world.allStopped)
 	}
 }
 
@@ -108,9 +109,11 @@ func (r *run) checkBlobChange(change dnsblob.Change[dnsblob.BlobRow]) {
 			w.violate(NoHarm, "%s gave row %d a version other than its blob's", r, change.ID)
 		}
 	// Cleanup fails on a date, and may keep any one of the published rows.
-	case after.CreatedAt != nil, after.Version != nil && slices.ContainsFunc(w.primary.blobs, func(row dnsblob.Blob) bool {
-		return canSend(&row) && *row.Version <= *after.Version
-	}):
+	case after.CreatedAt != nil, after.Version != nil && w.primary.hasPublishedUpTo(*after.Version):
 		w.violate(NoHarm, "%s left %s where cleanup or sync-dns can trip over it", r, after)
 	}
+}
+
+func (t *tables) hasPublishedUpTo(version int64) bool {
+	return slices.ContainsFunc(t.blobs, func(row dnsblob.Blob) bool { return canSend(&row) && *row.Version <= version })
 }

@@ -120,7 +120,8 @@ func TestASeedGivesTheSameHistoryTwice(t *testing.T) {
 		first := play(t, seed, true)
 		second := play(t, seed, true)
 		if !slices.Equal(first.History, second.History) {
-			t.Fatalf("seed %d gave\n%s\nand then\n%s", seed, strings.Join(first.History, "\n"), strings.Join(second.History, "\n"))
+			t.Fatalf("seed %d gave\n%s\nand then\n%s",
+				seed, strings.Join(first.History, "\n"), strings.Join(second.History, "\n"))
 		}
 		if unrecorded := play(t, seed, false); !maps.Equal(first.Seen, unrecorded.Seen) {
 			t.Fatalf("seed %d led to %v with a history, and to %v without", seed, first.Seen, unrecorded.Seen)

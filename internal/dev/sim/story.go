@@ -168,7 +168,7 @@ func (w *world) checkFiles() {
 	for _, name := range w.primary.activeAgents() {
 		file := w.agents[name].file
 		if !slices.Equal(cmp.Or(file, &zone{}).hosts, want) {
-			w.violate(RerunFinishes, "after a repair on a calm director, %s holds %v and the tables %v", name, file, want)
+			w.violate(RerunFinishes, "after the calm repair, %s holds %v and the tables %v", name, file, want)
 		}
 	}
 }

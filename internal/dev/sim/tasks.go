@@ -38,7 +38,8 @@ func (w *world) startTask(kind string, work func(*actor) (succeeded bool)) *acto
 	t := &w.primary.tables
 	id := take(&t.nextTask)
 	sinceCheckIn := w.between(0, checkInEvery-time.Second)
-	t.tasks = append(t.tasks, task{id: id, kind: kind, state: "processing", checkedIn: w.directorTime().Add(-sinceCheckIn)})
+	checkedIn := w.directorTime().Add(-sinceCheckIn)
+	t.tasks = append(t.tasks, task{id: id, kind: kind, state: "processing", checkedIn: checkedIn})
 	w.logf("task %d (%s) starts", id, kind)
 	worker := w.spawn(0, func(a *actor) {
 		state := "error"

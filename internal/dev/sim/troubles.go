@@ -150,7 +150,12 @@ func (w *world) publishedBefore(age time.Duration, missed int) {
 	w.complete(&row, uploaded, t.highestRecord())
 	t.insertBlob(row)
 	for _, name := range t.activeAgents() {
-		if !w.chance(missed) && !w.agents[name].silent && w.agents[name].offer(row.ID, w.objects[uploaded.BlobstoreID]) {
+		vm := w.agents[name]
+		if w.chance(missed) || vm.silent {
+			continue
+		}
+		synced := vm.offer(row.ID, w.objects[uploaded.BlobstoreID])
+		if synced {
 			t.acknowledge(name, row.ID)
 		}
 	}

@@ -171,7 +171,8 @@ func (r *run) noteMove(row *ack, from int64) {
 		r.world.syncDNS.delivered = append(r.world.syncDNS.delivered, r.world.now()) // see couldKnowOf
 	}
 	if answered := r.world.agents[row.agent].answered; row.version > answered {
-		r.world.violate(NoHarm, "%s wrote that %s holds version %d, and it holds %d", r, row.agent, row.version, answered)
+		r.world.violate(NoHarm, "%s wrote that %s holds version %d, and it holds %d",
+			r, row.agent, row.version, answered)
 	}
 }
 
