@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -37,8 +38,8 @@ type writtenMarker struct {
 type writtenAck struct {
 	written
 	vm dnsblob.VM // as it stood before
-	// sentBack is set once putting it back has been tried.
-	sentBack bool
+	// putBack is the reply to the last try at putting it back.
+	putBack Reply
 }
 
 // Ledger returns what the probe may have left.
@@ -73,7 +74,7 @@ func (l Ledger) Wrote(order Order, receipt Receipt, server string) (next Ledger)
 	for _, ack := range l.acks {
 		reply := replyTo(ack.vm, order.PutBack, receipt.PutBack)
 		ack.written = ack.reversed(reply)
-		ack.sentBack = ack.sentBack || reply != NotSent
+		ack.putBack = cmp.Or(reply, ack.putBack)
 		// After a failover the same row may have been lowered on two servers, and a reversal reaches only the last.
 		if reply != Matched || l.loweredAgainElsewhere(ack) {
 			next.acks = append(next.acks, ack)
@@ -128,9 +129,10 @@ func (l Ledger) looked(now store.Deliveries) (next Ledger) {
 	for _, ack := range l.acks {
 		vm, exists := findVM(now, ack.vm)
 		// No look shows a deleted VM's row, and a copy that lags may show an earlier probe's write come and go.
+		unsettled := ack.putBack == NotSent || !exists && ack.putBack != Unmatched
 		var left bool
 		ack.written, left = ack.seen(now.Server, exists && vm.Acked == ack.vm.Acked-1)
-		if left || !ack.sentBack {
+		if left || unsettled {
 			next.acks = append(next.acks, ack)
 		}
 	}
