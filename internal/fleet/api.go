@@ -25,6 +25,8 @@ const (
 	// queuePatience is the wait for a worker. Once that has run out, later tasks get only stalledPatience.
 	queuePatience   = 3 * time.Minute
 	stalledPatience = 3 * time.Second
+	// pollPatience rides out a restart of the API.
+	pollPatience = 30 * time.Second
 )
 
 // The director's error codes.
@@ -104,6 +106,9 @@ type sshParams struct {
 	UserRegex string `json:"user_regex,omitempty"`
 }
 
+// errTaskFailed marks a task that was seen to end, and so can make no user later.
+var errTaskFailed = errors.New("failed")
+
 type task struct {
 	ID            int64
 	State, Result string
@@ -170,22 +175,21 @@ func lostSight(t task, cause error) error {
 // await follows a task to its end. It gives up on one that no worker takes, and sooner once wanted has ended.
 // That task stays in the queue, where its clean-up will join it.
 func (c *client) await(ctx, wanted context.Context, t task) error {
-	const mostFailures = 3
 	began := time.Now()
-	failures := 0
+	heard := began
 	for pause := 20 * time.Millisecond; ; pause = min(pause*3/2, time.Second) {
 		switch t.State {
 		case "done":
 			return nil
 		case "queued":
-			impatient := c.stalled.Load() || wanted.Err() != nil
-			if waited := time.Since(began); waited > queuePatience || impatient && waited > stalledPatience {
+			hurried := c.stalled.Load() || wanted.Err() != nil
+			if waited := time.Since(began); waited > queuePatience || hurried && waited > stalledPatience {
 				c.stalled.Store(true)
 				return fmt.Errorf("no worker took up task %d", t.ID)
 			}
 		case "processing", "cancelling":
 		default:
-			return fmt.Errorf("task %d: %s", t.ID, cmp.Or(t.Result, t.State))
+			return fmt.Errorf("task %d %w: %s", t.ID, errTaskFailed, cmp.Or(t.Result, t.State))
 		}
 		if fault.Pause(ctx, pause) != nil {
 			return fmt.Errorf("task %d did not end in time", t.ID)
@@ -193,11 +197,10 @@ func (c *client) await(ctx, wanted context.Context, t task) error {
 		now, err := get[task](ctx, c.api, fmt.Sprint("/tasks/", t.ID))
 		if err == nil {
 			t = now
-			failures = 0
+			heard = time.Now()
 			continue
 		}
-		failures++
-		if failures == mostFailures {
+		if time.Since(heard) > pollPatience {
 			return lostSight(t, err)
 		}
 	}

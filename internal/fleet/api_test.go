@@ -84,3 +84,27 @@ func TestACleanUpNamesOnlyOurUsers(t *testing.T) {
 	}
 	same(t, "requests", len(api.posts), 0)
 }
+
+// forgetfulAPI never tells how a setup ended, though every clean-up works.
+type forgetfulAPI struct{ *scriptedAPI }
+
+func (f forgetfulAPI) Call(ctx context.Context, path string, payload []byte) (int, []byte, error) {
+	switch {
+	case strings.Contains(string(payload), `"cleanup"`):
+		return http.StatusOK, []byte(`{"id":2,"state":"done"}`), nil
+	case strings.HasPrefix(path, "/tasks/2/output"):
+		return http.StatusOK, []byte(`[]`), nil
+	case path == "/tasks/1":
+		return http.StatusBadGateway, nil, nil
+	}
+	return f.scriptedAPI.Call(ctx, path, payload)
+}
+
+func TestASetupThatWasNotSeenToEndMayOutliveItsCleanUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api := forgetfulAPI{&scriptedAPI{status: 200, answer: `{"id":1,"state":"processing"}`, posts: map[string]int{}}}
+		seen, err := Ask(t.Context(), api, nil, Options{})
+		must(t, err)
+		same(t, "users reported", len(seen.Look.Leftovers), 10)
+	})
+}

@@ -17,6 +17,8 @@ type ledger struct {
 	entries map[vmfacts.Leftover]bool
 	since   map[string]time.Time // by user, for every user that was ever entered
 	swept   int
+	// unsettled are users whose setup was not seen to end. It may yet make them, after their clean-up.
+	unsettled []string
 }
 
 func newLedger() *ledger {
@@ -38,10 +40,19 @@ func (l *ledger) close(t target, users ...string) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for _, user := range users {
+		if slices.Contains(l.unsettled, user) {
+			continue
+		}
 		for _, m := range t.members {
 			delete(l.entries, vmfacts.Leftover{Instance: m.name(), User: user})
 		}
 	}
+}
+
+func (l *ledger) keepOpen(user string) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.unsettled = append(l.unsettled, user)
 }
 
 // opened returns the zero time for a user of another run.

@@ -35,6 +35,9 @@ func (r *round) visit(ctx context.Context, t target, strays ...string) {
 	user := newUser()
 	users := append(slices.Clone(strays), user)
 	hosts, err := r.setUp(ctx, t, user)
+	if err != nil && !madeNoUser(err) && !errors.Is(err, errTaskFailed) {
+		r.ledger.keepOpen(user)
+	}
 	switch {
 	case err == nil:
 		r.lookAtAll(ctx, t, user, hosts)
