@@ -14,7 +14,7 @@ var aliasBroken = Check{
 		"another. Needs `--vms`.",
 	Severity: "warning; info when it merely matches no instance",
 	Remedy:   "Correct the alias in the manifest or the runtime config, and deploy.",
-	lacks:    lacksLook,
+	lacks:    lacksSeenVM,
 	find:     findBrokenAliases,
 }
 

@@ -18,20 +18,36 @@ var vmLookup = Check{
 		if s.VMs != nil && len(s.VMs.Names) == 0 {
 			return "No name was looked up. Pass --name."
 		}
-		return lacksLook(s)
+		return lacksSeenVM(s)
 	},
-	find: findFailedLookups,
+	leftOut: vmsMidDeploy,
+	find:    findFailedLookups,
 }
 
 func findFailedLookups(s *Snapshot) []Finding {
 	models := s.vmModels()
-	return s.findOnVMs(func(vm *vmfacts.VM) (problems []vmProblem) {
+	trials := map[*vmfacts.VM][]lookupTrial{}
+	given := map[string][]string{} // by name: what the records give it on any VM
+	for i := range s.VMs.VMs {
+		vm := &s.VMs.VMs[i]
 		for _, lookup := range vm.Lookups {
 			trial := models.try(vm, lookup)
+			trials[vm] = append(trials[vm], trial)
+			if trial.ours {
+				given[lookup.Name] = sortedUnique(append(given[lookup.Name], trial.want.Addresses...))
+			}
+		}
+	}
+	return s.findOnVMs(func(vm *vmfacts.VM) (problems []vmProblem) {
+		if s.midDeploy(vm) {
+			return nil
+		}
+		for _, trial := range trials[vm] {
+			trial.elsewhere = given[trial.Name]
 			if symptom := trial.symptom(); symptom != "" {
 				cause, next := trial.cause()
 				problems = append(problems,
-					vmProblem{severity: Critical, what: lookup.Name + " " + symptom, impact: cause, advice: next})
+					vmProblem{severity: Critical, what: trial.Name + " " + symptom, impact: cause, advice: next})
 			}
 		}
 		return problems
@@ -47,6 +63,8 @@ type lookupTrial struct {
 	want   boshdns.Answer
 	// ours is set for a name that the records decide. Any address will do for another.
 	ours bool
+	// elsewhere is what the records give the name on the VMs that know it.
+	elsewhere []string
 	// hostsOnly is set when bosh-dns is not expected to know the name.
 	hostsOnly bool
 }
@@ -69,12 +87,19 @@ func (t lookupTrial) symptom() string {
 	switch {
 	case t.ours && len(wrong) > 0:
 		return "resolves to " + words.List(wrong) + ", which the records do not give it"
+	case t.goesAstray():
+		return "resolves to " + words.List(strangers(t.System, t.elsewhere)) + ", which the records do not give it"
 	case len(t.System.Addresses) == 0:
 		return "does not resolve"
 	case t.ours && !t.hostsOnly && len(t.BoshDNS.Addresses) == 0:
 		return "resolves from /etc/hosts, but not through bosh-dns"
 	}
 	return ""
+}
+
+// goesAstray reports whether a VM that lacks an alias has got another address for it from outside.
+func (t lookupTrial) goesAstray() bool {
+	return !t.ours && len(t.elsewhere) > 0 && len(strangers(t.System, t.elsewhere)) > 0
 }
 
 // cause follows the name from the records to the program, and stops at the first step that fails.
@@ -115,6 +140,8 @@ func (t lookupTrial) fileAgrees() bool {
 
 func (t lookupTrial) outsideCause(trace advice) (string, advice) {
 	switch {
+	case t.goesAstray():
+		return "Other VMs have it as an alias. This one does not, so another server answered.", trace
 	case len(t.BoshDNS.Addresses) > 0:
 		return t.systemCause()
 	case t.want.Route == boshdns.ToHandler:
@@ -132,7 +159,7 @@ func (t lookupTrial) systemCause() (string, advice) {
 		return passedBy, unused[0].advice
 	}
 	if t.vm.BoshDNS.Resolved && !routed(t.vm.System, t.Name) {
-		return passedBy, t.models.restart(t.vm)
+		return passedBy, t.models.reroute(t.vm)
 	}
 	if len(t.System.Addresses) > 0 || t.hostsOnly {
 		return "The VM's records are right, so its /etc/hosts is not. The agent rewrites that with each new version.",

@@ -105,9 +105,22 @@ func TestResolverFaultsThatTheStandInDoesNotPlay(t *testing.T) {
 			silence(vm.BoshDNS)
 			vm.BoshDNS.Monit.AllStopped = true
 		},
-		"A task is running in its deployment": func(s *Snapshot, vm *vmfacts.VM) {
+		"holds no certificate": func(_ *Snapshot, vm *vmfacts.VM) {
+			vm.BoshDNS.Stale = true
+			vm.BoshDNS.EmptyCertificates = []string{"health/client.crt", "api/server.crt"}
+		},
+		"monit is already trying": func(_ *Snapshot, vm *vmfacts.VM) {
 			silence(vm.BoshDNS)
-			s.LiveTasks = []Task{{Type: "update_deployment", Deployment: "shop"}}
+			vm.BoshDNS.Monit.Server = vmfacts.Failing
+		},
+		"bin/pre-start": func(_ *Snapshot, vm *vmfacts.VM) {
+			vm.System = vmfacts.System{LinkServers: []string{vm.BoshDNS.Address}}
+			vm.BoshDNS.Resolved = true
+			vm.BoshDNS.BPM = true
+		},
+		"info [shop/web/0]": func(_ *Snapshot, vm *vmfacts.VM) {
+			vm.BoshDNS.Health = true
+			vm.BoshDNS.Certificates = []vmfacts.Certificate{{File: "health/server.crt", CommonName: healthName}}
 		},
 		"Set `override_nameserver`": func(_ *Snapshot, vm *vmfacts.VM) {
 			vm.System.Nameservers = nil
@@ -139,4 +152,33 @@ func TestTheChecksOfVMsAreSkippedWithoutALook(t *testing.T) {
 		expect(t, check.ID, check.skipReason(&Snapshot{}), "The VMs were not asked. Pass --vms.")
 	}
 	expect(t, "with no name", vmLookup.skipReason(lookedAt(1)), "No name was looked up. Pass --name.")
+}
+
+func TestAVMWithoutTheAliasIsHeldToWhatOthersAreGiven(t *testing.T) {
+	s := lookedAt(2)
+	s.VMs.VMs[0].BoshDNS.AliasFiles = []vmfacts.AliasFile{{Path: "a", Text: `{"db.corp":["a.web.net.shop.bosh"]}`}}
+	for i, address := range []string{"127.0.1.1", "127.9.9.9"} {
+		s.VMs.VMs[i].Lookups = []vmfacts.Lookup{{Name: "db.corp", BoshDNS: gives(address), System: gives(address)}}
+	}
+	findings := findFailedLookups(s)
+	expect(t, "findings", len(findings), 1)
+	expect(t, "the VM", findings[0].Instances, []string{"shop/web/1"})
+}
+
+func TestAVMThatIsUnseenOrBeingDeployedIsSkippedNotPassed(t *testing.T) {
+	for name, plant := range map[string]func(*Snapshot){
+		"unseen": func(s *Snapshot) { s.VMs.VMs[0] = vmfacts.VM{Unseen: &vmfacts.Unseen{Cause: vmfacts.PortBlocked}} },
+		"being deployed": func(s *Snapshot) {
+			s.VMs.VMs[0].BoshDNS.Upcheck.BoshDNS = vmfacts.Answer{Status: vmfacts.NoReply}
+			s.VMs.VMs[0].Lookups = []vmfacts.Lookup{{Name: "db.corp"}}
+			s.LiveTasks = []Task{{Type: "update_deployment", Deployment: "shop"}}
+		},
+	} {
+		s := lookedAt(1)
+		s.VMs.Names = []string{"db.corp"}
+		plant(s)
+		report := runChecks([]Check{vmResolver, vmLookup}, s)
+		expect(t, name+": findings", len(report.Findings), 0)
+		expect(t, name+": skipped", len(report.Skipped), 2)
+	}
 }

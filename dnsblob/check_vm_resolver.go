@@ -21,9 +21,10 @@ var vmResolver = Check{
 		"other VMs cannot accept. Needs `--vms`.",
 	Severity: "critical; warning when only health filtering suffers, another recursor answers, or all of the VM's " +
 		"jobs were stopped; info for a VM that has no bosh-dns and does not point at one",
-	Remedy: "The finding gives the command for that VM. It advises no restart that bosh-dns would not survive.",
-	lacks:  lacksLook,
-	find:   findResolverFaults,
+	Remedy:  "The finding gives the command for that VM. It advises no restart that bosh-dns would not survive.",
+	lacks:   lacksSeenVM,
+	leftOut: vmsMidDeploy,
+	find:    findResolverFaults,
 }
 
 func findResolverFaults(s *Snapshot) []Finding {
@@ -31,13 +32,12 @@ func findResolverFaults(s *Snapshot) []Finding {
 	trust := newPeerTrust(s.VMs.VMs)
 	return s.findOnVMs(func(vm *vmfacts.VM) []vmProblem {
 		switch {
-		case vm.Unseen != nil:
+		case vm.Unseen != nil, s.midDeploy(vm):
 			return nil
 		case vm.BoshDNS == nil:
 			return []vmProblem{withoutBoshDNS(vm)}
 		case !vm.BoshDNS.Answers():
-			deployment, _, _ := vmfacts.Split(vm.Instance)
-			return []vmProblem{models.notAnswering(vm, s.deploying(deployment))}
+			return []vmProblem{models.notAnswering(vm)}
 		}
 		return slices.Concat(models.notLoaded(vm), models.notUsed(vm), upstreamFaults(vm.BoshDNS), trust.faults(vm))
 	}, lastError)
@@ -60,7 +60,7 @@ func withoutBoshDNS(vm *vmfacts.VM) vmProblem {
 	}
 }
 
-func (m *vmModels) notAnswering(vm *vmfacts.VM, deploying bool) vmProblem {
+func (m *vmModels) notAnswering(vm *vmfacts.VM) vmProblem {
 	problem := vmProblem{severity: Critical, impact: noBoshNames, advice: m.restart(vm)}
 	switch monit := vm.BoshDNS.Monit; {
 	case monit.AllStopped:
@@ -74,10 +74,6 @@ func (m *vmModels) notAnswering(vm *vmfacts.VM, deploying bool) vmProblem {
 		problem.what = "bosh-dns is hung: monit says that it runs, but it answers no query"
 	default:
 		problem.what = "bosh-dns answers no query"
-	}
-	if deploying {
-		problem.advice.text = "A task is running in its deployment and may have stopped it, so look again afterwards. " +
-			problem.advice.text
 	}
 	return problem
 }
@@ -161,7 +157,7 @@ func systemFailsUpcheck(job *vmfacts.BoshDNS) bool {
 
 // notRouted is notUsed for systemd-resolved, which learns its domains only when bosh-dns starts.
 func (m *vmModels) notRouted(vm *vmfacts.VM) []vmProblem {
-	problem := vmProblem{severity: Critical, impact: noBoshNames, advice: m.restart(vm)}
+	problem := vmProblem{severity: Critical, impact: noBoshNames, advice: m.reroute(vm)}
 	if !slices.Contains(vm.System.LinkServers, vm.BoshDNS.Address) {
 		problem.what = "systemd-resolved does not have bosh-dns among its servers"
 		return []vmProblem{problem}

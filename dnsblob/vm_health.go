@@ -59,6 +59,13 @@ func (t peerTrust) faults(vm *vmfacts.VM) (problems []vmProblem) {
 	if found && !slices.Contains(server.Names, healthName) {
 		add("the health certificate lacks the alternative name "+healthName+", so other VMs reject it",
 			advice{text: "Add it to the variable's `alternative_names` in the runtime config. " + rotateDNS})
+		// Older releases of bosh-dns go by the common name.
+		if len(server.Names) == 0 && server.CommonName == healthName {
+			last := &problems[len(problems)-1]
+			last.severity = Info
+			last.what = "the health certificate has " + healthName + " only as its common name"
+			last.impact = "Older releases of bosh-dns accept that, and newer ones reject it."
+		}
 	}
 	if slices.ContainsFunc(healthPairs, func(pair [2]string) bool { return t.rejected(job, pair[0], pair[1]) }) {
 		add("the health certificates are from a CA that other VMs do not trust", advice{

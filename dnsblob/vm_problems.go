@@ -53,6 +53,32 @@ func lacksLook(s *Snapshot) string {
 	return ""
 }
 
+func lacksSeenVM(s *Snapshot) string {
+	if s.VMs != nil && !slices.ContainsFunc(s.VMs.VMs, func(vm vmfacts.VM) bool { return vm.Unseen == nil }) {
+		return "None of the VMs that were asked could be seen."
+	}
+	return lacksLook(s)
+}
+
+// midDeploy reports whether a running task may be why the VM has no bosh-dns that answers.
+func (s *Snapshot) midDeploy(vm *vmfacts.VM) bool {
+	deployment, _, _ := vmfacts.Split(vm.Instance)
+	return vm.Unseen == nil && (vm.BoshDNS == nil || !vm.BoshDNS.Answers()) && s.deploying(deployment)
+}
+
+func vmsMidDeploy(s *Snapshot) string {
+	var instances []string
+	for i := range s.VMs.VMs {
+		if s.midDeploy(&s.VMs.VMs[i]) {
+			instances = append(instances, s.VMs.VMs[i].Instance)
+		}
+	}
+	if len(instances) == 0 {
+		return ""
+	}
+	return "bosh-dns is not up on " + words.List(instances) + ", while a task runs in that deployment."
+}
+
 // findOnVMs makes a finding of each distinct problem. If said is not nil, it adds what the first such VM said.
 func (s *Snapshot) findOnVMs(problemsOf func(*vmfacts.VM) []vmProblem, said func(*vmfacts.VM) string) []Finding {
 	var order []vmProblem

@@ -9,10 +9,9 @@ import (
 )
 
 const (
-	monitOnVM = "sudo /var/vcap/bosh/bin/monit "
-	rotateDNS = "Rotate bosh-dns's certificates, then run `bosh -d DEPLOYMENT deploy MANIFEST`."
-	// The runtime config in bosh-deployment adds bosh-dns to every VM.
-	addBoshDNS = "`bosh update-runtime-config --name dns runtime-configs/dns.yml` from bosh-deployment"
+	monitOnVM  = "sudo /var/vcap/bosh/bin/monit "
+	rotateDNS  = "Rotate bosh-dns's certificates, then run `bosh -d DEPLOYMENT deploy MANIFEST`."
+	addBoshDNS = "`bosh configs` to find the runtime config that should add bosh-dns, correct that"
 )
 
 // restart advises a restart of bosh-dns, unless it would not come back, or would come back knowing no name.
@@ -21,6 +20,11 @@ func (m *vmModels) restart(vm *vmfacts.VM) advice {
 	const refusal = "Do not restart bosh-dns: "
 	if file := expiredCertificate(vm); file != "" {
 		return advice{text: refusal + "it cannot start, since " + file + " has expired. " + rotateDNS}
+	}
+	for _, file := range job.EmptyCertificates {
+		if strings.HasPrefix(file, "api/server") || job.Health && strings.HasPrefix(file, "health/client") {
+			return advice{text: refusal + "it cannot start, since " + file + " holds no certificate. " + rotateDNS}
+		}
 	}
 	if file := m.refusedFile(vm); file != "" {
 		return advice{text: refusal + "it cannot start with " + file + " as it is. " + redeployWith("that file")}
@@ -31,13 +35,27 @@ func (m *vmModels) restart(vm *vmfacts.VM) advice {
 	if job.Monit.AllStopped {
 		return boshVerb("start", "If its jobs should be running, run ", ".")
 	}
+	if job.Monit.Server == vmfacts.Failing {
+		return advice{
+			text: "monit is already trying to start it. See why that fails with " + commandMark + ".",
+			onVM: "sudo grep -r -m 20 -e ERROR -e failed /var/vcap/sys/log/bosh-dns",
+		}
+	}
 	return runOnVM(monitOnVM + "restart bosh-dns")
+}
+
+// reroute renews systemd-resolved's domains, which under bpm a restart does not.
+func (m *vmModels) reroute(vm *vmfacts.VM) advice {
+	if vm.BoshDNS.BPM && m.refusedFile(vm) == "" {
+		return runOnVM("sudo /var/vcap/jobs/bosh-dns/bin/pre-start")
+	}
+	return m.restart(vm)
 }
 
 // repair advises that command, from a place where it can reach the director's tables.
 func (m *vmModels) repair(flag string) advice {
 	if m.look.WithoutDatabase {
-		return advice{text: "On the director VM, run `sudo bosh-dns-repair repair " + flag + " --borrow-login`."}
+		return advice{text: "Run `bosh-dns-repair repair " + flag + " --ssh USER@DIRECTOR` from a jumpbox."}
 	}
 	return advice{text: "Run `bosh-dns-repair repair " + flag + "`."}
 }

@@ -91,6 +91,7 @@ func (h heldCertificate) facts() vmfacts.Certificate {
 	facts := vmfacts.Certificate{File: h.name, NotAfter: h.chain[0].NotAfter}
 	if !strings.HasSuffix(h.name, "_ca.crt") {
 		facts.Signer = h.signer
+		facts.CommonName = tidy(h.chain[0].Subject.CommonName)
 		for _, name := range h.chain[0].DNSNames {
 			facts.Names = append(facts.Names, tidy(name))
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -98,6 +99,13 @@ func (i *inspector) readSettings(sh *shell, seen *sighting) error {
 		Resolved:    seen.config.Resolved,
 		NoRecursors: seen.config.DisableRecursors,
 		Recursors:   seen.config.recursors(seen.System.Nameservers),
+		BPM:         frames.has("bpm"),
+	}
+	for _, f := range frames.all("certificate") {
+		file := tidy(f.label)
+		if !slices.ContainsFunc(seen.certificates, func(held heldCertificate) bool { return held.name == file }) {
+			seen.BoshDNS.EmptyCertificates = append(seen.BoshDNS.EmptyCertificates, file)
+		}
 	}
 	return nil
 }

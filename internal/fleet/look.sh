@@ -70,6 +70,7 @@ settings() {
 	show resolv.conf "${vcap%/var/vcap}/etc/resolv.conf"
 	[[ -e $job || -L $job ]] || return 0
 	frame job '' ''
+	[[ -e $vcap/sys/run/bpm/bosh-dns/bosh-dns.pid ]] && frame bpm '' ''
 	show config "$job/config/config.json"
 	for file in "$job"/config/certs/{api,health}/{client,server}{,_ca}.crt; do
 		certificate "$file"

@@ -15,7 +15,7 @@ const (
 	OK          Status = "ok"
 	Fault       Status = "fault"
 	Unreachable Status = "unreachable"
-	Skipped     Status = "skipped" // Windows
+	Skipped     Status = "skipped" // Windows, or a bosh-dns that is not up while its deployment has a running task
 )
 
 // aboutTheVM lists the checks whose findings are about a VM's own state, and not about the director's rows for it.
@@ -78,6 +78,11 @@ func judge(vm vmfacts.VM, findings []dnsblob.Finding) Result {
 		lookup.BoshDNS.Addresses = append([]string{}, lookup.BoshDNS.Addresses...)
 		lookup.System.Addresses = append([]string{}, lookup.System.Addresses...)
 		result.Lookups = append(result.Lookups, lookup)
+	}
+	// A failure that no finding names is one for which the checks stood down.
+	failed := func(lookup vmfacts.Lookup) bool { return len(lookup.System.Addresses) == 0 }
+	if vm.BoshDNS != nil && !vm.BoshDNS.Answers() || slices.ContainsFunc(vm.Lookups, failed) {
+		result.Status = Skipped
 	}
 	for _, finding := range findings {
 		result.Status = Fault

@@ -21,6 +21,9 @@ type BoshDNS struct {
 	BadHandlers  []BadFile     `json:"bad_handlers"`
 	Recursors    []Upstream    `json:"recursors"`
 	Certificates []Certificate `json:"certificates"`
+	// EmptyCertificates are the files that hold no certificate that can be read.
+	EmptyCertificates []string `json:"empty_certificates"`
+	BPM               bool     `json:"bpm"` // it runs under bpm
 
 	Upcheck Lookup `json:"upcheck"`
 	// Samples are names from its own files, asked to see whether it has loaded those.
@@ -87,9 +90,10 @@ type Upstream struct {
 
 // Certificate is one file of certificates. Keys are named by a digest of the public key.
 type Certificate struct {
-	File     string    `json:"file"`      // under config/certs, such as health/server.crt
-	NotAfter time.Time `json:"not_after"` // of a CA bundle, the last to expire
-	Names    []string  `json:"names"`     // a leaf's subject alternative names
-	Keys     []string  `json:"keys"`      // a CA bundle's keys
-	Signer   string    `json:"signer"`    // the key that signed a leaf, if a CA file on any VM holds it
+	File       string    `json:"file"`      // under config/certs, such as health/server.crt
+	NotAfter   time.Time `json:"not_after"` // of a CA bundle, the last to expire
+	Names      []string  `json:"names"`     // a leaf's subject alternative names
+	CommonName string    `json:"common_name"`
+	Keys       []string  `json:"keys"`   // a CA bundle's keys
+	Signer     string    `json:"signer"` // the key that signed a leaf, if a CA file on any VM holds it
 }
