@@ -38,8 +38,8 @@ func findPublishOwed(s *Snapshot) []Finding {
 func (s *Snapshot) publishDebt() string {
 	newest := s.Newest()
 	switch covered := s.Covers(s.Counters); {
-	case newest == nil && len(s.Instances)+len(s.Records) == 0:
-		// With nothing deployed, `bosh clean-up --all` deletes every blob and leaves the tombstones.
+	case newest == nil && len(s.Records) == 0:
+		// With no name to serve, `bosh clean-up --all` deletes every blob and leaves the tombstones.
 	case !covered && newest == nil:
 		return "There are DNS records, but no published blob."
 	case !covered:

@@ -138,6 +138,7 @@ func (s *Snapshot) diffFromLatest(file *Zone) (diff nameDiff) {
 		diff.lacking = aliasesMissing(s.Aliases, file.Aliases, file.Entries)
 	default:
 		diff.lacking = aliasesMissing(latest.Aliases, file.Aliases, latest.Entries)
+		diff.lacking = append(diff.lacking, numberedOtherwise(latest.Entries, file.Entries)...)
 		diff.surplus = aliasesMissing(file.Aliases, latest.Aliases, latest.Entries)
 	}
 	diff.lacking = append(diff.lacking, hostsMissing(latest.Entries, file.Entries)...)

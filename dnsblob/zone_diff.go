@@ -49,3 +49,25 @@ func sortedUnique(items []string) []string {
 	slices.Sort(items)
 	return slices.Compact(items)
 }
+
+// numberedOtherwise lists the hosts that both have, but with other groups or ids, so that short names and link aliases
+// pick other instances.
+func numberedOtherwise(want, have []Entry) (names []string) {
+	sameNumbers := func(a, b Entry) bool {
+		return slices.Equal(a.GroupIDs, b.GroupIDs) && a.AZID == b.AZID && a.NetworkID == b.NetworkID &&
+			a.InstanceID == b.InstanceID && a.Index == b.Index
+	}
+	if slices.EqualFunc(want, have, sameNumbers) {
+		return nil
+	}
+	held := make(map[Host]*Entry, len(have))
+	for i, entry := range have {
+		held[Host{entry.Name(), entry.IP}] = &have[i]
+	}
+	for _, entry := range want {
+		if other := held[Host{entry.Name(), entry.IP}]; other != nil && !sameNumbers(entry, *other) {
+			names = append(names, "the short names of "+entry.Name())
+		}
+	}
+	return names
+}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/remote"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store/dbconn"
 )
 
 // carried are the flags that say which director is meant, and what was known of it. Advice that dropped one would
@@ -21,7 +23,14 @@ var carried = []string{
 	"vcap-root", "director-config", "db-url", "db-proxy", "state-dir",
 	"environment", "ca-cert", "client", "client-secret", "borrow-login",
 	"records", "min-version", "vms", "deployment", "instance", "name", "aliases", "resolver",
+	"fail-on", "require", "ignore",
 }
+
+// judgingFlags decide what check makes of the findings.
+var judgingFlags = []string{"fail-on", "require", "ignore"}
+
+// routeFlags reach a director without --ssh.
+var routeFlags = []string{"db-url", "db-proxy", "director-config"}
 
 // journalFlags are all that a command which reads only the journal needs.
 var journalFlags = []string{"ssh", "ssh-key", "ssh-option", "ssh-binary", "vcap-root", "state-dir"}
@@ -41,13 +50,17 @@ type adviser struct {
 	app     *cli.App
 	command string
 	given   []givenFlag
-	sudo    bool
+	// sudo is what the operator's own command began with, if anything.
+	sudo string
+	// offline is set when the findings are from a snapshot, and so of some director that was not named.
+	offline bool
 }
 
 // newAdvice takes the operator's flags, each as "--name" or "--name=value".
-func newAdvice(app *cli.App, line commandLine, sudo bool) (advice report.Advice) {
+func newAdvice(app *cli.App, line commandLine, sudo string) (advice report.Advice) {
 	a := adviser{app: app, command: line.command, sudo: sudo}
 	for _, option := range line.options {
+		a.offline = a.offline || flagName(option) == "snapshot"
 		flag := findFlag(allFlags(app), flagName(option))
 		if flag == nil || !slices.Contains(carried, flag.Names()[0]) {
 			continue
@@ -74,6 +87,9 @@ func newAdvice(app *cli.App, line commandLine, sudo bool) (advice report.Advice)
 }
 
 func mustNotPrint(flag, value string) bool {
+	if _, err := dbconn.ParseURL(value); flag == "db-url" && err != nil {
+		return true // there is no telling which part is the secret
+	}
 	if flag == "db-url" || flag == "db-proxy" {
 		at, err := url.Parse(value)
 		if err != nil || at.Opaque != "" || at.Query().Has("password") {
@@ -90,6 +106,9 @@ func mustNotPrint(flag, value string) bool {
 // complete takes the words after the program's name.
 func (a adviser) complete(words []string) string {
 	target := a.app.Command(words[0])
+	if a.offline && target != nil && !needsNoDirector(words) && !slices.Contains(words, "--ssh") {
+		words = append(slices.Clone(words), "--ssh", "USER@DIRECTOR") // or it would go to whichever one is exported
+	}
 	var added []givenFlag
 	for _, flag := range a.given {
 		if target != nil && a.belongs(flag.name, target, words) {
@@ -113,8 +132,8 @@ func (a adviser) complete(words []string) string {
 	for _, flag := range added {
 		line = append(line, flag.text)
 	}
-	if a.sudo && target != nil && !needsNoDirector(words) {
-		line = append([]string{"sudo"}, line...)
+	if a.sudo != "" && target != nil && !needsNoDirector(words) && !slices.Contains(words, "--ssh") {
+		line = append([]string{a.sudo}, line...)
 	}
 	return strings.Join(line, " ")
 }
@@ -124,7 +143,11 @@ const placeholder = "FILE"
 func (a adviser) belongs(flag string, target *cli.Command, words []string) bool {
 	at := slices.Index(words, "--"+flag)
 	switch {
-	case findFlag(target.Flags, flag) == nil || needsNoDirector(words):
+	case findFlag(target.Flags, flag) == nil:
+		return false
+	case needsNoDirector(words):
+		return slices.Contains(judgingFlags, flag) && slices.Contains(words, "--snapshot")
+	case slices.Contains(words, "--ssh") && slices.Contains(routeFlags, flag):
 		return false
 	case at >= 0:
 		return at+1 < len(words) && words[at+1] == placeholder
@@ -139,4 +162,18 @@ func (a adviser) belongs(flag string, target *cli.Command, words []string) bool 
 
 func needsNoDirector(words []string) bool {
 	return words[0] == "explain" || slices.Contains(words, "--help") || slices.Contains(words, "--snapshot")
+}
+
+// sudoPrefix returns how a command has to begin to run as this one does.
+func sudoPrefix() string {
+	isOurs := func(pair string) bool {
+		return strings.HasPrefix(pair, "BOSH_") || strings.HasPrefix(pair, "PGPASSWORD=")
+	}
+	switch {
+	case os.Getenv("SUDO_USER") == "":
+		return ""
+	case slices.ContainsFunc(os.Environ(), isOurs):
+		return "sudo -E" // plain sudo would drop the variables that name the director
+	}
+	return "sudo"
 }

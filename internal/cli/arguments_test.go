@@ -68,6 +68,10 @@ func TestAdviceKeepsTheFlagsThatItDependsOn(t *testing.T) {
 		{"repair --min-version 9 --state-dir s -e prod", "history", "history --state-dir s"},
 		{"trace x --records a --resolver 127.0.0.1", "check", "check --records a"},
 		{"snapshot --ssh d", "check --snapshot FILE", "check --snapshot FILE"},
+		{"check --snapshot a --require backlog b", "check --snapshot a", "check --snapshot a --require backlog"},
+		{"check --snapshot a", "repair", "repair --ssh USER@DIRECTOR"},
+		{"verify --db-url postgres://me@db/bosh -e prod", "repair --restart --ssh U@D", "repair --restart --ssh U@D -e prod"},
+		{"check --db-url postgres://me@db/bosh?sslpassword=hunter2", "repair", `repair --db-url "${BOSH_DB_URL:?}"`},
 		{"check --db-url postgres://me@db/bosh", "repair", "repair --db-url postgres://me@db/bosh"},
 		{"check --db-url postgres://me:hunter2@db/bosh", "repair", `repair --db-url "${BOSH_DB_URL:?}"`},
 		{"check --db-url postgres://me@db/bosh?password=hunter2", "repair", `repair --db-url "${BOSH_DB_URL:?}"`},
@@ -81,7 +85,7 @@ func TestAdviceKeepsTheFlagsThatItDependsOn(t *testing.T) {
 		}
 		app := Describe()
 		line, _ := arrange(app, args)
-		if got := newAdvice(app, line, false).Complete(strings.Fields(c.advised)); got != "bosh-dns-repair "+c.want {
+		if got := newAdvice(app, line, "").Complete(strings.Fields(c.advised)); got != "bosh-dns-repair "+c.want {
 			t.Errorf("%s after %s:\n got %s\nwant %s", c.advised, c.typed, got, c.want)
 		}
 	}

@@ -40,7 +40,7 @@ sudo bosh-dns-repair repair -n --plan plan.json`,
 	}, {
 		name: "verify", summary: "Show that sync-dns delivers", act: r.verify,
 		flags: slices.Concat(f.vmFlagsWithName(), f.watchFlags("Give sync-dns work, by small writes that are put back"),
-			[]cli.Flag{f.recordsFlag()}),
+			[]cli.Flag{f.recordsFlag(), f.minVersionFlag("Fail unless version `N`, which a VM holds, has been reached")}),
 		about: "Watches until sync-dns has completed a pass and every VM holds the latest version. Exits 14 if " +
 			"that is not seen.",
 		examples: `sudo bosh-dns-repair verify

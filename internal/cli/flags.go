@@ -76,6 +76,10 @@ func (f *flags) recordsFlag() cli.Flag {
 		"standard input (repeatable)", &f.records)
 }
 
+func (f *flags) minVersionFlag(usage string) cli.Flag {
+	return &cli.Int64Flag{Name: "min-version", Usage: usage, Base: 10, Destination: &f.minVersion, DefaultText: "none"}
+}
+
 func (f *flags) checkFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "fail-on", Usage: "Exit 10 from this `SEVERITY` up: warning or critical",
@@ -117,8 +121,7 @@ func (f *flags) repairFlags() []cli.Flag {
 		wait("settle", "Watch a row for this `DURATION` before deleting it", 30*time.Second, &options.Settle),
 		toggle("remove-stale-records", "Delete the records that have outlived their VM", &options.RemoveStaleRecords),
 		f.recordsFlag(),
-		&cli.Int64Flag{Name: "min-version", Usage: "Publish a version above `N`, which a VM holds", Base: 10,
-			Destination: &f.minVersion, DefaultText: "none"},
+		f.minVersionFlag("Publish a version above `N`, which a VM holds"),
 		toggle("publish", "Publish even though no finding needs it", &options.Publish),
 		toggle("restart", "Restart sync-dns through monit", &options.Restart),
 		toggle("no-probe", "Verify without the probe", &f.noProbe),

@@ -30,6 +30,15 @@ func (r *run) loadRecords(paths []string) ([]dnsblob.Held, error) {
 	return all.Held, nil
 }
 
+// loadHeld returns what --records and --min-version say that VMs hold.
+func (r *run) loadHeld() ([]dnsblob.Held, error) {
+	held, err := r.loadRecords(r.flags.records.Value())
+	if r.flags.minVersion > 0 {
+		held = append(held, dnsblob.Held{Holders: []string{}, Version: r.flags.minVersion})
+	}
+	return held, err
+}
+
 func (r *run) takeSnapshot(ctx context.Context) (*dnsblob.Snapshot, error) {
 	held, err := r.loadRecords(r.flags.records.Value())
 	if err != nil {

@@ -4,7 +4,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"os"
 	"runtime/debug"
 	"sync/atomic"
 
@@ -42,7 +41,11 @@ func execute(ctx context.Context, version string, args []string, to streams) int
 	line, err := arrange(app, args)
 	r.doc.Command = line.command
 	r.doc.ToolVersion = version
-	r.doc.Advice = newAdvice(app, line, os.Getenv("SUDO_USER") != "" && to.far == nil)
+	sudo := sudoPrefix()
+	if to.far != nil {
+		sudo = "" // that is how --ssh became root, and not what the operator typed
+	}
+	r.doc.Advice = newAdvice(app, line, sudo)
 	r.console = newConsole(line, to)
 	app.Writer = r.console.output
 	app.ErrWriter = to.stderr

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
@@ -24,12 +23,9 @@ func (r *run) repair(ctx context.Context, _ string) (err error) {
 			return err
 		}
 	}
-	options.Held, err = r.loadRecords(f.records.Value())
+	options.Held, err = r.loadHeld()
 	if err != nil {
 		return err
-	}
-	if f.minVersion > 0 {
-		options.Held = append(options.Held, dnsblob.Held{Holders: []string{}, Version: f.minVersion})
 	}
 	return r.runJob(ctx, options, func(job *repair.Job) repair.Outcome { return job.Repair(ctx) })
 }

@@ -14,7 +14,7 @@ func (r *run) verify(ctx context.Context, _ string) (err error) {
 	if err := r.flags.checkWatchFlags("verify"); err != nil {
 		return err
 	}
-	options.Held, err = r.loadRecords(r.flags.records.Value())
+	options.Held, err = r.loadHeld()
 	if err != nil {
 		return err
 	}

@@ -61,6 +61,8 @@ type Entry struct {
 	StepsLeft []dnsblob.Step `json:"steps_left"`
 	Verdict   verify.Verdict `json:"verdict"`
 	Reason    string         `json:"reason"` // the operator's own words
+	// SavedPlanAt is when the saved plan that this entry applied was made, if there was one.
+	SavedPlanAt time.Time `json:"saved_plan_at,omitzero"`
 
 	// The rest can be large, so it comes last in the file, and a skimmed entry lacks it.
 	Plan     dnsblob.Plan      `json:"plan"`

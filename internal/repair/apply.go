@@ -111,6 +111,7 @@ func (j *Job) newEntry(w work) *journal.Entry {
 	entry.Reason = j.Reason
 	if j.Saved != nil {
 		entry.Reason = cmp.Or(j.Reason, j.Saved.Reason)
+		entry.SavedPlanAt = j.Saved.CreatedAt
 	}
 	entry.Findings = append(entry.Findings, w.findings...)
 	switch w.kind {

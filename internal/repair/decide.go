@@ -77,6 +77,9 @@ func Decide(facts Facts, options Options) Decision {
 	} else {
 		decision.Cleared = d.earlier.cleared
 		decision.Withheld = d.withholdPublish()
+		if d.waiting.exists() {
+			decision.Withheld = d.waiting
+		}
 		decision.Stop = d.reasonToStop()
 	}
 	decision.Plan = &d.plan
@@ -154,6 +157,12 @@ func (d *draft) nothingToDo() *Ending {
 	outstanding := d.audit.Outstanding()
 	if len(outstanding) > 0 && !d.alreadyApplied {
 		return &Ending{Reason: FindingRemains, Finding: &outstanding[0]}
+	}
+	// The operator asked about those VMs, and "nothing to repair" would answer for them.
+	for _, finding := range d.audit.Findings {
+		if finding.Check == "vm-unreachable" && finding.Severity.AtLeast(dnsblob.Warning) {
+			return &Ending{Reason: FindingRemains, Finding: &finding}
+		}
 	}
 	ending := &Ending{Reason: NothingToDo, Entry: d.earlier.lastUnproven}
 	if d.alreadyApplied {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 )
 
 // reviewSaved trusts nothing in the file: its rows are compared, its changes vetted, and its steps worked out again.
@@ -18,10 +19,10 @@ func (d *draft) reviewSaved(saved *SavedPlan) *Ending {
 		return &Ending{Reason: RowsChanged, Rows: slices.Concat(rows.Other, rows.After)}
 	case len(rows.Before) == 0:
 		left := slices.DeleteFunc(slices.Clone(plan.Steps), func(step dnsblob.Step) bool {
-			return isDone(step, d.Snapshot)
+			return isDone(step, d.Snapshot) || step.Kind == dnsblob.Resend && saved.filesAreSpent(d.Facts)
 		})
 		d.alreadyApplied = len(left) == 0 && plan.HasWork()
-		plan = dnsblob.Plan{Steps: left, HighestRow: plan.HighestRow}
+		plan = dnsblob.Plan{Steps: left, HighestRow: plan.HighestRow, ResendTo: plan.ResendTo}
 	default:
 		if err := plan.Vet(d.Snapshot, saved.Prune); err != nil {
 			return &Ending{Reason: PlanNotAllowed, Cause: err}
@@ -53,7 +54,14 @@ func (d *draft) keepNeededSteps(saved dnsblob.Plan) *Ending {
 		return &Ending{Reason: CounterBehind}
 	}
 	d.plan = dnsblob.Plan{Blobs: saved.Blobs, Records: saved.Records, HighestRow: saved.HighestRow, Notes: fresh.Notes}
-	d.plan.Steps = slices.DeleteFunc(fresh.Steps, func(step dnsblob.Step) bool { return !saved.Has(step.Kind) })
+	agreed := slices.Sorted(slices.Values(saved.ResendTo))
+	d.plan.ResendTo = slices.DeleteFunc(fresh.ResendTo, func(agent string) bool {
+		_, found := slices.BinarySearch(agreed, agent)
+		return !found
+	})
+	d.plan.Steps = slices.DeleteFunc(fresh.Steps, func(step dnsblob.Step) bool {
+		return !saved.Has(step.Kind) || step.Kind == dnsblob.Resend && len(d.plan.ResendTo) == 0
+	})
 	if saved.Has(dnsblob.RaiseCounter) && !saved.Has(dnsblob.Publish) && fresh.RisksNames() {
 		return &Ending{Reason: PlanNotAllowed, Cause: errors.New("it raises the counter and does not publish")}
 	}
@@ -61,9 +69,31 @@ func (d *draft) keepNeededSteps(saved dnsblob.Plan) *Ending {
 		d.plan.NamesAtRisk = fresh.NamesAtRisk
 		d.plan.NamesUnknown = fresh.NamesUnknown
 	}
-	if d.plan.Has(dnsblob.Resend) {
-		d.plan.ResendTo = fresh.ResendTo
-	}
 	d.plan.Preview(d.Snapshot)
 	return nil
+}
+
+// filesAreSpent reports whether the VMs have been sent something since their files were saved in the plan.
+func (s *SavedPlan) filesAreSpent(now Facts) bool {
+	if sent := s.Plan.LatestAfter; sent != nil && sent.Version != nil && now.Snapshot.NewestVersion() > *sent.Version {
+		return true
+	}
+	return slices.ContainsFunc(now.Entries, func(entry *journal.Entry) bool {
+		resent := !(dnsblob.Plan{Steps: entry.StepsLeft}).Has(dnsblob.Resend)
+		return s.Plan.Has(dnsblob.Resend) && entry.SavedPlanAt.Equal(s.CreatedAt) && entry.State == journal.Applied && resent
+	})
+}
+
+// heldNow is what the saved files still show. Once they are spent, only one that no publish could replace names its VMs.
+func (s *SavedPlan) heldNow(now Facts) []dnsblob.Held {
+	held := slices.Clone(s.Held)
+	if !s.filesAreSpent(now) {
+		return held
+	}
+	for i, file := range held {
+		if file.Zone == nil || file.Version < now.Snapshot.NewestVersion() {
+			held[i] = dnsblob.Held{Holders: []string{}, Version: file.Version}
+		}
+	}
+	return held
 }

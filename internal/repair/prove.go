@@ -36,8 +36,7 @@ func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry
 		}
 	}
 	for _, proven := range append(slices.Clone(decision.Unfinished), entry) {
-		if proven != nil && (proven.Verdict == "" || proven.Verdict != verify.Recovered &&
-			verdict == verify.Recovered) {
+		if proven != nil && takesVerdict(proven, verdict) {
 			proven.Verdict = verdict
 			proven.Evidence = evidence
 			j.update(proven)
@@ -48,19 +47,35 @@ func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry
 		return &Ending{Reason: PublishWithheld, Loss: decision.Withheld}
 	case verdict == verify.Skipped:
 		return &Ending{Reason: NotVerified, Step: left}
-	case verdict == verify.Recovered && wasHealthy(decision):
-		return &Ending{Reason: StillHealthy}
 	case verdict == verify.Recovered:
-		return &Ending{Reason: Recovered}
+		return recovery(decision, j.outcome.Verification.Audit)
 	}
 	return &Ending{Reason: NotShown, Step: left}
 }
 
-// wasHealthy is true of a run that only tidied up, or published on request.
-func wasHealthy(decision Decision) bool {
-	findings := decision.Audit.Findings
-	return len(decision.Unfinished) == 0 && !decision.Plan.Has(dnsblob.Restart) &&
-		(len(findings) == 0 || findings[0].Severity == dnsblob.Info)
+// takesVerdict lets a recovery replace a lesser verdict, but not vouch for a restore whose repair has not begun.
+func takesVerdict(entry *journal.Entry, verdict verify.Verdict) bool {
+	if (dnsblob.Plan{Steps: entry.StepsLeft}).Has(dnsblob.RaiseCounter) {
+		return false
+	}
+	return entry.Verdict == "" || entry.Verdict != verify.Recovered && verdict == verify.Recovered
+}
+
+// recovery speaks of one only if a fault has gone. Its Finding is the worst warning that is left.
+func recovery(decision Decision, after dnsblob.Report) *Ending {
+	ending := &Ending{Reason: StillHealthy}
+	if len(after.Findings) > 0 && after.Findings[0].Severity.AtLeast(dnsblob.Warning) {
+		ending.Finding = &after.Findings[0]
+	}
+	hasGone := func(before dnsblob.Finding) bool {
+		return before.Severity.AtLeast(dnsblob.Warning) && !slices.ContainsFunc(after.Findings, func(f dnsblob.Finding) bool {
+			return f.Check == before.Check && f.Severity == before.Severity
+		})
+	}
+	if len(decision.Unfinished) > 0 || decision.Plan.Has(dnsblob.Restart) || slices.ContainsFunc(decision.Audit.Findings, hasGone) {
+		ending.Reason = Recovered
+	}
+	return ending
 }
 
 // cutShort keeps a failure to watch from reading as a failure to repair.

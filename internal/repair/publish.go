@@ -13,20 +13,13 @@ import (
 
 // publish runs the director's script, and then makes safe any row that it has left empty.
 func (j *Job) publish(ctx context.Context, step dnsblob.Step) error {
-	look, err := j.Session.Look(ctx, nil)
+	before, err := j.lookBeforePublish(ctx, step)
 	if err != nil {
 		return err
 	}
-	if err := j.requireSameServer(look.Server); err != nil {
-		return err
-	}
-	before := look.Snapshot
 	if step.Achieved(before) {
 		j.record(Action{Result: PublishedByOthers, Step: step, Number: before.NewestVersion()})
 		return nil
-	}
-	if refusal := vetPublish(before, j.Options); refusal != nil {
-		return refusal
 	}
 	j.Operator.Progress(Progress{Stage: Publishing})
 	complaint := j.Session.VM.Publish(ctx, j.PublishTimeout)
@@ -36,6 +29,21 @@ func (j *Job) publish(ctx context.Context, step dnsblob.Step) error {
 		j.remark(Remark{About: EmptyRowMayRemain, Cause: err})
 	}
 	return err
+}
+
+// lookBeforePublish refuses a step that is still to do, unless the publish that it is or leads to would be safe now.
+func (j *Job) lookBeforePublish(ctx context.Context, step dnsblob.Step) (*dnsblob.Snapshot, error) {
+	look, err := j.Session.Look(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.requireSameServer(look.Server); err != nil {
+		return nil, err
+	}
+	if refusal := vetPublish(look.Snapshot, j.Options); refusal != nil && !step.Achieved(look.Snapshot) {
+		return nil, refusal
+	}
+	return look.Snapshot, nil
 }
 
 // judgeScript goes by the rows, since the script's exit status proves nothing.

@@ -38,13 +38,6 @@ type Options struct {
 // OnlyPreviews reports whether the run stops before it would ask.
 func (o Options) OnlyPreviews() bool { return o.DryRun || o.Out != "" }
 
-func (o Options) held() []dnsblob.Held {
-	if o.Saved != nil {
-		return o.Saved.Held
-	}
-	return o.Held
-}
-
 // Operator is the person or script that runs the command.
 type Operator interface {
 	// Preview shows the findings and the plan.
@@ -149,11 +142,10 @@ func (j *Job) gather(ctx context.Context) (facts Facts, err error) {
 	if err != nil {
 		return facts, err
 	}
-	facts, err = j.look(ctx, j.held())
+	facts, err = j.look(ctx, own)
 	if err != nil {
 		return facts, err
 	}
-	facts.Entries = own
 	switch {
 	case j.Saved != nil && j.Saved.Director.UUID == facts.Snapshot.Director.UUID:
 		facts.Rows, err = j.Session.Store.Measure(ctx, j.Saved.Plan)
@@ -163,16 +155,19 @@ func (j *Job) gather(ctx context.Context) (facts Facts, err error) {
 	return facts, err
 }
 
-func (j *Job) look(ctx context.Context, held []dnsblob.Held) (Facts, error) {
-	look, err := j.Session.Look(ctx, held)
+func (j *Job) look(ctx context.Context, own journal.Entries) (Facts, error) {
+	look, err := j.Session.Look(ctx, j.Held)
 	if err != nil {
 		return Facts{}, err
 	}
 	j.server = look.Server.ID
 	vm := j.Session.VM
 	facts := Facts{
-		Snapshot: look.Snapshot, Now: j.now, seenAt: time.Now(),
+		Snapshot: look.Snapshot, Entries: own, Now: j.now, seenAt: time.Now(),
 		CanPublish: vm != nil && vm.CanPublish(), CanRestart: vm != nil && vm.HasMonit(),
+	}
+	if j.Saved != nil {
+		look.Held = j.Saved.heldNow(facts)
 	}
 	return facts, j.Session.AskVMs(ctx, look.Snapshot)
 }

@@ -60,6 +60,10 @@ func (j *Job) runStep(ctx context.Context, step dnsblob.Step, plan dnsblob.Plan)
 }
 
 func (j *Job) raiseCounter(ctx context.Context, step dnsblob.Step) error {
+	// Once the counter is raised any deploy takes the names away, so this is the last moment for the publish's guards.
+	if _, err := j.lookBeforePublish(ctx, step); err != nil {
+		return err
+	}
 	effect, err := j.Session.Store.RaiseCounter(ctx, step.Above)
 	j.changed(effect)
 	if err == nil {
@@ -71,6 +75,9 @@ func (j *Job) raiseCounter(ctx context.Context, step dnsblob.Step) error {
 // resend sets the agents' acknowledgements to 0, which is the truth or less, so that sync-dns sends to them alone.
 // A row is kept rather than deleted: on an affected director a VM with none is what crashes sync-dns.
 func (j *Job) resend(ctx context.Context, step dnsblob.Step, agents []string) error {
+	if vm := j.Session.VM; vm != nil && showsAllStopped(vm.SyncDNS(ctx)) {
+		return &Ending{Reason: JobsWereStopped}
+	}
 	now, err := j.Session.Store.Deliveries(ctx)
 	if err != nil {
 		return err

@@ -62,11 +62,10 @@ func (j *Job) gatherUndo(ctx context.Context, id string) (facts Facts, repair *j
 	for _, damage := range damaged {
 		j.remark(Remark{About: JournalTrouble, Cause: damage.Err})
 	}
-	facts, err = j.look(ctx, nil)
+	facts, err = j.look(ctx, own)
 	if err != nil {
 		return facts, nil, err
 	}
-	facts.Entries = own
 	facts.Rows, err = j.Session.Store.Measure(ctx, repair.Plan.Inverse(facts.Snapshot))
 	return facts, repair, err
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -76,6 +77,9 @@ func describeEntry(entry *journal.Entry) string {
 	for _, step := range entry.Plan.Steps {
 		parts = append(parts, describeStepOf(entry, step))
 	}
+	if entry.Verdict == journal.StepLeft && !slices.ContainsFunc(entry.Plan.Steps, isTheOperators) {
+		parts = append(parts, "publish held back")
+	}
 	if entry.Verdict != "" && entry.Verdict != journal.StepLeft {
 		parts = append(parts, "verdict "+string(entry.Verdict))
 	}
@@ -92,10 +96,12 @@ func describeEntry(entry *journal.Entry) string {
 
 func describeStepOf(entry *journal.Entry, step dnsblob.Step) string {
 	switch {
-	case step.By == dnsblob.ByOperator:
+	case isTheOperators(step):
 		return string(step.Kind) + " left to the operator"
 	case (dnsblob.Plan{Steps: entry.StepsLeft}).Has(step.Kind):
 		return string(step.Kind) + " not done"
 	}
 	return string(step.Kind)
 }
+
+func isTheOperators(step dnsblob.Step) bool { return step.By == dnsblob.ByOperator }

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
@@ -30,7 +28,7 @@ func (d *Document) ShowPlan(path string, saved *repair.SavedPlan) {
 		return
 	}
 	d.End(fault.OK, "This is the plan as it was saved. It is checked against the tables again when it is applied.",
-		"Run `bosh-dns-repair repair --plan "+shellquote.Join(path)+"`.")
+		applyAdvice(path, saved.Plan))
 }
 
 // ShowEntry enters a journal entry. undo is the entry that reversed it, or nil.

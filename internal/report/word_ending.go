@@ -26,21 +26,21 @@ const (
 func (d *Document) wordResult(end repair.Ending) (summary, next string, isResult bool) {
 	switch end.Reason {
 	case repair.Recovered:
-		summary = "Repaired: sync-dns delivers again."
+		summary, next = orWarning(end, "Repaired: sync-dns delivers again.")
 	case repair.StillHealthy:
 		d.Verification.healthy = true
-		summary = "The plan is applied, and sync-dns delivers."
+		summary, next = orWarning(end, "The plan is applied, and sync-dns delivers.")
 	case repair.NotVerified:
-		summary, next = orStepLeft(end.Step, "The plan is applied. Recovery was not verified.", probeAdvice)
+		summary, next = d.orStepLeft(end.Step, "The plan is applied. Recovery was not verified.", probeAdvice)
 	case repair.NotShown:
-		summary, next = orStepLeft(end.Step, "The plan is applied, but recovery was not shown.", d.Verification.Next)
+		summary, next = d.orStepLeft(end.Step, "The plan is applied, but recovery was not shown.", d.Verification.Next)
 	case repair.NothingToDo:
 		summary, next = wordIdle("There is nothing to repair.", end)
 	case repair.AlreadyApplied:
 		summary, next = wordIdle("The plan is already applied.", end)
 	case repair.Undone:
 		summary = "Repair " + end.Name + " is undone."
-		_, next = orStepLeft(end.Step, "", "Run `bosh-dns-repair check`.")
+		_, next = d.orStepLeft(end.Step, "", "Run `bosh-dns-repair check`.")
 	case repair.AlreadyUndone:
 		summary = "Repair " + end.Name + " is already undone." + unchanged
 	case repair.DryRun:
@@ -48,7 +48,7 @@ func (d *Document) wordResult(end repair.Ending) (summary, next string, isResult
 		next = cmp.Or(lossAdvice(end.Loss), "Run the same command without --dry-run.")
 	case repair.PlanSaved:
 		summary = "The plan is saved in " + end.Name + "." + unchanged
-		next = cmp.Or(lossAdvice(end.Loss), "Run `bosh-dns-repair repair --plan "+shellquote.Join(end.Name)+"`.")
+		next = cmp.Or(lossAdvice(end.Loss), applyAdvice(end.Name, *d.Plan))
 	case repair.CriticalRemains:
 		summary = "This repair has nothing to do, but a critical finding remains."
 		next = end.Finding.Next
@@ -61,7 +61,7 @@ func (d *Document) wordResult(end repair.Ending) (summary, next string, isResult
 			"director VM."
 	case repair.LeftToOperator:
 		summary = "The repair cannot be made from here." + unchanged
-		next = stepAdvice(end.Step)
+		next = d.stepAdvice(end.Step)
 	case repair.PublishWithheld:
 		summary = "The rows are changed, but nothing was published. " + wordLoss(end.Loss)
 		next = lossAdvice(end.Loss)
@@ -71,19 +71,40 @@ func (d *Document) wordResult(end repair.Ending) (summary, next string, isResult
 	return summary, next, true
 }
 
-func orStepLeft(left dnsblob.Step, summary, next string) (string, string) {
+// orWarning names what the repair has left behind.
+func orWarning(end repair.Ending, summary string) (string, string) {
+	if end.Finding == nil {
+		return summary, ""
+	}
+	return summary + " A warning remains: " + end.Finding.Check + ".", end.Finding.Next
+}
+
+func applyAdvice(path string, plan dnsblob.Plan) string {
+	command := "bosh-dns-repair repair --plan " + shellquote.Join(path)
+	if plan.RisksNames() {
+		return "If those names may go, run `" + command + " --accept-record-loss`."
+	}
+	return "Run `" + command + "`."
+}
+
+func (d *Document) orStepLeft(left dnsblob.Step, summary, next string) (string, string) {
 	if left.By != dnsblob.ByOperator {
 		return summary, next
 	}
-	return "The " + string(left.Kind) + " step is left to you, so recovery is not shown yet.", stepAdvice(left)
+	return "The " + string(left.Kind) + " step is left to you, so recovery is not shown yet.", d.stepAdvice(left)
 }
 
-func stepAdvice(step dnsblob.Step) string {
+func (d *Document) stepAdvice(step dnsblob.Step) string {
+	proof := "bosh-dns-repair verify --probe"
+	// After a restore the tables look healthy without the publish, so the proof has to be told what the VMs hold.
+	if sent := d.Plan.LatestAfter; step.Kind == dnsblob.Publish && sent != nil && sent.Version != nil && step.Above > *sent.Version {
+		proof += fmt.Sprint(" --min-version ", step.Above)
+	}
 	if step.Command == director.DeployCommand {
 		return "On this release only a deploy publishes. Run `" + step.Command + "` for any deployment, and if that " +
-			"publishes nothing, `bosh recreate` one instance. Then run `bosh-dns-repair verify --probe`."
+			"publishes nothing, `bosh recreate` one instance. Then run `" + proof + "`."
 	}
-	return "On the director VM, run `" + step.Command + "`. Then run `bosh-dns-repair verify --probe`."
+	return "On the director VM, run `" + step.Command + "`. Then run `" + proof + "`."
 }
 
 func wordIdle(lead string, end repair.Ending) (summary, next string) {

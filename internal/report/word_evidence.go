@@ -21,7 +21,7 @@ func restartAdvice(facts verify.Facts) string {
 	if facts.SeesProcess {
 		return "Run `bosh-dns-repair repair --restart`."
 	}
-	return "On the director VM, run `sudo bosh-dns-repair repair --restart`."
+	return "Run `bosh-dns-repair repair --restart --ssh USER@DIRECTOR`."
 }
 
 func hearAgain(facts verify.Facts) string {

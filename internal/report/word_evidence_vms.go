@@ -25,6 +25,8 @@ func wordVMs(reason verify.Reason, facts verify.Facts) (detail, next string) {
 		return "The VMs were not asked, since the director's side is at fault.", next
 	case verify.VMsHaveFinding:
 		return look.Finding.Check + ": " + look.Finding.Summary, look.Finding.Next
+	case verify.VMsUnjudged:
+		return look.Unjudged.Check + " was skipped. " + look.Unjudged.Reason, "Verify again when no deploy is running."
 	case verify.ResolversSilent:
 		return "bosh-dns does not answer on " + some(look.Silent) + ": " + words.List(look.Silent) + ".", next
 	case verify.VMsBehind:

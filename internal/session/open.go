@@ -103,11 +103,12 @@ func (o *opener) locate() (target director.Database, err error) {
 		if absent && o.API.Environment != "" {
 			return target, fault.New(fault.Failed,
 				"There is no director config at "+path+", and the API alone cannot show the DNS tables.",
-				"Also pass --db-url, with --db-proxy if need be, or run this with sudo on the director VM.")
+				"Pass --ssh USER@DIRECTOR, or also --db-url, or run this with sudo on the director VM.")
 		}
 		if absent {
 			return target, fault.New(fault.Failed, "There is no director config at "+path+".",
-				"Run this with sudo on the director VM, or pass --db-url or --director-config.")
+				"From a jumpbox, pass --ssh USER@DIRECTOR. Or run this with sudo on the director VM, or pass --db-url "+
+					"or --director-config.")
 		}
 		o.config, err = director.LoadConfig(path, root)
 		if err != nil {

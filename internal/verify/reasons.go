@@ -65,6 +65,7 @@ const (
 	OnlyFilesSeen
 	VMsNotAsked
 	VMsHaveFinding
+	VMsUnjudged
 	ResolversSilent
 	VMsBehind
 	VMsUnreached

@@ -23,6 +23,8 @@ type VMFacts struct {
 	Seen                      int
 	Behind, Silent, Unreached []string
 	Names                     []string
+	// Unjudged is a check on the VMs that had to stand down, as during a deploy.
+	Unjudged *dnsblob.Skip
 	// Finding is the worst that rules out a recovery, and Advice is the worst that names any of the VMs above.
 	Finding, Advice *dnsblob.Finding
 }
@@ -43,6 +45,11 @@ func (s State) askedVMs(audit Audit) State {
 		}
 		if vm.BoshDNS != nil && !vm.BoshDNS.Answers() {
 			facts.Silent = append(facts.Silent, vm.Instance)
+		}
+	}
+	for _, skip := range audit.Report.Skipped {
+		if skip.Check == "vm-resolver" || skip.Check == "vm-lookup" && len(facts.Names) > 0 {
+			facts.Unjudged = &skip
 		}
 	}
 	facts.Finding = tables{report: audit.Report}.lastingFinding()
@@ -90,6 +97,8 @@ func (s State) lookEvidence() Evidence {
 		return Evidence{RuleVMs, Unseen, VMsNotAsked}
 	case look.Finding != nil:
 		return Evidence{RuleVMs, Broken, VMsHaveFinding}
+	case look.Unjudged != nil && look.Seen > 0:
+		return Evidence{RuleVMs, Unseen, VMsUnjudged}
 	case len(look.Silent) > 0:
 		return Evidence{RuleVMs, Broken, ResolversSilent}
 	case len(look.Behind) > s.options.AllowLagging:

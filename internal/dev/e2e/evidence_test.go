@@ -208,3 +208,32 @@ func TestTheNextLineWorksWhenPasted(t *testing.T) {
 	contains(t, l.with("SUDO_USER=alice").run(10, "check").Next, "`sudo bosh-dns-repair repair --vcap-root "+l.Root+"`")
 	paste(0, l.run(10, "repair --out", filepath.Join(t.TempDir(), "my plan.json")).Next)
 }
+
+func TestTheCounterIsNotRaisedOnceThePublishWouldBeRefused(t *testing.T) {
+	t.Parallel()
+	for code, meanwhile := range map[int]func(*lab){11: (*lab).loseRecords, 14: (*lab).StopAllJobs} {
+		l := newLab(t, postgres(t), fix.V283, fix.Healthy, standin.Options{})
+		must(t, l.ForcePublish())
+		held := l.sshOutput()
+		l.restore()
+		proxy := newProxy(t, l)
+		reached, resume := proxy.hold("pg_advisory")
+		repair := l.start("--json repair -n --db-url "+proxy.url()+" --records", held)
+		<-reached
+		meanwhile(l)
+		resume()
+		equal(t, "changed", repair.finish(code).Changed, "no")
+		equal(t, "the next id", l.number("SELECT nextval(pg_get_serial_sequence('local_dns_blobs', 'id'))"), 6043)
+	}
+}
+
+func TestASavedResendIsForItsOwnVMsAndOnlyOnce(t *testing.T) {
+	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
+	held := l.sshOutput()
+	oneIsOld := strings.Replace(readFile(t, held), `\"version\":6042`, `\"version\":6041`, 1)
+	first, second := l.savePlan("--records", tempFile(t, "a.json", oneIsOld)), l.savePlan("--records", tempFile(t, "b.json", oneIsOld))
+	l.run(0, "repair -n --plan", first).verdict("recovered").says("1 VM marked out of date")
+	l.run(0, "repair -n --plan", first).finds("").says("already applied")
+	must(t, l.ForcePublish())
+	l.run(0, "repair -n --plan", second).finds("").says("already applied")
+}

@@ -116,7 +116,8 @@ func TestAnInterruptedCureIsResumedOnlyIfItsRiskIsAcceptedAgain(t *testing.T) {
 
 	l.run(11, "repair -n").says("--accept-record-loss")
 	l.sql("UPDATE local_dns_blobs SET created_at = NULL WHERE id = 6040")
-	equal(t, "steps beside an unrelated fix", l.run(0, "repair -n").steps(), "")
+	equal(t, "steps beside an unrelated fix", l.run(14, "repair -n").says("nothing was published").steps(), "")
+	contains(t, l.text(0, "history"), "row 6040, publish held back")
 	l.agentsHold(lost.UUID, true)
 	l.run(0, "repair -n --accept-record-loss").verdict("recovered").says(lost.UUID)
 	l.agentsHold(lost.UUID, false)
@@ -143,4 +144,14 @@ func TestAVersionIssuedTwiceIsFoundAndCured(t *testing.T) {
 		equal(t, "steps", l.run(0, "repair -n --records", held).verdict("recovered").steps(), "publish")
 		l.agentsHold(fresh.UUID, true)
 	})
+}
+
+func TestTheProofThatIsAdvisedAfterARestoreNeedsThePublish(t *testing.T) {
+	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
+	l.deployThenRestore()
+	const proof = "verify --probe --min-version 6047"
+	l.jumpbox().run(14, "repair -n --accept-record-loss --records", l.sshOutput()).says(proof)
+	l.jumpbox().run(14, proof+" -n").verdict("failed")
+	must(t, l.ForcePublish())
+	l.jumpbox().run(0, proof+" -n").verdict("recovered")
 }

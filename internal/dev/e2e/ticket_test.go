@@ -132,6 +132,9 @@ func TestOnlyWhatWasBrokenRecovers(t *testing.T) {
 	contains(t, l.text(0, "verify"), "Verdict: healthy")
 	contains(t, l.text(0, "repair -n --publish"), "Version 6043 is published", "Verdict: healthy")
 	l.run(0, "verify").verdict("recovered") // scripts keep their value
+	l.addLateVM("unnamed")
+	l.awaitTick()
+	contains(t, l.text(0, "repair -n --publish"), "Verdict: healthy", "A warning remains: missing-record", "bosh -d shop deploy")
 }
 
 func TestATypoGetsNoAssuranceAndLostTextIsAFailure(t *testing.T) {
