@@ -81,7 +81,7 @@ func (s *Snapshot) faultyFiles() (faulty []faultyFile) {
 			if fault == 0 {
 				continue
 			}
-			file := faultyFile{held: held, fault: fault, delivery: s.deliveryTo(who, fault, fleet.newest)}
+			file := faultyFile{held: held, fault: fault, delivery: s.deliveryTo(who, held, fault, fleet.newest)}
 			at := slices.IndexFunc(faulty[first:], file.isLike)
 			if at < 0 {
 				at = len(faulty) - first
@@ -116,11 +116,11 @@ func (h holders) judge(held Held, who holder, altered bool) fileFault {
 	return 0
 }
 
-func (s *Snapshot) deliveryTo(who holder, fault fileFault, newest int64) delivery {
+func (s *Snapshot) deliveryTo(who holder, held Held, fault fileFault, newest int64) delivery {
 	switch {
 	case s.lacksTables():
 		return byDirector
-	case fault == fileAltered:
+	case fault == fileAltered, fault == fileDamaged && held.Version >= newest:
 		return byPublish
 	case !who.known:
 		return byNoneHere
@@ -145,4 +145,9 @@ func (s *Snapshot) needResend() (agentIDs []string) {
 		}
 	}
 	return sortedUnique(agentIDs)
+}
+
+// keepsBadFile reports whether some VM would discard the latest version, because its bad file claims to be that.
+func (s *Snapshot) keepsBadFile() bool {
+	return slices.ContainsFunc(s.faultyFiles(), func(file faultyFile) bool { return file.delivery == byPublish })
 }

@@ -135,3 +135,21 @@ func TestWithoutTheTablesFilesAreHeldAgainstTheNewestSeen(t *testing.T) {
 	s.Held = s.Held[:1]
 	expect(t, "a lone file is skipped", filesNotCompared(s) != "", true)
 }
+
+func TestAFileThatClaimsTheLatestVersionNeedsAPublish(t *testing.T) {
+	a, b := entry("a", "127.1.0.1"), entry("b", "127.1.0.2")
+	ungrouped := b
+	ungrouped.GroupIDs = []string{"999"}
+	for name, file := range map[string]Held{
+		"damaged":           {Version: 30, State: ContentCorrupt},
+		"with other groups": {Version: 30, Zone: zoneOf(30, a, ungrouped)},
+	} {
+		file.Holders = []string{"Web_1/b"}
+		s := sound()
+		s.Held = []Held{file}
+		plan, err := NewPlan(s, Options{})
+		if err != nil || !vmRecords.fires(s) || len(plan.Steps) != 1 || !plan.Has(Publish) {
+			t.Errorf("%s: steps %+v, error %v", name, plan.Steps, err)
+		}
+	}
+}

@@ -122,6 +122,8 @@ func (p *Plan) reasonToPublish(after *Snapshot) string {
 		return "Agents cannot use the latest blob."
 	case blobOutdated.fires(after):
 		return "The latest blob differs from the tables."
+	case after.keepsBadFile():
+		return "A VM keeps a damaged file until it is sent a later version."
 	case publishOwed.fires(after):
 		return after.publishDebt()
 	}

@@ -100,7 +100,8 @@ type Held struct {
 	Version int64    `json:"version"`
 	// Zone is nil when only the number is known.
 	Zone *Zone `json:"zone"`
-	// State is ContentMissing or ContentCorrupt for a file that holds no version, and otherwise empty.
+	// State is ContentMissing or ContentCorrupt for a file that holds no names, and otherwise empty. A corrupt one
+	// has a Version if an agent can still read that.
 	State ContentState `json:"state,omitempty"`
 	// Detail says what is wrong with a corrupt file, as in "it is cut short".
 	Detail string `json:"detail,omitempty"`

@@ -113,7 +113,9 @@ func parseRecords(text []byte) *recordsFile {
 	digest := hex.EncodeToString(sum[:])
 	zone, err := records.Parse(text)
 	if err != nil {
-		return &recordsFile{facts: vmfacts.Records{State: vmfacts.FileDamaged, Digest: digest, Detail: tidy(err.Error())}}
+		return &recordsFile{facts: vmfacts.Records{
+			State: vmfacts.FileDamaged, Digest: digest, Version: records.VersionIn(text), Detail: tidy(err.Error()),
+		}}
 	}
 	return wholeFile(digest, zone)
 }
@@ -133,7 +135,7 @@ func (f *recordsFile) held() dnsblob.Held {
 	case vmfacts.FileMissing:
 		return dnsblob.Held{State: dnsblob.ContentMissing}
 	case vmfacts.FileDamaged:
-		return dnsblob.Held{State: dnsblob.ContentCorrupt, Detail: f.facts.Detail}
+		return dnsblob.Held{Version: f.facts.Version, State: dnsblob.ContentCorrupt, Detail: f.facts.Detail}
 	default:
 		return dnsblob.Held{Version: f.zone.Version, Zone: f.zone}
 	}

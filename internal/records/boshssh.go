@@ -157,7 +157,7 @@ func (r *results) readRow() error {
 		// The command printed all that there is. Text that is not cut short could as well come from another command.
 		r.showsFile = r.showsFile || cutShort
 		r.lastFault = row.Instance + ": its output is not a records.json: " + problem.Error()
-		r.into.addUnusable(row.Instance, dnsblob.ContentCorrupt, problem.Error())
+		r.into.addUnusable(row.Instance, dnsblob.ContentCorrupt, problem.Error(), VersionIn(text))
 	}
 	return nil
 }
@@ -178,7 +178,7 @@ func withoutBanners(stdout string) (text []byte, cutShort bool) {
 func (r *results) addFailure(row result, output string) {
 	if noSuchFile.MatchString(output) {
 		r.showsFile = true
-		r.into.addUnusable(row.Instance, dnsblob.ContentMissing, "")
+		r.into.addUnusable(row.Instance, dnsblob.ContentMissing, "", 0)
 		return
 	}
 	reason := strings.TrimSpace(cmp.Or(lastComplaint(output), row.Error) + " (exit " + row.ExitCode + ")")

@@ -109,12 +109,12 @@ func (c *Collection) addHolder(holder string, text []byte) error {
 	return nil
 }
 
-func (c *Collection) addUnusable(holder string, state dnsblob.ContentState, detail string) {
+func (c *Collection) addUnusable(holder string, state dnsblob.ContentState, detail string, version int64) {
 	for at, held := range c.Held {
-		if held.State == state && held.Detail == detail {
+		if held.State == state && held.Detail == detail && held.Version == version {
 			c.Held[at].Holders = append(held.Holders, holder)
 			return
 		}
 	}
-	c.Held = append(c.Held, dnsblob.Held{Holders: []string{holder}, State: state, Detail: detail})
+	c.Held = append(c.Held, dnsblob.Held{Holders: []string{holder}, Version: version, State: state, Detail: detail})
 }

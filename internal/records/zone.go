@@ -131,3 +131,13 @@ func entryOf(keys []string, row []cell) dnsblob.Entry {
 		AZID: value("az_id").text, NetworkID: value("network_id").text, GroupIDs: value("group_ids").list,
 	}
 }
+
+// VersionIn returns the version as an agent reads it, or 0. An agent reads no other key, so it keeps a file that is
+// otherwise unusable until it is sent a later version.
+func VersionIn(text []byte) int64 {
+	var file struct{ Version int64 }
+	if json.Unmarshal(text, &file) != nil {
+		return 0
+	}
+	return max(0, file.Version)
+}

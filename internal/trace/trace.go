@@ -118,6 +118,11 @@ func (t *tracer) judge(heard replies) Result {
 	} else {
 		t.concludeNotLost(&result, heard)
 	}
+	if !result.Failed && t.noVMWasSeen() {
+		result.Failed = true
+		result.Summary = "No VM could be asked, so it is not known whether the name resolves there."
+		result.Next = "Run `bosh-dns-repair check --vms` to see why."
+	}
 	return result
 }
 

@@ -175,3 +175,8 @@ func outcomeOnVM(lookup vmfacts.Lookup) string {
 	}
 	return strings.ToLower(string(lookup.BoshDNS.Status))
 }
+
+// noVMWasSeen is true when --vms was given and brought nothing.
+func (t *tracer) noVMWasSeen() bool {
+	return t.look != nil && !slices.ContainsFunc(t.look.VMs, func(vm vmfacts.VM) bool { return vm.Unseen == nil })
+}

@@ -237,3 +237,13 @@ func TestASavedResendIsForItsOwnVMsAndOnlyOnce(t *testing.T) {
 	must(t, l.ForcePublish())
 	l.run(0, "repair -n --plan", second).finds("").says("already applied")
 }
+
+func TestVMsThatCannotBeAskedAreNoSuccess(t *testing.T) {
+	l := withVMs(t)
+	for _, machine := range l.machines {
+		machine.BlockSSH()
+	}
+	l.run(14, "repair -n --vms --name "+masterName).says("vm-unreachable remains")
+	l.run(14, "verify --vms --name "+masterName).verdict("unproven")
+	l.run(10, "trace --vms "+webGroup).says("No VM could be asked")
+}

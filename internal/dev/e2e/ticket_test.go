@@ -57,7 +57,7 @@ func TestExplainCoversEveryCheckOfTheManual(t *testing.T) {
 		contains(t, text, strings.Join(strings.Fields(parts[1]), " "), "Remedy:")
 		equal(t, parts[0]+" in private words", privateWords.FindString(strings.ReplaceAll(text, "publish-owed", "")), "")
 	}
-	contains(t, from.text(1, "explain null-verison"), "Did you mean null-version?")
+	contains(t, from.text(1, "explain nul-version"), "Did you mean null-version?")
 }
 
 func TestSeveralSnapshotsGiveOneLineEachWorstFirst(t *testing.T) {
