@@ -77,7 +77,7 @@ func Decide(facts Facts, options Options) Decision {
 	} else {
 		decision.Cleared = d.earlier.cleared
 		decision.Withheld = d.withholdPublish()
-		if d.waiting.exists() {
+		if d.waiting.exists() && d.plan.HasWork() {
 			decision.Withheld = d.waiting
 		}
 		decision.Stop = d.reasonToStop()

@@ -107,6 +107,8 @@ func (d *draft) resumeSteps() {
 			if !d.options.AcceptRecordLoss {
 				d.waiting = Loss{Names: entry.Plan.NamesAtRisk, Unknown: entry.Plan.NamesUnknown, Restored: true}
 				d.remarks = append(d.remarks, Remark{About: RollbackFixWaits, Entry: entry.ID})
+				// Until then agents would discard any publish.
+				d.plan.Steps = slices.DeleteFunc(d.plan.Steps, func(step dnsblob.Step) bool { return step.Kind == dnsblob.Publish })
 				continue
 			}
 			d.plan.NamesAtRisk = entry.Plan.NamesAtRisk

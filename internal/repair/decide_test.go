@@ -152,6 +152,7 @@ func TestWhatIsDecided(t *testing.T) {
 		{"an interrupted rollback fix", []change{earlier(time.Hour, "", rollbackFix)}, "raise-counter:tool publish:tool"},
 		{"one from last week", []change{earlier(7*24*time.Hour, "", rollbackFix)}, "=> nothing-to-do"},
 		{"one that risks names", []change{earlier(time.Hour, "", riskyFix)}, "=> names-would-be-lost"},
+		{"beside other faults", []change{earlier(time.Hour, "", riskyFix), emptyRow, publishWaits}, "row3 withheld"},
 		{"accepted again", []change{earlier(time.Hour, "", riskyFix), accept}, "raise-counter:tool publish:tool"},
 
 		{"a saved plan", []change{emptyRow, savedNow}, "row3"},
