@@ -163,13 +163,16 @@ func (j *Job) look(ctx context.Context, own journal.Entries) (Facts, error) {
 	j.server = look.Server.ID
 	vm := j.Session.VM
 	facts := Facts{
-		Snapshot: look.Snapshot, Entries: own, Now: j.now, seenAt: time.Now(),
+		Snapshot: look.Snapshot, Entries: own, Now: j.now,
 		CanPublish: vm != nil && vm.CanPublish(), CanRestart: vm != nil && vm.HasMonit(),
 	}
 	if j.Saved != nil {
 		look.Held = j.Saved.heldNow(facts)
 	}
-	return facts, j.Session.AskVMs(ctx, look.Snapshot)
+	err = j.Session.AskVMs(ctx, look.Snapshot)
+	// Asking the VMs may read the tables again, and a row that came meanwhile must get the whole of --settle.
+	facts.seenAt = time.Now()
+	return facts, err
 }
 
 // requireSameServer holds because another server's rows say nothing about those of the plan, or about our writes. It
