@@ -47,7 +47,7 @@ func (s *Store) locked(ctx context.Context, work func(context.Context, *transact
 		}
 		workErr = work(ctx, t)
 		if workErr != nil || !t.wrote {
-			return nil //nolint:nilerr // it is returned below, where it is not taken for the database's
+			return nil // it is returned below, where it is not taken for the database's
 		}
 		committing = true
 		return tx.Commit()
