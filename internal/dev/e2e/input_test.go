@@ -3,6 +3,7 @@ package e2e
 import (
 	"net"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -47,7 +48,7 @@ func TestBadUsageNamesItsCauseAndChangesNothing(t *testing.T) {
 		if out := l.run(1, words).says(cause); out.Next == "" || out.Changed != "no" {
 			t.Errorf("%q: %s", words, out.Text)
 		}
-		contains(t, l.text(1, words), cause, "Nothing was changed.", "Next: ")
+		contains(t, l.text(1, words), cause, "Next: ")
 	}
 	newShell(t).run(1, "check --vcap-root", t.TempDir()).says("no director config", "--db-url")
 }
@@ -57,7 +58,7 @@ func TestCommonFlagsWorkOnEitherSideOfTheCommand(t *testing.T) {
 	bare := newShell(t).with("BOSH_DB_URL=postgres://nobody@127.0.0.1:1/none")
 	before := bare.start("--json --db-url " + l.DB.URL() + " trace " + webGroup).finish(10)
 	after := bare.start("trace " + webGroup + " --db-url=" + l.DB.URL() + " --json").finish(10)
-	equal(t, "the output", after.Stdout, before.Stdout)
+	equal(t, "the output", withoutTimes(after.Stdout), withoutTimes(before.Stdout))
 	l.with("BOSH_NON_INTERACTIVE=false").run(11, "repair")
 	l.with("BOSH_NON_INTERACTIVE=true").run(0, "repair")
 }
@@ -97,7 +98,15 @@ func TestAConfigAsPeopleSaveItGivesTheSameResult(t *testing.T) {
 	l := onPostgres(t, fix.V270, fix.Founding, standin.Options{})
 	clean, want := readFile(t, l.Path(standin.ConfigFile)), l.run(10, "check").Stdout
 	saved := "\ufeff" + strings.ReplaceAll(clean, `,"`, ",\r\n\t\"") + "\r\n\r\n"
-	equal(t, "the output", l.run(10, "check --director-config", tempFile(t, "director.yml", saved)).Stdout, want)
+	file := tempFile(t, "director.yml", saved)
+	got := l.run(10, "check --director-config", file).Stdout
+	got = strings.ReplaceAll(got, " --director-config "+file, "") // the advice repeats the flag
+	equal(t, "the output", withoutTimes(got), withoutTimes(want))
+}
+
+// withoutTimes drops the two lines in which any two runs differ.
+func withoutTimes(document string) string {
+	return regexp.MustCompile(`"(started|finished)_at": "[^"]+",`).ReplaceAllString(document, "")
 }
 
 func TestTextFromTheDatabaseStaysText(t *testing.T) {

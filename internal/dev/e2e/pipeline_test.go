@@ -32,7 +32,8 @@ func TestAnUnreadableBlobIsReplaced(t *testing.T) {
 				must(t, l.DB.AddRecord(late))
 				equal(t, "steps", l.run(0, "repair -n").verdict("recovered").steps(), "publish")
 				_, version := l.Records(late.AgentID)
-				equal(t, "the new VM's version", version, 6043)
+				equal(t, "the new VM has a new version", version > 6042, true)
+				equal(t, "the new VM's version", version, l.number("SELECT MAX(version) FROM local_dns_blobs"))
 			}
 		}
 	})

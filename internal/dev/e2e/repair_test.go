@@ -19,7 +19,7 @@ func TestTheFoundingCase(t *testing.T) {
 	untouched := l.unchanged()
 	first := l.run(10, "check").says("undefined method `blobstore_id'").Findings[0]
 	equal(t, "the first finding", fmt.Sprint(first.Check, " ", first.Severity, first.Rows), "null-version critical[5418]")
-	contains(t, l.text(10, "repair --dry-run"), "before NULL NULL NULL after NULL 5418 NULL", ".latest will be row 6042")
+	contains(t, l.text(10, "repair --dry-run"), "before NULL NULL NULL after NULL 5418 NULL", "It will send row 6042")
 	l.run(11, "repair").says("no terminal")
 	l.run(14, "verify -n --probe").verdict("failed")
 	untouched()
