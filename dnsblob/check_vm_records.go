@@ -48,6 +48,9 @@ type faultyFile struct {
 
 func lacksVMFiles(s *Snapshot) string {
 	if !slices.ContainsFunc(s.Held, func(held Held) bool { return len(held.Holders) > 0 }) {
+		if s.VMs != nil {
+			return "No VM that was asked showed its records.json."
+		}
 		return "No VM's records.json was seen. Pass --vms or --records."
 	}
 	return lacksLocalDNS(s)
