@@ -10,9 +10,9 @@ import (
 const certificatesDir = "/var/vcap/jobs/bosh-dns/config/certs/"
 
 // Enter puts the look in a snapshot, in place of any earlier one, and of older files from the same VMs.
-func (sight Sight) Enter(snapshot *dnsblob.Snapshot) {
+func (survey Survey) Enter(snapshot *dnsblob.Snapshot) {
 	superseded := map[string]bool{}
-	for _, held := range sight.Held {
+	for _, held := range survey.Held {
 		for _, holder := range held.Holders {
 			superseded[holder] = true
 		}
@@ -25,12 +25,12 @@ func (sight Sight) Enter(snapshot *dnsblob.Snapshot) {
 			kept = append(kept, held)
 		}
 	}
-	snapshot.Held = append(kept, sight.Held...)
-	snapshot.VMs = sight.Look
+	snapshot.Held = append(kept, survey.Held...)
+	snapshot.VMs = survey.Look
 
 	onVM := func(certificate dnsblob.Certificate) bool { return certificate.Instance != "" }
 	snapshot.Certificates = slices.DeleteFunc(slices.Clone(snapshot.Certificates), onVM)
-	for _, vm := range sight.Look.VMs {
+	for _, vm := range survey.Look.VMs {
 		if vm.BoshDNS == nil {
 			continue
 		}
@@ -43,12 +43,12 @@ func (sight Sight) Enter(snapshot *dnsblob.Snapshot) {
 }
 
 // gather turns the members into facts, with one Held for each distinct file.
-func (i *inspector) gather(members []*member) Sight {
+func (i *inspector) gather(members []*member) Survey {
 	i.keyring.findSigners()
-	sight := Sight{Look: &vmfacts.Look{Names: i.names, VMs: make([]vmfacts.VM, len(members))}}
+	survey := Survey{Look: &vmfacts.Look{Names: i.names, VMs: make([]vmfacts.VM, len(members))}}
 	positions := map[vmfacts.Records]int{}
 	for n, m := range members {
-		vm := &sight.Look.VMs[n]
+		vm := &survey.Look.VMs[n]
 		if m.seen != nil {
 			*vm = m.seen.VM
 		}
@@ -63,11 +63,11 @@ func (i *inspector) gather(members []*member) Sight {
 			vm.BoshDNS.Certificates = append(vm.BoshDNS.Certificates, certificate.facts())
 		}
 		if _, known := positions[vm.Records]; !known {
-			positions[vm.Records] = len(sight.Held)
-			sight.Held = append(sight.Held, m.seen.file.held())
+			positions[vm.Records] = len(survey.Held)
+			survey.Held = append(survey.Held, m.seen.file.held())
 		}
-		held := &sight.Held[positions[vm.Records]]
+		held := &survey.Held[positions[vm.Records]]
 		held.Holders = append(held.Holders, vm.Instance)
 	}
-	return sight
+	return survey
 }

@@ -31,8 +31,8 @@ type Options struct {
 	Interrupted func([]vmfacts.Leftover)
 }
 
-// Sight is a look, with the files that it found.
-type Sight struct {
+// Survey is a look, with the files that it found.
+type Survey struct {
 	Look *vmfacts.Look
 	Held []dnsblob.Held
 }
@@ -53,22 +53,22 @@ type round struct {
 
 // Ask looks at the chosen VMs. proxy is BOSH_ALL_PROXY, or nil. A VM that cannot be seen is a fact, not an error.
 // The Look comes with an interruption too, for the sake of its Leftovers.
-func Ask(ctx context.Context, api API, proxy tunnel.Dialer, options Options) (Sight, error) {
+func Ask(ctx context.Context, api API, proxy tunnel.Dialer, options Options) (Survey, error) {
 	deployments, all, err := listAll(ctx, api)
 	if ctx.Err() != nil {
-		return Sight{}, fault.Interruption()
+		return Survey{}, fault.Interruption()
 	}
 	if err != nil {
-		return Sight{}, fault.Wrap(err, fault.Failed, "The director did not list its VMs: "+tidy(err.Error())+".",
+		return Survey{}, fault.Wrap(err, fault.Failed, "The director did not list its VMs: "+tidy(err.Error())+".",
 			"Check that `bosh vms` works with the same login.")
 	}
 	chosen, err := options.choose(deployments, all)
 	if err != nil {
-		return Sight{}, err
+		return Survey{}, err
 	}
 	r, err := newRound(api, proxy, options)
 	if err != nil {
-		return Sight{}, err
+		return Survey{}, err
 	}
 	defer r.route.close()
 	r.inspector.shelf.stock(options.Director)
@@ -82,14 +82,14 @@ func Ask(ctx context.Context, api API, proxy tunnel.Dialer, options Options) (Si
 		<-told
 	}
 	noteDeleted(ctx, api, chosen)
-	sight := r.inspector.gather(chosen)
-	sight.Look.LeftOut = len(all) - len(chosen)
-	sight.Look.Leftovers = append(r.ledger.leftovers(), r.othersUsers(chosen)...)
-	sight.Look.Swept = r.ledger.swept
+	survey := r.inspector.gather(chosen)
+	survey.Look.LeftOut = len(all) - len(chosen)
+	survey.Look.Leftovers = append(r.ledger.leftovers(), r.othersUsers(chosen)...)
+	survey.Look.Swept = r.ledger.swept
 	if ctx.Err() != nil {
-		return sight, fault.Interruption()
+		return survey, fault.Interruption()
 	}
-	return sight, forbidden(chosen)
+	return survey, forbidden(chosen)
 }
 
 func newRound(api API, proxy tunnel.Dialer, options Options) (*round, error) {

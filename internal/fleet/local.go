@@ -27,21 +27,21 @@ func IsDeployedVM(root director.Root) bool {
 }
 
 // AskHere looks at the machine that the command runs on, with the script that other VMs are sent.
-func AskHere(ctx context.Context, root director.Root, names []string) (Sight, error) {
+func AskHere(ctx context.Context, root director.Root, names []string) (Survey, error) {
 	here := &inspector{names: names}
 	seen, err := here.inspectHere(ctx, root)
 	if ctx.Err() != nil {
-		return Sight{}, fault.Interruption()
+		return Survey{}, fault.Interruption()
 	}
 	if err != nil {
-		return Sight{}, fault.Wrap(err, fault.Failed, "This VM could not be looked at: "+tidy(asUnseen(err).Detail)+".",
+		return Survey{}, fault.Wrap(err, fault.Failed, "This VM could not be looked at: "+tidy(asUnseen(err).Detail)+".",
 			"Run the command with sudo.")
 	}
 	self := identify(root)
 	self.seen = seen
-	sight := here.gather([]*member{self})
-	sight.Look.Local = true
-	return sight, nil
+	survey := here.gather([]*member{self})
+	survey.Look.Local = true
+	return survey, nil
 }
 
 func (i *inspector) inspectHere(ctx context.Context, root director.Root) (*sighting, error) {

@@ -26,8 +26,8 @@ type VMOptions struct {
 
 // Fleet is the way to the deployed VMs that the operator chose.
 type Fleet struct {
-	Ask     func(context.Context) (fleet.Sight, error) // nil without --vms
-	Entered func(*dnsblob.Snapshot)                    // may be nil
+	Ask     func(context.Context) (fleet.Survey, error) // nil without --vms
+	Entered func(*dnsblob.Snapshot)                     // may be nil
 	// expect tells the next Ask what has been read of the director. It may be nil.
 	expect func(*dnsblob.Snapshot)
 }
@@ -44,19 +44,19 @@ func (s *Session) AskVMs(ctx context.Context, snapshot *dnsblob.Snapshot) error 
 	if s.Fleet.expect != nil {
 		s.Fleet.expect(snapshot)
 	}
-	sight, err := s.Fleet.Ask(ctx)
+	survey, err := s.Fleet.Ask(ctx)
 	if err != nil {
 		return err
 	}
-	if err := s.catchUp(ctx, snapshot, sight.Held); err != nil {
+	if err := s.catchUp(ctx, snapshot, survey.Held); err != nil {
 		return err
 	}
-	s.Fleet.enter(sight, snapshot)
+	s.Fleet.enter(survey, snapshot)
 	return nil
 }
 
-func (f Fleet) enter(sight fleet.Sight, snapshot *dnsblob.Snapshot) {
-	sight.Enter(snapshot)
+func (f Fleet) enter(survey fleet.Survey, snapshot *dnsblob.Snapshot) {
+	survey.Enter(snapshot)
 	if f.Entered != nil {
 		f.Entered(snapshot)
 	}
@@ -115,16 +115,16 @@ func (o *opener) fleet(api *director.API) Fleet {
 	if o.VcapRoot().IsDirector() && options.Gateway.Host == "" {
 		options.Gateway.Disabled = true
 	}
-	ask := func(ctx context.Context) (fleet.Sight, error) {
+	ask := func(ctx context.Context) (fleet.Survey, error) {
 		proxy, err := o.vmProxy()
 		if err != nil {
-			return fleet.Sight{}, err
+			return fleet.Survey{}, err
 		}
-		sight, err := fleet.Ask(ctx, api, proxy, options)
-		if sight.Look != nil && o.VMs.Looked != nil {
-			o.VMs.Looked(sight.Look, err != nil)
+		survey, err := fleet.Ask(ctx, api, proxy, options)
+		if survey.Look != nil && o.VMs.Looked != nil {
+			o.VMs.Looked(survey.Look, err != nil)
 		}
-		return sight, err
+		return survey, err
 	}
 	expect := func(snapshot *dnsblob.Snapshot) { options.Director = snapshot }
 	return Fleet{Ask: ask, Entered: o.VMs.Entered, expect: expect}
@@ -152,29 +152,29 @@ func (o Options) OnlyVMs() bool {
 // LookAtVMs returns a snapshot with no tables, for when OnlyVMs.
 func LookAtVMs(ctx context.Context, options Options) (*dnsblob.Snapshot, error) {
 	snapshot := &dnsblob.Snapshot{TakenAt: time.Now().UTC(), Content: dnsblob.Content{State: dnsblob.ContentUnread}}
-	var sight fleet.Sight
+	var survey fleet.Survey
 	var err error
 	if options.OnDeployedVM() {
-		sight, err = fleet.AskHere(ctx, options.VcapRoot(), options.VMs.Names)
+		survey, err = fleet.AskHere(ctx, options.VcapRoot(), options.VMs.Names)
 	} else {
-		sight, err = lookThroughAPI(ctx, options, snapshot)
+		survey, err = lookThroughAPI(ctx, options, snapshot)
 	}
 	if err != nil {
 		return nil, err
 	}
-	sight.Look.WithoutDatabase = true
-	Fleet{Entered: options.VMs.Entered}.enter(sight, snapshot)
+	survey.Look.WithoutDatabase = true
+	Fleet{Entered: options.VMs.Entered}.enter(survey, snapshot)
 	return snapshot, nil
 }
 
-func lookThroughAPI(ctx context.Context, options Options, snapshot *dnsblob.Snapshot) (fleet.Sight, error) {
+func lookThroughAPI(ctx context.Context, options Options, snapshot *dnsblob.Snapshot) (fleet.Survey, error) {
 	if options.API.Environment == "" {
-		return fleet.Sight{}, noVMLogin("")
+		return fleet.Survey{}, noVMLogin("")
 	}
 	o := &opener{Options: options, secrets: &secret.Set{}}
 	parts, err := o.surroundings()
 	if err != nil {
-		return fleet.Sight{}, err
+		return fleet.Survey{}, err
 	}
 	// With no database to compare it with, the director is whoever the API says.
 	contact := parts.API.Contact(ctx, "")
@@ -183,11 +183,11 @@ func lookThroughAPI(ctx context.Context, options Options, snapshot *dnsblob.Snap
 	}
 	switch {
 	case contact.Problem != "":
-		return fleet.Sight{}, noVMLogin("The API at " + parts.APIURL + " could not be used: " + contact.Problem + ".")
+		return fleet.Survey{}, noVMLogin("The API at " + parts.APIURL + " could not be used: " + contact.Problem + ".")
 	case contact.LoginProblem != "":
-		return fleet.Sight{}, noVMLogin("The login failed: " + contact.LoginProblem + ".")
+		return fleet.Survey{}, noVMLogin("The login failed: " + contact.LoginProblem + ".")
 	case contact.User == "":
-		return fleet.Sight{}, noVMLogin("")
+		return fleet.Survey{}, noVMLogin("")
 	}
 	snapshot.Director = dnsblob.Director{Name: contact.Name, UUID: contact.UUID, Version: contact.Version}
 	snapshot.Settings = dnsblob.Settings{LocalDNS: contact.LocalDNS, Domain: contact.Domain}

@@ -20,7 +20,7 @@ type visit struct {
 const resolverAddress = "127.0.0.2"
 
 // askVMs is session.Fleet's Ask. The director carries on while it goes from VM to VM.
-func (r *run) askVMs(ctx context.Context) (fleet.Sight, error) {
+func (r *run) askVMs(ctx context.Context) (fleet.Survey, error) {
 	w := r.world
 	var agents []string
 	err := api{r}.ask(ctx, reading, func() error {
@@ -28,28 +28,28 @@ func (r *run) askVMs(ctx context.Context) (fleet.Sight, error) {
 		return nil
 	})
 	if err != nil {
-		return fleet.Sight{}, err
+		return fleet.Survey{}, err
 	}
 	w.logf("%s asks the VMs", r)
 	seen := &visit{began: w.now()}
-	sight := fleet.Sight{Look: &vmfacts.Look{}}
+	survey := fleet.Survey{Look: &vmfacts.Look{}}
 	for _, name := range agents {
 		r.actor.sleepBetween(0, 2*time.Second)
 		if err := endOf(ctx); err != nil {
-			return fleet.Sight{}, err
+			return fleet.Survey{}, err
 		}
 		facts := vmfacts.VM{Instance: nameOf(w.agents[name].instance), AgentID: name, GroupSize: len(agents)}
 		w.logIn(name, &facts, seen)
-		sight.Look.VMs = append(sight.Look.VMs, facts)
+		survey.Look.VMs = append(survey.Look.VMs, facts)
 	}
 	for _, file := range seen.files {
-		sight.Held = append(sight.Held, w.asHeld(file))
+		survey.Held = append(survey.Held, w.asHeld(file))
 	}
 	r.visit = seen
 	if r.watch == nil {
 		r.files = seen.files
 	}
-	return sight, nil
+	return survey, nil
 }
 
 func (w *world) logIn(name string, facts *vmfacts.VM, seen *visit) {
