@@ -62,8 +62,13 @@ func (w watcher) putBack(ctx context.Context, ledger Ledger) error {
 	defer cancel()
 	var failure error
 	// A second try gets past a connection that an interrupt has just cut, and past a write that is not allowed.
-	for try := 0; try < 3 && !ledger.IsEmpty(); try++ {
+	const tries = 4
+	for try := 1; try <= tries && !ledger.IsEmpty(); try++ {
 		order := ledger.Reversal()
+		// The markers go last. While one stands, other runs do not take a putting back for a delivery.
+		if len(order.PutBack) > 0 && try < tries {
+			order.Remove = nil
+		}
 		receipt, writeErr := w.write(ctx, order)
 		ledger = ledger.Wrote(order, *receipt, "")
 		if ledger.IsEmpty() {
