@@ -1,6 +1,9 @@
 package dnsblob
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 var publishOwed = Check{
 	ID: "publish-owed",
@@ -38,7 +41,7 @@ func findPublishOwed(s *Snapshot) []Finding {
 func (s *Snapshot) publishDebt() string {
 	newest := s.Newest()
 	switch covered := s.Covers(s.Counters); {
-	case newest == nil && len(s.Records) == 0:
+	case newest == nil && len(s.Records) == 0 && !slices.ContainsFunc(s.Instances, mayServe):
 		// With no name to serve, `bosh clean-up --all` deletes every blob and leaves the tombstones.
 	case !covered && newest == nil:
 		return "There are DNS records, but no published blob."
@@ -49,6 +52,11 @@ func (s *Snapshot) publishDebt() string {
 		return fmt.Sprintf("VMs hold version %d, which is newer than any blob in the table.", ahead)
 	}
 	return ""
+}
+
+// mayServe is true of an instance that has a VM and is not known to be an errand.
+func mayServe(instance Instance) bool {
+	return len(instance.VMs) > 0 && (instance.Errand == nil || !*instance.Errand)
 }
 
 // HighestOnVMs returns the highest version that a VM has acknowledged or is known to hold.
