@@ -69,9 +69,11 @@ func TestAfterANATSOutageSyncDNSHearsNoAgent(t *testing.T) {
 func TestABroadcastTooLargeToFinishIsNotALostConnection(t *testing.T) {
 	l := onPostgres(t, fix.V283, fix.Empty, standin.Options{Tick: time.Hour})
 	l.fill(700)
+	l.sql("UPDATE vms SET active = false") // so that ten publishes need not reach 700 VMs each
 	for range 10 {
 		must(t, l.ForcePublish())
 	}
+	l.sql("UPDATE vms SET active = true")
 	l.sql("UPDATE agent_dns_versions SET dns_version = 6041")
 	l.BroadcastCapacity.Store(50)
 	must(t, l.TickOnce())
