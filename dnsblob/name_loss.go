@@ -8,7 +8,8 @@ func (s *Snapshot) NamesLostByPublish() (lost []string) {
 	if s.Newest() == nil {
 		return nil
 	}
-	if s.Content.Zone == nil {
+	// A blob that holds another version does not show which names the VMs have.
+	if s.Content.Zone == nil || s.Content.Zone.Version != s.NewestVersion() {
 		return s.unrecordedVMs()
 	}
 	running := map[string]bool{}
