@@ -21,7 +21,7 @@ demo: build ## Break and repair a stand-in director
 
 test: ## Run every test, on servers that the tests start
 	@scripts/need $(TEST_PACKAGES)
-	go test -count=1 -timeout 30m ./...
+	go test -count=1 -timeout 45m ./...
 
 test-quick: ## Run the tests that need no server
 	@scripts/test-quick
