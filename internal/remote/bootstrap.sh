@@ -37,7 +37,8 @@ fi
 
 folder=
 trap 'rm -rf "$folder"' EXIT
-trap 'exit 1' HUP INT TERM PIPE
+# A second signal would end the trap above before it has removed anything.
+trap 'trap "" HUP INT TERM PIPE; exit 1' HUP INT TERM PIPE
 # Not /tmp, where a stemcell lets nothing run.
 folder=$(LC_ALL=C mktemp -d "$HOME/.bosh-dns-repair.$$.XXXXXX") || stop unwritable
 program=$folder/bosh-dns-repair

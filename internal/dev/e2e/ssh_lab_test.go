@@ -86,8 +86,10 @@ func (s *sshLab) homeFiles() []string {
 
 func (s *sshLab) awaitNothingLeft() {
 	s.t.Helper()
-	eventually(s.t, "both sides to end", func() bool { return len(s.processes()) == 0 })
-	equal(s.t, "files left on the director", strings.Join(s.homeFiles(), " "), "")
+	// sshd may start the far side only after the local one has ended, so no process does not yet mean no file.
+	eventually(s.t, "both sides to end, and leave no file on the director", func() bool {
+		return len(s.processes()) == 0 && len(s.homeFiles()) == 0
+	})
 }
 
 // cable is a TCP link to sshd that can be broken.
