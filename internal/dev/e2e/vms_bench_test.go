@@ -26,7 +26,7 @@ import (
 type runCost struct{ wall, cpu time.Duration }
 
 // BenchmarkVMs compares check --vms with fetching each records.json by OpenSSH, which is spared the director's tasks.
-// The stand-in VMs do their work on this machine's cores, which real ones would not.
+// It does so twice: with every stand-in VM at work on this machine's cores, and with their work replayed.
 func BenchmarkVMs(b *testing.B) {
 	const vms, groups = 200, 10
 	l := largeFleet(b, vms, groups)
@@ -42,22 +42,30 @@ func BenchmarkVMs(b *testing.B) {
 	b.ReportMetric(float64(l.fleet.Tasks())/groups, "tasks/group")
 	b.ReportMetric(megabytes, "peak-MB")
 
-	l.odd.HangShell.Store(true)
-	hung, _ := l.timeCheck(10)
-	l.odd.HangShell.Store(false)
-	b.ReportMetric((hung.wall - ours.wall).Seconds(), "hung-adds-s")
-
 	keyFile := l.admitOpenSSH()
 	theirs := l.timeOpenSSH(keyFile)
-	b.ReportMetric(ours.wall.Seconds(), "check-s")
-	b.ReportMetric(theirs.wall.Seconds(), "openssh-s")
+	b.ReportMetric(ours.wall.Seconds(), "shared-check-s")
+	b.ReportMetric(theirs.wall.Seconds(), "shared-openssh-s")
 	b.ReportMetric(ours.cpu.Seconds(), "check-cpu-s")
 	b.ReportMetric(theirs.cpu.Seconds(), "openssh-cpu-s")
 
-	l.fleet.LinkRate.Store(100e6 / 8)
-	ours, _ = l.timeCheck(0)
-	b.ReportMetric(ours.wall.Seconds(), "check-100Mbit-s")
-	b.ReportMetric(l.timeOpenSSH(keyFile).wall.Seconds(), "openssh-100Mbit-s")
+	l.fleet.Replays.Store(true)
+	l.timeCheck(0)
+	l.timeOpenSSH(keyFile)
+	var checks, fetches []time.Duration
+	for range 5 {
+		ours, _ = l.timeCheck(0)
+		checks = append(checks, ours.wall)
+		fetches = append(fetches, l.timeOpenSSH(keyFile).wall)
+	}
+	slices.Sort(checks)
+	slices.Sort(fetches)
+	b.ReportMetric(checks[2].Seconds(), "replayed-check-s")
+	b.ReportMetric(fetches[2].Seconds(), "replayed-openssh-s")
+
+	l.odd.HangShell.Store(true)
+	hung, _ := l.timeCheck(10)
+	b.ReportMetric((hung.wall - checks[2]).Seconds(), "hung-adds-s")
 }
 
 // largeFleet makes records.json 1 MB with instances that were stopped with --hard, and so have a record and no VM.

@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/miekg/dns"
 	"golang.org/x/crypto/ssh"
@@ -34,8 +33,9 @@ type Fleet struct {
 	Recursor string
 	// ReadOnly makes the ssh API treat every login as one that may only read.
 	ReadOnly atomic.Bool
-	// LinkRate is the bytes a second that all SSH servers can send between them. Zero means any number.
-	LinkRate atomic.Int64
+	// Replays makes each machine repeat its first run of a command, output and timing, in place of running it again.
+	// That stands for VMs that each have cores of their own.
+	Replays atomic.Bool
 	// BeforeTask is called as each ssh task starts, with "setup" or "cleanup". AfterTask is called as it ends.
 	BeforeTask, AfterTask atomic.Pointer[func(command string)]
 
@@ -46,11 +46,11 @@ type Fleet struct {
 	recursor     *dns.Server
 	zones        sync.Map // *vmZone by the text of the file
 	running      sync.WaitGroup
+	recording    sync.Mutex
 
 	mutex    sync.Mutex
 	machines map[string]*Machine // by agent id
 	tasks    map[string]*sshTask // by task id
-	linkFree time.Time
 }
 
 // NewFleet makes an empty fleet in the folder dir.

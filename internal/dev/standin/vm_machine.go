@@ -59,6 +59,8 @@ type Machine struct {
 	dns      *dns.Server
 	api      *http.Server
 	apiPort  int
+	// recordings has a *recording for each command line.
+	recordings sync.Map
 
 	mutex    sync.Mutex
 	hostKey  ssh.Signer

@@ -12,7 +12,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/crypto/ssh"
 )
@@ -25,21 +24,7 @@ type uplink struct {
 
 func (u uplink) Write(chunk []byte) (int, error) {
 	u.machine.Sent.Add(int64(len(chunk)))
-	time.Sleep(u.machine.fleet.queue(len(chunk)))
 	return u.Conn.Write(chunk)
-}
-
-// queue returns how long bytes take to get through the link that all machines share.
-func (f *Fleet) queue(bytes int) time.Duration {
-	rate := f.LinkRate.Load()
-	if rate == 0 {
-		return 0
-	}
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	wait := max(0, time.Until(f.linkFree)) + time.Duration(bytes)*time.Second/time.Duration(rate)
-	f.linkFree = time.Now().Add(wait)
-	return wait
 }
 
 // SSHAddress is where the machine's SSH server listens. It cannot have port 22, so its agent reports this whole.
@@ -149,27 +134,31 @@ func (m *Machine) serveSession(channel ssh.Channel, requests <-chan *ssh.Request
 		runs := request.Type == "exec" && ssh.Unmarshal(request.Payload, &exec) == nil
 		_ = request.Reply(runs, nil)
 		if runs && !m.HangShell.Load() {
-			status := struct{ Status uint32 }{uint32(m.execute(exec.Command, channel))}
+			run := m.execute
+			if m.fleet.Replays.Load() {
+				run = m.replay
+			}
+			status := struct{ Status uint32 }{uint32(run(exec.Command, channel, channel.Stderr()))}
 			_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(status))
 			return
 		}
 	}
 }
 
-func (m *Machine) execute(line string, channel ssh.Channel) (status int) {
+func (m *Machine) execute(line string, client io.ReadWriter, stderr io.Writer) (status int) {
 	if m.NoSudo.Load() {
-		_, _ = io.WriteString(channel.Stderr(), "sudo: a password is required\n")
+		_, _ = io.WriteString(stderr, "sudo: a password is required\n")
 		return 1
 	}
 	command := m.command(line)
-	command.Stdout = channel
-	command.Stderr = channel.Stderr()
+	command.Stdout = client
+	command.Stderr = stderr
 	input, err := command.StdinPipe()
 	if err != nil || command.Start() != nil {
 		return 127
 	}
 	go func() {
-		_, _ = io.Copy(input, channel)
+		_, _ = io.Copy(input, client)
 		_ = input.Close()
 	}()
 	_ = command.Wait()
