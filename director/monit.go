@@ -157,7 +157,7 @@ func (v *VM) Restart(ctx context.Context) error {
 			return nil
 		}
 		if err := fault.Pause(ctx, 250*time.Millisecond); err != nil {
-			return errors.New("monit has not shown a new " + syncService + " process")
+			return fault.New(fault.NotRecovered, "monit has not shown a new "+syncService+" process", "")
 		}
 	}
 }

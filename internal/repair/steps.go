@@ -136,8 +136,11 @@ func (j *Job) effectOfRestart(ctx context.Context, before director.Process, fail
 	switch {
 	case err == nil && after != before:
 		return store.Made
-	// An interrupt may have come before monit acted, and a process that was not running may have started and died.
-	case err != nil || ctx.Err() != nil || before.State == dnsblob.MonitGone:
+	// monit took the order and has not carried it out yet, or an interrupt hid whether it took it.
+	case fault.Is(failure, fault.NotRecovered), err != nil, ctx.Err() != nil:
+		return store.Maybe
+	// A process that was not running may have been started, and have died or not shown yet.
+	case before.State == dnsblob.MonitGone, before.State == dnsblob.MonitChanging:
 		return store.Maybe
 	}
 	return store.None

@@ -23,6 +23,8 @@ type Session struct {
 	contactedAt time.Time
 	standby     bool
 	lastBlob    cachedBlob
+	// lastServer is the one that answered the last Look.
+	lastServer string
 }
 
 // New learns who the director is, and whether its database can speak for it.

@@ -35,6 +35,7 @@ func (s *Session) Look(ctx context.Context, held []dnsblob.Held) (Look, error) {
 		return Look{}, err
 	}
 	s.standby = s.standby || reading.Server.Standby
+	s.lastServer = reading.Server.ID
 	snapshot := s.interpret(reading)
 	snapshot.Held = append(snapshot.Held, held...)
 	if err := s.awaitPublishes(ctx, snapshot); err != nil {

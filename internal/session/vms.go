@@ -69,9 +69,15 @@ func (s *Session) catchUp(ctx context.Context, snapshot *dnsblob.Snapshot, files
 	if !slices.ContainsFunc(files, func(file dnsblob.Held) bool { return file.Version > newest }) {
 		return nil
 	}
+	first := s.lastServer
 	fresh, err := s.Snapshot(ctx, snapshot.Held)
-	if err != nil || fresh.NewestVersion() == newest {
+	if err != nil {
 		return err
+	}
+	// A copy that lags would make a version that is merely new look like one that was forgotten.
+	if s.lastServer != first {
+		return fault.New(fault.Failed, "The database's address led to another server while the VMs were being asked.",
+			"Name the primary in --db-url, or wait for the failover to end. Then run the command again.")
 	}
 	earlier := map[string]dnsblob.VM{}
 	for _, vm := range snapshot.Receivers() {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store/dbconn"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -37,7 +38,13 @@ type Database interface {
 	RemoveMarker(context.Context, Marker) (bool, error)
 	// MoveAck changes a VM's acknowledgement only if it stands at from, and reports whether it did.
 	MoveAck(ctx context.Context, vm dnsblob.VM, from, to int64) (bool, error)
+	// LowerAck moves it down by one, and only over the connection that it was read on. A new one may lead to a server
+	// that lacks the marker which accounts for it.
+	LowerAck(ctx context.Context, vm dnsblob.VM, readOn Server) (bool, error)
 }
+
+// ErrDenied lies behind the error of a write that the server turned down. Any other failed write may have landed.
+var ErrDenied = dbconn.ErrDenied
 
 // Transaction is the inside of Database.Locked. Each read sees what others have committed by then.
 type Transaction interface {

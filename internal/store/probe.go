@@ -86,21 +86,40 @@ func (s *Store) RemoveMarker(ctx context.Context, marker Marker) (bool, error) {
 
 // MoveAck implements Database.
 func (s *Store) MoveAck(ctx context.Context, vm dnsblob.VM, from, to int64) (bool, error) {
-	return s.writeOneAck(ctx, fmt.Sprintf("UPDATE %s%s SET dns_version = %d WHERE id = %d AND agent_id = %s AND dns_version = %d",
-		acksTable, s.dialect.byKey, to, vm.AckID, s.dialect.text(vm.AgentID), from))
+	return s.writeOneAck(ctx, s.moveStatement(vm, from, to))
+}
+
+// LowerAck implements Database.
+func (s *Store) LowerAck(ctx context.Context, vm dnsblob.VM, readOn Server) (matched bool, err error) {
+	err = s.writingAlone(ctx, func(ctx context.Context, conn *sqlx.Conn) error {
+		if s.link.Connections() == readOn.Connection {
+			matched, err = s.matchesOneRow(ctx, conn, s.moveStatement(vm, vm.Acked, vm.Acked-1))
+		}
+		return err
+	})
+	return matched, err
+}
+
+func (s *Store) moveStatement(vm dnsblob.VM, from, to int64) string {
+	return fmt.Sprintf("UPDATE %s%s SET dns_version = %d WHERE id = %d AND agent_id = %s AND dns_version = %d",
+		acksTable, s.dialect.byKey, to, vm.AckID, s.dialect.text(vm.AgentID), from)
 }
 
 func (s *Store) writeOneAck(ctx context.Context, statement string) (matched bool, err error) {
 	err = s.writingAlone(ctx, func(ctx context.Context, conn *sqlx.Conn) error {
-		result, err := conn.ExecContext(ctx, s.dialect.alone+statement)
-		if err != nil {
-			return err
-		}
-		rows, err := result.RowsAffected()
-		matched = rows == 1
+		matched, err = s.matchesOneRow(ctx, conn, statement)
 		return err
 	})
 	return matched, err
+}
+
+func (s *Store) matchesOneRow(ctx context.Context, conn *sqlx.Conn, statement string) (bool, error) {
+	result, err := conn.ExecContext(ctx, s.dialect.alone+statement)
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows == 1, err
 }
 
 // writingAlone is for one message that commits by itself, so that a client which freezes holds no lock.

@@ -17,14 +17,12 @@ type Ledger struct {
 
 type written struct {
 	server string
-	// landed is false for a write that got no reply.
-	landed bool
 	// trusted is set once a read that lacks the write can be believed, rather than put down to a replica's lag.
 	trusted bool
 }
 
 func (w written) reversed(reply Reply) written {
-	if reply == Unmatched || reply == NoReply && !w.landed {
+	if reply == Unmatched {
 		w.trusted = true
 	}
 	return w
@@ -69,8 +67,9 @@ func (l Ledger) markerRows() (markers []store.Marker) {
 
 func (l Ledger) hasMarker(marker store.Marker) bool { return hasMarker(l.markerRows(), marker) }
 
-// Wrote enters an order's writes, made just after a read from server.
-func (l Ledger) Wrote(order Order, receipt Receipt, server string) (next Ledger) {
+// Wrote enters an order's writes.
+func (l Ledger) Wrote(order Order, receipt Receipt) (next Ledger) {
+	server := order.ReadOn.ID
 	for _, ack := range l.acks {
 		reply := replyTo(ack.vm, order.PutBack, receipt.PutBack)
 		ack.written = ack.reversed(reply)
@@ -87,14 +86,13 @@ func (l Ledger) Wrote(order Order, receipt Receipt, server string) (next Ledger)
 			next.markers = append(next.markers, entry)
 		}
 	}
-	if receipt.Added != NotSent {
+	if receipt.Added.mayHaveLanded() {
 		marker := store.Marker{Name: order.Add.Name, RowID: receipt.RowID}
-		next.markers = append(next.markers, writtenMarker{written{server: server, landed: receipt.Added == Matched}, marker})
+		next.markers = append(next.markers, writtenMarker{written{server: server}, marker})
 	}
 	for i, reply := range receipt.Lowered {
-		if reply != Unmatched {
-			write := written{server: server, landed: reply == Matched}
-			next.acks = append(next.acks, writtenAck{written: write, vm: order.Lower[i]})
+		if reply.mayHaveLanded() {
+			next.acks = append(next.acks, writtenAck{written: written{server: server}, vm: order.Lower[i]})
 		}
 	}
 	return next

@@ -18,6 +18,8 @@ type Order struct {
 	Lower   []dnsblob.VM
 	// Asks is set when the order is the probe's question, even if there is no agent to lower.
 	Asks bool
+	// ReadOn is where the look that led to the order was read.
+	ReadOn store.Server
 }
 
 // Receipt is what became of an Order's writes. It ends at the first that failed.
@@ -30,13 +32,16 @@ type Receipt struct {
 // Reply is the database's answer to one guarded write.
 type Reply int
 
-// A write that got NoReply may have landed.
+// A write that got NoReply may have landed. One that was Denied has not.
 const (
 	NotSent Reply = iota
 	Matched
 	Unmatched
 	NoReply
+	Denied
 )
+
+func (r Reply) mayHaveLanded() bool { return r == Matched || r == NoReply }
 
 func (o Order) isEmpty() bool { return len(o.PutBack)+len(o.Remove) == 0 && o.Add == nil && !o.Asks }
 
@@ -48,13 +53,15 @@ func (s State) nextOrder() (order Order) {
 	}
 	random := rand.New(rand.NewPCG(s.options.Seed, p.markersMade))
 	passed := s.pass != noPass
-	awaited := p.awaited
+	order.ReadOn = s.server
+	awaited := p.certainlyAwaited()
 	if passed && p.returned() {
 		awaited = nil // the rest are no longer needed
 	}
 	order.PutBack = p.ledger.acksOtherThan(awaited)
 
-	if len(awaited) == 0 && (!p.returned() || !passed && s.glance.MarkersStay) {
+	// The putting back of an agent in doubt may yet show that it has answered.
+	if len(awaited) == 0 && !p.inDoubt() && (!p.returned() || !passed && s.glance.MarkersStay) {
 		order.Lower = pickCurrent(*s.glance, random)
 		order.Asks = len(order.Lower) > 0 || p.answer == notAsked
 	}
@@ -70,8 +77,10 @@ func (s State) nextOrder() (order Order) {
 func pickCurrent(now Glance, random *rand.Rand) []dnsblob.VM {
 	var current []dnsblob.VM
 	version := now.NewestVersion()
+	lowered := store.LoweredBy(now.Markers)
 	for _, vm := range now.Receivers() {
-		if vm.AckID != 0 && vm.Acked == version && version > 0 {
+		// After a cleanup of the latest row, one that another probe has lowered looks current.
+		if vm.AckID != 0 && vm.Acked == version && version > 0 && lowered.Undo(vm) == vm {
 			current = append(current, vm)
 		}
 	}
@@ -79,11 +88,23 @@ func pickCurrent(now Glance, random *rand.Rand) []dnsblob.VM {
 	return slices.Clone(current[:min(mostLowered, len(current))])
 }
 
-func (p probe) wrote(order Order, receipt Receipt, server store.Server) probe {
-	p.ledger = p.ledger.Wrote(order, receipt, server.ID)
-	p.awaited = slices.DeleteFunc(slices.Clone(p.awaited), func(vm dnsblob.VM) bool {
-		return slices.Contains(order.PutBack, vm)
-	})
+func (p probe) wrote(order Order, receipt Receipt) probe {
+	p.ledger = p.ledger.Wrote(order, receipt)
+	var still []question
+	for _, q := range p.awaited {
+		switch {
+		case !slices.Contains(order.PutBack, q.vm):
+			still = append(still, q)
+		case replyTo(q.vm, order.PutBack, receipt.PutBack) == Unmatched:
+			p.answer = max(p.answer, q.seeming)
+		case q.seeming != notAsked && !p.returned():
+			p.answer = notAsked // the look was behind the writes, so this question is void
+		}
+	}
+	p.awaited = still
+	if len(still) > 0 {
+		p.answer = max(p.answer, asked)
+	}
 	if receipt.Added != NotSent {
 		p.markersMade++
 	}
@@ -94,7 +115,10 @@ func (p probe) wrote(order Order, receipt Receipt, server store.Server) probe {
 	for i, reply := range receipt.Lowered {
 		// One that got no reply is only put back. If it never landed, it would pass for an agent that came back.
 		if reply == Matched {
-			p.awaited = append(p.awaited, order.Lower[i])
+			p.awaited = append(p.awaited, question{vm: order.Lower[i]})
+		}
+		if reply.mayHaveLanded() {
+			p.everLowered = append(slices.Clip(p.everLowered), order.Lower[i])
 		}
 	}
 	// Agents that had all moved on by the time of the write leave the question unasked.

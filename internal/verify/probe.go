@@ -16,12 +16,23 @@ type probe struct {
 	// readBack is set once a marker has been read on this connection, which shows that reads keep up with writes.
 	readBack bool
 
-	// awaited are the agents that were lowered and have not come back, as they stood before.
-	awaited []dnsblob.VM
+	// awaited are the agents that were lowered and are not known to have come back.
+	awaited []question
 	answer  answer
 
 	markersMade uint64
 	ledger      Ledger
+	// everLowered outlasts the ledger, since a copy that lags shows a write long after it was put back.
+	everLowered []dnsblob.VM
+}
+
+// question is one lowered agent.
+type question struct {
+	vm      dnsblob.VM // as it stood before
+	seenLow bool
+	// seeming is set when it looks answered and was never seen low. Either sync-dns was quick, or the look was behind
+	// the write. Trying to put it back tells which.
+	seeming answer
 }
 
 type markerPhase int
@@ -46,6 +57,17 @@ func (p probe) returned() bool { return p.answer >= overtaken }
 
 func (p probe) answered() bool { return p.returned() || p.answer == asked && len(p.awaited) == 0 }
 
+func (p probe) inDoubt() bool { return len(p.certainlyAwaited()) < len(p.awaited) }
+
+func (p probe) certainlyAwaited() (vms []dnsblob.VM) {
+	for _, q := range p.awaited {
+		if q.seeming == notAsked {
+			vms = append(vms, q.vm)
+		}
+	}
+	return vms
+}
+
 // probeSigns are what one look showed of the probe.
 type probeSigns struct{ markerGone, cameBack bool }
 
@@ -67,18 +89,17 @@ func (p probe) looked(now Glance) (probe, probeSigns) {
 		return p, signs
 	}
 
-	var still []dnsblob.VM
-	for _, was := range p.awaited {
-		vm, exists := findVM(now.Deliveries, was)
+	var still []question
+	for _, q := range p.awaited {
+		vm, exists := findVM(now.Deliveries, q.vm)
 		switch {
 		case !exists:
-		case !vm.Holds(was.Acked):
-			still = append(still, was)
-		case vm.Acked == was.Acked:
-			p.answer = resent
-			signs.cameBack = true
+		case !vm.Holds(q.vm.Acked):
+			still = append(still, question{vm: q.vm, seenLow: true})
+		case !q.seenLow:
+			still = append(still, question{vm: q.vm, seeming: q.answerIn(vm)})
 		default:
-			p.answer = max(p.answer, overtaken)
+			p.answer = max(p.answer, q.answerIn(vm))
 			signs.cameBack = true
 		}
 	}
@@ -86,23 +107,33 @@ func (p probe) looked(now Glance) (probe, probeSigns) {
 	return p, signs
 }
 
+func (q question) answerIn(now dnsblob.VM) answer {
+	if now.Acked == q.vm.Acked {
+		return resent
+	}
+	return overtaken
+}
+
 // startOver forgets the answers that came before a crash.
 func (p probe) startOver() probe {
 	p.answer = notAsked
+	p.awaited = slices.DeleteFunc(slices.Clone(p.awaited), func(q question) bool { return q.seeming != notAsked })
 	if len(p.awaited) > 0 {
 		p.answer = asked
 	}
 	return p
 }
 
-// onNewConnection keeps only the ledger, so that what was written is still put back.
-func (p probe) onNewConnection() probe { return probe{markersMade: p.markersMade, ledger: p.ledger} }
+// onNewConnection keeps only what was written, so that it is still put back.
+func (p probe) onNewConnection() probe {
+	return probe{markersMade: p.markersMade, ledger: p.ledger, everLowered: p.everLowered}
+}
 
 // lowered adds our own acknowledgements to the markers', since sync-dns may have removed the marker that lists them.
 func (p probe) lowered(markers []store.Marker) store.Lowered {
 	lowered := store.LoweredBy(markers)
-	for _, ack := range p.ledger.acks {
-		lowered[ack.vm.AckID] = ack.vm.Acked
+	for _, vm := range p.everLowered {
+		lowered[vm.AckID] = vm.Acked
 	}
 	return lowered
 }

@@ -38,6 +38,9 @@ func (s State) looked(now Glance) State {
 	unbroken := !s.process.brokeSinceLook
 	s.process.brokeSinceLook = false
 
+	// Until a marker has been read back, a copy that lags may be showing deliveries from before the watch.
+	keptUp := !s.options.Probe || s.probe.readBack
+
 	var caughtUp bool
 	s.fleet, caughtUp = s.fleet.looked(now, s.probe.lowered(now.Markers))
 	var signs probeSigns
@@ -47,7 +50,7 @@ func (s State) looked(now Glance) State {
 		s.probe = s.probe.startOver()
 	case signs.markerGone:
 		s.pass = passRemovedMarker
-	case s.pass == noPass && (caughtUp || signs.cameBack) && s.mayInferPass() && s.undisturbed(before, now):
+	case s.pass == noPass && (caughtUp || signs.cameBack) && keptUp && s.mayInferPass() && s.undisturbed(before, now):
 		s.pass = passByCatchUp
 	}
 	return s

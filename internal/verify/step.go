@@ -18,7 +18,7 @@ const (
 func Step(s State, seen Observation) State {
 	s.elapsed = seen.Elapsed
 	if seen.Receipt != nil {
-		s.probe = s.probe.wrote(s.Order, *seen.Receipt, s.server)
+		s.probe = s.probe.wrote(s.Order, *seen.Receipt)
 	}
 	switch {
 	case seen.Failure != nil:
@@ -54,14 +54,13 @@ func (s State) advance() State {
 	case Opening, AskingAPI:
 		return s.open()
 	case Looking:
-		s.Order = s.nextOrder()
-		if !s.Order.isEmpty() {
-			return s.enter(Probing)
-		}
-		return s.afterLook()
+		return s.probeIfNeeded()
 	case Probing:
 		return s.enter(ReadingBack)
 	case ReadingBack:
+		if s.probe.inDoubt() {
+			return s.probeIfNeeded()
+		}
 		return s.afterLook()
 	case Confirming:
 		if s.hopeless() || s.passIsOutOfSight() || s.delivered() && s.tablesEvidence().Status == Passed {
@@ -100,6 +99,14 @@ func (s State) open() State {
 	}
 	s.fleet = newFleet(s.tables.snapshot)
 	return s.enter(Looking)
+}
+
+func (s State) probeIfNeeded() State {
+	s.Order = s.nextOrder()
+	if !s.Order.isEmpty() {
+		return s.enter(Probing)
+	}
+	return s.afterLook()
 }
 
 // afterLook spares the full audit, which is dear, until its answer could end the watch.

@@ -98,7 +98,7 @@ func (b *bench) observe() (seen Observation) {
 
 func (b *bench) write(order Order) (*Receipt, error) {
 	if b.refusesWrites {
-		return &Receipt{Added: NoReply}, errors.New("permission denied")
+		return &Receipt{Added: Denied}, errors.New("permission denied")
 	}
 	matched := func(n int) []Reply { return slices.Repeat([]Reply{Matched}, n) }
 	receipt := &Receipt{PutBack: matched(len(order.PutBack)), Removed: matched(len(order.Remove)), Lowered: matched(len(order.Lower))}
@@ -332,10 +332,11 @@ func TestAWriteLeavesTheLedgerOnlyWhenItIsKnownToBeGone(t *testing.T) {
 		"another server does not have it":          {Matched, Unmatched, store.Server{ID: "other"}, false},
 		"a standby does not have it":               {Matched, Unmatched, store.Server{ID: "primary", Standby: true}, false},
 		"it landed, and no read or write finds it": {Matched, NoReply, primary, false},
-		"it could never be written":                {NoReply, NoReply, primary, true},
+		"it could never be written":                {Denied, NotSent, primary, true},
+		"neither it nor its removal got a reply":   {NoReply, NoReply, primary, false},
 	} {
-		ledger := Ledger{}.Wrote(Order{Add: &marker}, Receipt{Added: c.added}, primary.ID)
-		ledger = ledger.Wrote(ledger.Reversal(), Receipt{Removed: []Reply{c.removed}}, "").looked(on(c.readFrom))
+		ledger := Ledger{}.Wrote(Order{Add: &marker, ReadOn: primary}, Receipt{Added: c.added})
+		ledger = ledger.Wrote(ledger.Reversal(), Receipt{Removed: []Reply{c.removed}}).looked(on(c.readFrom))
 		if ledger.IsEmpty() != c.gone {
 			t.Errorf("%s: gone is %t", name, ledger.IsEmpty())
 		}

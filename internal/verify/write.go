@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
 
 // ErrOtherServer is why a probe is left when the database's address has moved on.
@@ -37,7 +39,7 @@ func (w watcher) write(ctx context.Context, order Order) (*Receipt, error) {
 		}
 	}
 	for _, vm := range order.Lower {
-		matched, err := tables.MoveAck(ctx, vm, vm.Acked, vm.Acked-1)
+		matched, err := tables.LowerAck(ctx, vm, order.ReadOn)
 		receipt.Lowered = append(receipt.Lowered, replyOf(matched, err))
 		if err != nil {
 			return receipt, err
@@ -48,6 +50,8 @@ func (w watcher) write(ctx context.Context, order Order) (*Receipt, error) {
 
 func replyOf(matched bool, err error) Reply {
 	switch {
+	case errors.Is(err, store.ErrDenied):
+		return Denied
 	case err != nil:
 		return NoReply
 	case matched:
@@ -61,7 +65,7 @@ func (w watcher) putBack(ctx context.Context, ledger Ledger) error {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	var failure error
-	// A second try gets past a connection that an interrupt has just cut, and past a write that is not allowed.
+	// One try may go on a connection that an interrupt has just cut, and the markers need one of their own.
 	const tries = 4
 	for try := 1; try <= tries && !ledger.IsEmpty(); try++ {
 		order := ledger.Reversal()
@@ -70,7 +74,7 @@ func (w watcher) putBack(ctx context.Context, ledger Ledger) error {
 			order.Remove = nil
 		}
 		receipt, writeErr := w.write(ctx, order)
-		ledger = ledger.Wrote(order, *receipt, "")
+		ledger = ledger.Wrote(order, *receipt)
 		if ledger.IsEmpty() {
 			break
 		}

@@ -209,6 +209,14 @@ func (i *interview) probe(ctx context.Context, db store.Database, tables *dnsblo
 			moved, err := db.MoveAck(ctx, target, vm.Acked, vm.Acked-1)
 			i.note("move", moved, err)
 		}
+		now, err := db.Now(ctx)
+		i.noteError("now", err)
+		earlier := store.Server{ID: now.Server.ID, Connection: now.Server.Connection - 1}
+		vm.Acked--
+		for _, readOn := range []store.Server{earlier, now.Server, now.Server} {
+			lowered, err := db.LowerAck(ctx, vm, readOn)
+			i.note("lower", lowered, err)
+		}
 	}
 	i.readAll(ctx, db)
 }

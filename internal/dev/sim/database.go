@@ -58,7 +58,11 @@ func (d *database) BlobTable(ctx context.Context) (store.BlobTable, error) {
 
 func (d *database) Deliveries(ctx context.Context) (store.Deliveries, error) {
 	return read(ctx, d, func(s *server) store.Deliveries {
-		d.noteLook(s)
+		d.noteLook()
+		// Only the putting back of the probe has a deadline, and by then the verdict is in.
+		if _, isPuttingBack := ctx.Deadline(); !isPuttingBack {
+			d.noteServer(s)
+		}
 		return store.Deliveries{
 			BlobTable: d.blobTable(s), Instances: s.readInstances(), Markers: s.readMarkers(),
 			MarkersStay: s.hasNullAgent(), TaskMark: store.TaskMark{HighestID: s.nextTask - 1},

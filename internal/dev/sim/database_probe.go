@@ -59,14 +59,22 @@ func (d *database) RemoveMarker(ctx context.Context, marker store.Marker) (bool,
 }
 
 func (d *database) MoveAck(ctx context.Context, vm dnsblob.VM, from, to int64) (bool, error) {
+	return d.writeAlone(ctx, func(t *tables) bool { return d.move(t, vm, from, to) })
+}
+
+func (d *database) LowerAck(ctx context.Context, vm dnsblob.VM, readOn store.Server) (bool, error) {
 	return d.writeAlone(ctx, func(t *tables) bool {
-		row := t.ack(vm.AgentID)
-		matched := row != nil && row.id == vm.AckID && row.version == from
-		d.world.logf("%s moves %s from %d to %d: %t", d.run, vm.AgentID, from, to, matched)
-		if matched {
-			row.version = to
-			d.noteMove(row, from)
-		}
-		return matched
+		return d.connections == readOn.Connection && d.move(t, vm, vm.Acked, vm.Acked-1)
 	})
+}
+
+func (d *database) move(t *tables, vm dnsblob.VM, from, to int64) (matched bool) {
+	row := t.ack(vm.AgentID)
+	matched = row != nil && row.id == vm.AckID && row.version == from
+	d.world.logf("%s moves %s from %d to %d: %t", d.run, vm.AgentID, from, to, matched)
+	if matched {
+		row.version = to
+		d.noteMove(row, from)
+	}
+	return matched
 }

@@ -13,7 +13,7 @@ import (
 const lockTimeout = 2 * time.Second
 
 var (
-	errReadOnly = fault.New(fault.Failed, "The server is read-only.", "Name the primary.")
+	errReadOnly = fault.Wrap(store.ErrDenied, fault.Failed, "The server is read-only.", "Name the primary.")
 	errLocked   = fault.New(fault.Busy, "Another bosh-dns-repair is writing to this database.", "Wait.")
 	errConflict = fault.New(fault.Failed, "A constraint refused the write.", "Run the command again.")
 )

@@ -27,6 +27,8 @@ type agent struct {
 	file *zone
 	// answered is the highest version to which it has really said "synced".
 	answered int64
+	// activeSince is when the director took it into use, or nil for one from before the story began.
+	activeSince *time.Duration
 }
 
 // zone is the content of a blob.

@@ -110,7 +110,7 @@ func (r *run) checkChanged() {
 		w.violate(ChangedIsTrue, "%s says that it changed nothing, and it did", r)
 	case said == store.Made && !r.changed && !r.asIfChanged:
 		w.violate(ChangedIsTrue, "%s says that it changed something, and it did not", r)
-	case said == store.Maybe && !r.wasCut && !r.wasInterrupted && w.replica == nil && w.rewoundAt == nil:
+	case said == store.Maybe && !r.hadReasonToDoubt():
 		w.violate(ChangedIsTrue, "%s does not know what it changed, and nothing was in its way", r)
 	}
 	if !r.probeIsLeft() {
@@ -120,6 +120,10 @@ func (r *run) checkChanged() {
 	if r.verdict.ProbeLeft == nil || said == store.None {
 		w.violate(ProbeIsPutBack, "%s left its probe without a word", r)
 	}
+}
+
+func (r *run) hadReasonToDoubt() bool {
+	return r.wasCut || r.wasInterrupted || r.restartUnseen || r.world.replica != nil || r.world.rewoundAt != nil
 }
 
 // checkExitCode holds the run to the table in docs/scripting.md.
@@ -178,10 +182,13 @@ func (r *run) checkFindings(audit dnsblob.Report) {
 	if len(r.lowered) > 0 {
 		r.world.saw("an audit meets a probe")
 	}
+	lowered := r.lowered
+	// An audit with the VMs has the acknowledgements from before they were asked, even if the tables were read again.
+	if r.visit != nil && (r.watch == nil || r.visit.began >= r.watch.began) {
+		lowered = r.visit.lowered
+	}
 	for _, finding := range audit.Findings {
-		blamed := slices.ContainsFunc(finding.Instances, func(name string) bool {
-			return slices.Contains(r.lowered, name)
-		})
+		blamed := slices.ContainsFunc(finding.Instances, func(name string) bool { return slices.Contains(lowered, name) })
 		if blamed && finding.Check == "lagging-agents" {
 			r.world.violate(ProbeIsNoFault, "%s takes a probe for lag: %s", r, finding.Summary)
 		}

@@ -55,7 +55,8 @@ func (r *run) checkNames(next *zone) {
 	}
 	r.checkRestoredNames(next)
 	for _, row := range w.primary.instances {
-		if last != nil && row.active && !w.agents[row.agent].deleted && last.names(row.id) && !next.names(row.id) {
+		wasRunning := row.active && !w.agents[row.agent].deleted && !isRecent(w.agents[row.agent].activeSince)
+		if last != nil && wasRunning && last.names(row.id) && !next.names(row.id) {
 			r.losesName(row.id)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
 )
 
@@ -58,7 +59,8 @@ func (m machine) Restart(ctx context.Context) error {
 	})
 	for deadline := w.now() + 5*time.Second; err == nil && w.syncDNS.pid == 0; {
 		if ctx.Err() != nil || w.now() > deadline {
-			return errors.New("monit has not shown a new process")
+			m.restartUnseen = true
+			return fault.New(fault.NotRecovered, "monit has not shown a new process", "")
 		}
 		m.actor.sleep(250 * time.Millisecond)
 	}

@@ -129,6 +129,10 @@ func (w *world) calmDay(a *actor) {
 		r.giveFiles()
 	}
 	r.perform(a, 0)
+	// ASSUMPTION (nothing to deliver): with no record and no blob there is no delivery to see, so none is claimed.
+	if len(w.primary.blobs) == 0 && len(w.primary.hosts()) == 0 && r.document.ExitCode == 14 {
+		return
+	}
 	if r.document.ExitCode != 0 {
 		w.violate(RerunFinishes, "on a calm director, %s exits %d: %s", r, r.document.ExitCode, r.document.Summary)
 		return

@@ -112,6 +112,7 @@ func (w *world) createVM(a *actor, id int64) (succeeded bool) {
 	w.boot(id, w.directorTime())
 	a.sleepBetween(0, time.Second)
 	w.primary.instance(id).active = true
+	w.agents[w.primary.instance(id).agent].activeSince = new(w.now())
 	w.logf("%s has the new VM %s", uuidOf(id), w.primary.instance(id).agent)
 	a.sleepBetween(0, time.Second)
 	w.awaitRecords(a)

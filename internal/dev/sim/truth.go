@@ -15,6 +15,8 @@ type truth struct {
 	// unanswered is the plan whose COMMIT got no answer, if any. See noteSecondLook.
 	unanswered                *dnsblob.Plan
 	failedScript, asIfChanged bool
+	// restartUnseen is set when monit took the order to restart, and showed no new process.
+	restartUnseen bool
 	// marks are the highest ids of its last audit.
 	marks [2]int64
 	// entry is the journal entry that it made last.
@@ -112,13 +114,12 @@ func (r *run) canReadBlobs() bool {
 	return r.place.isVM() || r.place == jumpboxWithLogin && !r.missedBlob && !r.wasCut && !r.world.allStopped
 }
 
-func (r *run) noteLook(from *server) {
+func (r *run) noteLook() {
 	if passes := len(r.world.syncDNS.finished); passes != r.passesSeen {
 		r.passesSeen = passes
 		r.cleanLooks = 0
 	}
 	r.cleanLooks++
-	r.noteServer(from)
 }
 
 func (r *run) noteServer(from *server) {

@@ -13,6 +13,8 @@ import (
 type visit struct {
 	began time.Duration
 	files []givenFile
+	// lowered is the run's, as it stood then.
+	lowered []string
 	// unreached and hung count the VMs whose agent, and whose bosh-dns, did not answer.
 	unreached, hung int
 }
@@ -31,7 +33,7 @@ func (r *run) askVMs(ctx context.Context) (fleet.Survey, error) {
 		return fleet.Survey{}, err
 	}
 	w.logf("%s asks the VMs", r)
-	seen := &visit{began: w.now()}
+	seen := &visit{began: w.now(), lowered: r.lowered}
 	survey := fleet.Survey{Look: &vmfacts.Look{}}
 	for _, name := range agents {
 		r.actor.sleepBetween(0, 2*time.Second)

@@ -17,6 +17,9 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
+// ErrDenied lies behind a failure in which the server itself turned a statement down, so that it changed nothing.
+var ErrDenied = errors.New("the server turned the statement down")
+
 // serverCode returns PostgreSQL's SQLSTATE or MySQL's error number, or "" if the server did not say.
 func serverCode(err error) string {
 	if known, ok := errors.AsType[*pq.Error](err); ok {
@@ -70,16 +73,20 @@ func (l *Link) explain(ctx context.Context, action string, err error) error {
 		code = fault.Busy
 		cause = "another session holds a lock"
 		hint = "Run the command again in a moment."
+		err = errors.Join(err, ErrDenied)
 	case "28P01", "28000", "1045", "1698", "3159":
 		hint = "Check the user, password and TLS settings in --db-url or director.yml."
 	case "3D000", "1049", "1044":
 		hint = "Check the database name in --db-url or director.yml. It is usually bosh."
 	case "42501", "1142", "1143":
 		hint = "Use the director's own database user, or grant what docs/safety.md lists."
+		err = errors.Join(err, ErrDenied)
 	case "25006", "1290", "1792":
 		hint = "The server is read-only. Connect to the primary."
+		err = errors.Join(err, ErrDenied)
 	case "53100", "1114", "1021":
 		hint = "Free some space on the database's disk, then run the command again."
+		err = errors.Join(err, ErrDenied)
 	case "":
 		if ctx.Err() != nil {
 			cause = "it did not answer in time"
