@@ -8,9 +8,14 @@ func (s *Snapshot) NamesLostByPublish() (lost []string) {
 	if s.Newest() == nil {
 		return nil
 	}
-	// A blob that holds another version does not show which names the VMs have.
-	if s.Content.Zone == nil || s.Content.Zone.Version != s.NewestVersion() {
+	// A blob that holds another version does not show which names the VMs have. Nor does one that VMs are ahead of,
+	// as when a cleanup has deleted the latest.
+	newest := s.NewestVersion()
+	if s.Content.Zone == nil || s.Content.Zone.Version != newest {
 		return s.unrecordedVMs()
+	}
+	if unrecorded := s.unrecordedVMs(); s.Counters.HighestAck > newest && len(unrecorded) > 0 {
+		return unrecorded
 	}
 	running := map[string]bool{}
 	for instance := range s.Receivers() {

@@ -82,6 +82,11 @@ func (d *draft) stepsToResume(entry *journal.Entry) (left dnsblob.Plan) {
 			left.AddStep(resumed(step, entry))
 		}
 	}
+	// The database has gone back since that run, so the publish alone could never give the version that it is for.
+	next := d.Snapshot.Counters.NextVersion
+	if len(left.Steps) == 1 && left.Has(dnsblob.Publish) && next != nil && *next <= left.Steps[0].Above {
+		return dnsblob.Plan{}
+	}
 	return left
 }
 

@@ -56,6 +56,13 @@ func rolledBack(f *Facts, _ *Options)   { f.Snapshot.Held = []dnsblob.Held{{Vers
 func stopped(f *Facts, _ *Options)      { f.Snapshot.SyncDNS.Monit = dnsblob.MonitUnmonitored }
 func allStopped(f *Facts, o *Options)   { stopped(f, o); f.Snapshot.SyncDNS.AllStopped = true }
 
+func counterRaised(f *Facts, _ *Options) { f.Snapshot.Counters.NextVersion = new(int64(1051)) }
+
+func latestCleanedUp(f *Facts, _ *Options) {
+	f.Snapshot.Blobs = f.Snapshot.Blobs[:1]
+	f.Snapshot.Content.Zone = &dnsblob.Zone{Version: 6, Entries: f.Snapshot.TableEntries()}
+}
+
 func oldFile(f *Facts, _ *Options) {
 	f.Snapshot.Held = []dnsblob.Held{{Holders: []string{"shop/web/vm2"}, Version: 6, Zone: &dnsblob.Zone{Version: 6}}}
 }
@@ -131,6 +138,7 @@ func TestWhatIsDecided(t *testing.T) {
 		{"during bosh vms", []change{publishWaits, task("vms")}, "publish:tool"},
 		{"--publish", []change{publish}, "publish:tool"},
 		{"a name would be lost", []change{recordLost, publish}, "publish:tool => names-would-be-lost"},
+		{"though only a blob that was cleaned up had it", []change{recordLost, latestCleanedUp, publish}, "publish:tool => names-would-be-lost"},
 		{"and a row needs a fix", []change{recordLost, emptyRow}, "row3 withheld"},
 		{"and that is accepted", []change{recordLost, emptyRow, accept}, "row3 publish:tool"},
 		{"a rollback", []change{rolledBack}, "raise-counter:tool publish:tool => names-would-be-lost"},
@@ -150,6 +158,8 @@ func TestWhatIsDecided(t *testing.T) {
 		{"a publish made since", []change{earlier(time.Hour, verify.Failed, steps(dnsblob.Step{Kind: dnsblob.Publish, Above: 6}))}, "cleared:publish => nothing-to-do"},
 		{"a missing proof", []change{earlier(time.Hour, "", steps())}, ""},
 		{"an interrupted rollback fix", []change{earlier(time.Hour, "", rollbackFix)}, "raise-counter:tool publish:tool"},
+		{"its publish is left", []change{counterRaised, earlier(time.Hour, verify.Failed, steps(rollbackFix.Steps[1]))}, "publish:tool"},
+		{"and the counter has gone back again", []change{earlier(time.Hour, verify.Failed, steps(rollbackFix.Steps[1]))}, "=> nothing-to-do"},
 		{"one from last week", []change{earlier(7*24*time.Hour, "", rollbackFix)}, "=> nothing-to-do"},
 		{"one that risks names", []change{earlier(time.Hour, "", riskyFix)}, "=> names-would-be-lost"},
 		{"beside other faults", []change{earlier(time.Hour, "", riskyFix), emptyRow, publishWaits}, "row3 withheld"},

@@ -117,7 +117,7 @@ func (p probe) wrote(order Order, receipt Receipt) probe {
 		if reply == Matched {
 			p.awaited = append(p.awaited, question{vm: order.Lower[i]})
 		}
-		if reply.mayHaveLanded() {
+		if reply.mayHaveLanded() && !slices.Contains(p.everLowered, order.Lower[i]) {
 			p.everLowered = append(slices.Clip(p.everLowered), order.Lower[i])
 		}
 	}

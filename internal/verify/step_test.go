@@ -37,10 +37,14 @@ type bench struct {
 	busy        bool
 	// hidesWrites makes reads miss what the probe writes, and refusesWrites makes those fail.
 	hidesWrites, refusesWrites bool
-	process                    ProcessReading
-	api                        APIReading
-	deployed                   []vmfacts.VM
-	damage                     func(*dnsblob.Snapshot)
+	// lagsBehindAcks makes reads show each marker, and none of the lowering that follows it.
+	lagsBehindAcks bool
+	// answersAtOnce makes the agents answer between the probe's writes and the next look.
+	answersAtOnce bool
+	process       ProcessReading
+	api           APIReading
+	deployed      []vmfacts.VM
+	damage        func(*dnsblob.Snapshot)
 }
 
 func newBench(t *testing.T, options Options, process ProcessReading) *bench {
@@ -60,6 +64,9 @@ func (b *bench) snapshot() *dnsblob.Snapshot {
 		}}},
 	}
 	for i, acked := range b.acks {
+		if b.lagsBehindAcks {
+			acked = b.version
+		}
 		id := int64(i + 1)
 		s.Instances = append(s.Instances, dnsblob.Instance{ID: id, Deployment: "shop", Group: "web", UUID: fmt.Sprint(id),
 			VMs: []dnsblob.VM{{AgentID: fmt.Sprint("agent-", id), Active: true, AckID: id, Acked: acked}}})
@@ -108,9 +115,13 @@ func (b *bench) write(order Order) (*Receipt, error) {
 	if b.hidesWrites {
 		return receipt, nil
 	}
-	for _, vm := range order.PutBack {
-		if int(vm.AckID) <= len(b.acks) { // or else the VM has been deleted
-			b.acks[vm.AckID-1] = max(b.acks[vm.AckID-1], vm.Acked)
+	for i, vm := range order.PutBack {
+		switch {
+		case int(vm.AckID) > len(b.acks): // the VM has been deleted
+		case b.acks[vm.AckID-1] == vm.Acked-1:
+			b.acks[vm.AckID-1] = vm.Acked
+		default:
+			receipt.PutBack[i] = Unmatched
 		}
 	}
 	b.markers = slices.DeleteFunc(b.markers, func(marker store.Marker) bool { return hasMarker(order.Remove, marker) })
@@ -119,6 +130,9 @@ func (b *bench) write(order Order) (*Receipt, error) {
 	}
 	for _, vm := range order.Lower {
 		b.acks[vm.AckID-1] = vm.Acked - 1
+	}
+	if b.answersAtOnce {
+		b.acknowledge()
 	}
 	return receipt, nil
 }
@@ -196,6 +210,18 @@ func TestWhatEachHistoryComesTo(t *testing.T) {
 		},
 		"reads never show the probe": {
 			options: probing, before: func(b *bench) { b.hidesWrites = true }, verdict: Unproven, reason: MarkerUnread, probeLeft: true,
+		},
+		"reads show the marker and not the lowering, so VMs seem to come back": {
+			options: probing, before: func(b *bench) { b.lagsBehindAcks, b.markersStay = true, true },
+			verdict: Unproven, reason: MarkerCannotGo, probeLeft: true,
+		},
+		"and a pass that updates no VM removes the marker": {
+			options: probing, before: func(b *bench) { b.lagsBehindAcks = true }, after: func(b *bench) { b.markers = nil },
+			verdict: Unproven, reason: ProbeNotMade, probeLeft: true,
+		},
+		"VMs come back before they are ever seen low": {
+			options: probing, before: func(b *bench) { b.answersAtOnce = true }, after: (*bench).pass,
+			verdict: Recovered, reason: ProbeResent,
 		},
 		"a crash just before the marker goes": {
 			options: probing, process: onVM, after: func(b *bench) { b.pass(); b.log(dnsblob.LogCrash) },

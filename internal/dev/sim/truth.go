@@ -17,8 +17,9 @@ type truth struct {
 	failedScript, asIfChanged bool
 	// restartUnseen is set when monit took the order to restart, and showed no new process.
 	restartUnseen bool
-	// marks are the highest ids of its last audit.
-	marks [2]int64
+	// marks are the highest ids of its last audit, and auditedVersion is the last one published by then.
+	marks          [2]int64
+	auditedVersion int64
 	// entry is the journal entry that it made last.
 	entry *shelved
 	// lastRepair is what an undo with no id should be about, or nil.
@@ -72,6 +73,10 @@ func (r *run) noteSecondLook(at *server) {
 }
 
 func (r *run) noteBlobTable(at *server) {
+	// An audit waits for a publish that is under way, and a VM that lacks that version does lag.
+	if version, _ := at.lastPublished(); version > r.auditedVersion {
+		r.lowered = nil
+	}
 	if r.failedScript && r.marks != [2]int64{at.highestRecord(), at.nextBlob} {
 		r.asIfChanged = true
 	}
@@ -139,10 +144,10 @@ func (r *run) noteAudit(from *server) {
 	})
 	r.sawOutage = latest != nil && !canSend(latest) && !inFlight
 	r.lowered = nil
-	version, _ := from.lastPublished()
+	r.auditedVersion, _ = from.lastPublished()
 	for _, row := range from.instances {
 		acked := from.ack(row.agent)
-		if acked != nil && acked.writer != nil && acked.version+1 >= version && r.couldKnowOf(acked.writer, from) {
+		if acked != nil && acked.writer != nil && acked.version+1 >= r.auditedVersion && r.couldKnowOf(acked.writer, from) {
 			r.lowered = append(r.lowered, nameOf(row.id))
 		}
 	}
