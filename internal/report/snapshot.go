@@ -15,7 +15,7 @@ type snapshotFile struct {
 
 var snapshotFormat = files.Format[snapshotFile]{
 	File: files.Snapshot, Tag: "bosh-dns-repair/snapshot", Version: 1,
-	Hint: "Make one with `bosh-dns-repair snapshot > FILE`.",
+	Hint: "To make one, save the output of `bosh-dns-repair snapshot`.",
 }
 
 // Embed makes the document a snapshot file.

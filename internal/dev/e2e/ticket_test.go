@@ -79,6 +79,7 @@ func TestSeveralSnapshotsGiveOneLineEachWorstFirst(t *testing.T) {
 	from.run(10, "check --snapshot broken.json well.json") // as the shell expands *.json
 	from.run(0, "check --fail-on critical --snapshot waiting.json well.json")
 	from.run(1, "check --snapshot broken.json absent.json").says("no such file", "null-version")
+	contains(t, from.text(1, "check --snapshot", os.DevNull), "the output of `bosh-dns-repair snapshot --ssh USER@DIRECTOR`.")
 	from.run(1, "check --prometheus m.prom --snapshot broken.json well.json").says("for one director")
 }
 
