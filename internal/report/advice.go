@@ -1,6 +1,7 @@
 package report
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,13 +25,22 @@ func (a Advice) apply(text string) string {
 	if a.Complete == nil {
 		return text
 	}
-	spans := strings.Split(text, "`")
-	for i := 1; i < len(spans)-1; i += 2 {
-		if words, err := shellquote.Split(spans[i]); err == nil && len(words) > 1 && words[0] == program {
-			spans[i] = a.Complete(words[1:])
+	return mapCommands(text, func(command string) string {
+		if words, err := shellquote.Split(command); err == nil && len(words) > 1 && words[0] == program {
+			return a.Complete(words[1:])
 		}
-	}
-	return strings.Join(spans, "`")
+		return command
+	})
+}
+
+// quotedCommand must end a word, since Ruby's errors, which we quote, open a `name' with a backtick and never close it.
+var quotedCommand = regexp.MustCompile("`[^`]+`\\B")
+
+// mapCommands rewrites each `command` in text.
+func mapCommands(text string, rewrite func(command string) string) string {
+	return quotedCommand.ReplaceAllStringFunc(text, func(quoted string) string {
+		return "`" + rewrite(strings.Trim(quoted, "`")) + "`"
+	})
 }
 
 // footnote says which variables the closing advice needs.

@@ -44,12 +44,10 @@ func Escape(text string) string {
 
 // wrap keeps each `command` on one line, where it can be copied.
 func (p *Page) wrap(text string, columns int) string {
-	spans := strings.Split(Escape(p.advice.apply(text)), "`")
-	for i := 1; i < len(spans)-1; i += 2 {
-		spans[i] = strings.ReplaceAll(spans[i], " ", string(unbreakable))
-	}
-	return strings.ReplaceAll(wordwrap.WrapString(strings.Join(spans, "`"), uint(max(columns, 20))),
-		string(unbreakable), " ")
+	text = mapCommands(Escape(p.advice.apply(text)), func(command string) string {
+		return strings.ReplaceAll(command, " ", string(unbreakable))
+	})
+	return strings.ReplaceAll(wordwrap.WrapString(text, uint(max(columns, 20))), string(unbreakable), " ")
 }
 
 func (p *Page) line(text string) {
