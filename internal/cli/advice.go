@@ -10,6 +10,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/urfave/cli/v2"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/remote"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
@@ -71,8 +72,8 @@ func newAdvice(app *cli.App, line commandLine, sudo string) (advice report.Advic
 		switch {
 		case isSwitch || !hasValue:
 			written = option
-		case name == "records" && value == "-":
-			written += " FILE" // standard input has been used up
+		case name == "records" && value == files.StandardInput, files.IsStream(value):
+			written += " " + placeholder // it has been used up
 		case mustNotPrint(name, value):
 			variable := cmp.Or(standIns[name], "VALUE")
 			written += ` "${` + variable + `:?}"`
@@ -127,7 +128,11 @@ func (a adviser) complete(words []string) string {
 			i++
 			continue
 		}
-		line = append(line, shellquote.Join(words[i]))
+		word := words[i]
+		if files.IsStream(word) {
+			word = placeholder
+		}
+		line = append(line, shellquote.Join(word))
 	}
 	for _, flag := range added {
 		line = append(line, flag.text)

@@ -83,6 +83,11 @@ func followLinks(path string) string {
 	return path
 }
 
+// IsStream reports whether path names something that the shell opened for this run alone, as with <(...).
+func IsStream(path string) bool {
+	return path == "/dev/stdin" || path == "/dev/stdout" || isDescriptor(path)
+}
+
 // isDescriptor reports whether a resolved path stands for a file that a shell has opened, as /dev/fd/3 does.
 func isDescriptor(path string) bool {
 	inProc, _ := filepath.Match("/proc/*/fd/*", path)
