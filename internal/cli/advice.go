@@ -24,7 +24,7 @@ var carried = []string{
 	"vcap-root", "director-config", "db-url", "db-proxy", "state-dir",
 	"environment", "ca-cert", "client", "client-secret", "borrow-login",
 	"records", "min-version", "vms", "deployment", "instance", "name", "aliases", "resolver",
-	"fail-on", "require", "ignore",
+	"fail-on", "require", "ignore", "allow-lagging",
 }
 
 // judgingFlags decide what check makes of the findings.

@@ -69,6 +69,7 @@ func TestAdviceKeepsTheFlagsThatItDependsOn(t *testing.T) {
 		{"repair --records a --ssh d --out p", "repair --plan p", "repair --plan p --ssh d"},
 		{"repair --records a --borrow-login", "verify --probe", "verify --probe --borrow-login"},
 		{"repair --min-version 9 --state-dir s -e prod", "history", "history --state-dir s"},
+		{"verify --allow-lagging 2 --timeout 5s", "verify --probe", "verify --probe --allow-lagging 2"},
 		{"trace x --records a --resolver 127.0.0.1", "check", "check --records a"},
 		{"snapshot --ssh d", "check --snapshot FILE", "check --snapshot FILE"},
 		{"check --snapshot a --require backlog b", "check --snapshot a", "check --snapshot a --require backlog"},

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
@@ -16,6 +17,8 @@ type run struct {
 	flags   flags
 	console *console
 	doc     *report.Document
+	// advise makes the advice, as if those options had been typed too.
+	advise func(options ...string) report.Advice
 	// ran is false when only help or the version was asked for.
 	ran bool
 	// tidiesUp is set once the run has to, and will, end by itself after a signal.
@@ -45,7 +48,12 @@ func execute(ctx context.Context, version string, args []string, to streams) int
 	if to.far != nil {
 		sudo = "" // that is how --ssh became root, and not what the operator typed
 	}
-	r.doc.Advice = newAdvice(app, line, sudo)
+	r.advise = func(options ...string) report.Advice {
+		fuller := line
+		fuller.options = slices.Concat(line.options, options)
+		return newAdvice(app, fuller, sudo)
+	}
+	r.doc.Advice = r.advise()
 	r.console = newConsole(line, to)
 	app.Writer = r.console.output
 	app.ErrWriter = to.stderr

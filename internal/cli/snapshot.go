@@ -20,6 +20,7 @@ func (r *run) openSnapshot(path string) (*dnsblob.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.doc.Advice = r.advise(optionsBehind(snapshot)...)
 	held, err := r.loadRecords(r.flags.records.Value())
 	if err != nil {
 		return nil, err
@@ -28,4 +29,18 @@ func (r *run) openSnapshot(path string) (*dnsblob.Snapshot, error) {
 	r.doc.MeetSnapshot(snapshot)
 	r.doc.AddVMs(snapshot)
 	return snapshot, nil
+}
+
+// optionsBehind returns the flags that a live run needs to see what the snapshot saw on VMs.
+func optionsBehind(snapshot *dnsblob.Snapshot) (options []string) {
+	switch {
+	case snapshot.VMs != nil:
+		options = append(options, "--vms")
+		for _, name := range snapshot.VMs.Names {
+			options = append(options, "--name="+name)
+		}
+	case len(snapshot.Held) > 0:
+		options = append(options, "--records="+placeholder)
+	}
+	return options
 }

@@ -209,6 +209,18 @@ func TestTheNextLineWorksWhenPasted(t *testing.T) {
 	paste(0, l.run(10, "repair --out", filepath.Join(t.TempDir(), "my plan.json")).Next)
 }
 
+func TestAdviceFromASnapshotKeepsTheEvidenceThatItWasTakenWith(t *testing.T) {
+	l := withVMs(t)
+	l.makeOddOld()
+	old := sshResults(t, sshRow{Instance: "web/" + l.VMs[1].UUID, Stdout: l.oldRecords, ExitCode: "0"})
+	for given, advised := range map[string]string{
+		"--vms --name " + masterName: "--vms --name " + masterName, "--records " + old: "--records FILE",
+	} {
+		saved := tempFile(t, "snapshot.json", l.run(0, "snapshot "+given).Stdout)
+		contains(t, newShell(t).run(10, "check --snapshot", saved).Next, "`bosh-dns-repair repair --ssh USER@DIRECTOR "+advised+"`")
+	}
+}
+
 func TestTheCounterIsNotRaisedOnceThePublishWouldBeRefused(t *testing.T) {
 	t.Parallel()
 	for code, meanwhile := range map[int]func(*lab){11: (*lab).loseRecords, 14: (*lab).StopAllJobs} {
