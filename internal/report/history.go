@@ -8,6 +8,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -81,7 +82,7 @@ func describeEntry(entry *journal.Entry) string {
 		parts = append(parts, "publish held back")
 	}
 	if entry.Verdict != "" && entry.Verdict != journal.StepLeft {
-		parts = append(parts, "verdict "+string(entry.Verdict))
+		parts = append(parts, "verdict "+wordVerdict(entry))
 	}
 	director := entry.Director.Name
 	if director == "" {
@@ -92,6 +93,17 @@ func describeEntry(entry *journal.Entry) string {
 		what += "; reason: " + entry.Reason
 	}
 	return what
+}
+
+// wordVerdict does not speak of a recovery where nothing was broken.
+func wordVerdict(entry *journal.Entry) string {
+	// An entry with no serial is from before findings were kept.
+	sawNoFault := entry.Type == journal.Repair && entry.Serial > 0 && !entry.Plan.Has(dnsblob.Restart) &&
+		!slices.ContainsFunc(entry.Findings, func(f dnsblob.Finding) bool { return f.Severity.AtLeast(dnsblob.Warning) })
+	if entry.Verdict == verify.Recovered && sawNoFault {
+		return "healthy"
+	}
+	return strings.ReplaceAll(string(entry.Verdict), "-", " ")
 }
 
 func describeStepOf(entry *journal.Entry, step dnsblob.Step) string {

@@ -80,7 +80,7 @@ func (t *Text) outcome(entry HistoryEntry) {
 	}
 	for _, line := range [][2]string{
 		{"Steps     ", strings.Join(steps, ", ")},
-		{"Verdict   ", strings.ReplaceAll(string(entry.Verdict), "-", " ")},
+		{"Verdict   ", wordVerdict(entry.Entry)},
 		{"Undoes    ", entry.Undoes},
 		{"Undone by ", entry.UndoneBy},
 	} {

@@ -44,6 +44,10 @@ func TestFilesOfFormat1AreShown(t *testing.T) {
 	from := newShell(t)
 	contains(t, from.text(0, "show", root+"/internal/repair/testdata/plan-v1.json"), "Row 5418")
 	from.run(0, "show 20261225-100443-1a7507 --state-dir", root+"/internal/journal/testdata/v1").says(`"undone_by": "20261225-100444-c3bd25"`)
+	// That release kept no findings, so their absence does not make the director a healthy one.
+	entry := readFile(t, root+"/internal/journal/testdata/v1/20261225-100443-1a7507.json")
+	recovered := tempFile(t, "entry.json", strings.Replace(entry, `"verdict": "failed"`, `"verdict": "recovered"`, 1))
+	contains(t, from.text(0, "show", recovered), "Verdict recovered")
 }
 
 func TestExplainCoversEveryCheckOfTheManual(t *testing.T) {
@@ -133,6 +137,10 @@ func TestOnlyWhatWasBrokenRecovers(t *testing.T) {
 	contains(t, l.text(0, "verify"), "Verdict: healthy")
 	contains(t, l.text(0, "repair -n --publish"), "Version 6043 is published", "Verdict: healthy")
 	l.run(0, "verify").verdict("recovered") // scripts keep their value
+	entry := l.run(0, "history").History[0]
+	equal(t, "the verdict in the journal", entry.Verdict, "recovered")
+	contains(t, l.text(0, "history"), "verdict healthy")
+	contains(t, l.text(0, "show", entry.ID), "Verdict healthy")
 	l.addLateVM("unnamed")
 	l.awaitTick()
 	contains(t, l.text(0, "repair -n --publish"), "Verdict: healthy", "A warning remains: missing-record", "bosh -d shop deploy")
