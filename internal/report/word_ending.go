@@ -60,7 +60,7 @@ func (d *Document) wordResult(end repair.Ending) (summary, next string, isResult
 		next = "If that is not on purpose, as for a backup, run `sudo /var/vcap/bosh/bin/monit start all` on the " +
 			"director VM."
 	case repair.LeftToOperator:
-		summary = "The repair cannot be made from here." + unchanged
+		summary = "The " + string(end.Step.Kind) + " step is left to you." + unchanged
 		next = d.stepAdvice(end.Step)
 	case repair.PublishWithheld:
 		summary = "The rows are changed, but nothing was published. " + wordLoss(end.Loss)

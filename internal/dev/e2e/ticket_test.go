@@ -117,6 +117,7 @@ func TestACronRunThatLeavesThePublishIsRecordedAsThat(t *testing.T) {
 	}
 	equal(t, "the verdict", l.run(0, "history").History[0].Verdict, "step-left")
 	contains(t, l.text(0, "history"), "row 6043, publish left to the operator;")
+	contains(t, l.text(14, "repair -n --no-publish"), "The publish step is left to you. Nothing was changed.")
 
 	metrics := filepath.Join(t.TempDir(), "dns.prom")
 	l.run(10, "check --prometheus", metrics)
