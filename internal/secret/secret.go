@@ -24,7 +24,8 @@ var (
 	quoted   = lazily(`(?i)(` + label + `")(?:[^"\\\n]|\\.)+`)
 	labelled = lazily(`(?i)(` + label + `|\b(?:bearer|authorization: basic) )[^\s"&,>][^\s"&,]*`)
 	// login is a URL with a password, or a connection string in PostgreSQL's or MySQL's own form.
-	login = lazily(`(?i)://[^/\s:]*:\S*@|(?:^|[?&\s])password=\S|:.*@(?:tcp|unix)\(`)
+	login = lazily(`(?i)://[^/\s:]*:\S*@|^(?:postgres|mysql)\w*://[^/\s:]*:.*@|(?:^|[?&\s])(?:ssl)?password=\S|` +
+		`:.*@(?:tcp|unix)\(`)
 )
 
 // lazily spares most runs the cost of compiling.
