@@ -41,8 +41,8 @@ func (f *flags) checkRepairFlags() error {
 		return usage("repair", "--probe and --no-probe contradict each other.")
 	case options.Publish && options.NoPublish:
 		return usage("repair", "--publish and --no-publish contradict each other.")
-	case options.Settle < 0 || f.minVersion < 0:
-		return usage("repair", "--settle and --min-version cannot be negative.")
+	case options.Settle < 0:
+		return usage("repair", "--settle cannot be negative.")
 	}
 	return f.checkWatchFlags("repair")
 }

@@ -47,6 +47,8 @@ func (f *flags) checkWatchFlags(command string) error {
 		return usage(command, "--timeout must be above zero.")
 	case watch.AllowLagging < 0:
 		return usage(command, "--allow-lagging cannot be negative.")
+	case f.minVersion < 0:
+		return usage(command, "--min-version cannot be negative.")
 	}
 	return nil
 }

@@ -31,6 +31,7 @@ func TestBadUsageNamesItsCauseAndChangesNothing(t *testing.T) {
 		"repair -n --settle 30":          "--settle takes a duration",
 		"repair -n --settle -1s":         "cannot be negative",
 		"repair -n --min-version 1e9":    "--min-version takes a whole number",
+		"verify --min-version -1":        "--min-version cannot be negative",
 		"repair -n --timeout 0s":         "above zero",
 		"repair -n --records /dev/null":  "it is empty",
 		"check --prune":                  "--prune is not a flag of check",
