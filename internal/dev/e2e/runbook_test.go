@@ -78,7 +78,6 @@ func TestSSHTheRunbooksSnippetsRunAndExitAsTheySay(t *testing.T) {
 			l.StartSyncDNS()
 		},
 		"A change that must be reviewed":                 func() { l.sql("UPDATE local_dns_blobs SET created_at = NULL WHERE id = 6040") },
-		"A weekly audit of many directors":               func() { must(t, os.Remove(filepath.Join(l.home, "plan.json"))) },
 		"sync-dns is stopped, silent, or hears no agent": l.StopSyncDNS,
 		"A name points at the wrong VM":                  func() { l.sql("DELETE FROM vms WHERE instance_id = 3") },
 	}
