@@ -56,7 +56,8 @@ func (v *VM) Publish(ctx context.Context, timeout time.Duration) (complaint stri
 		script = newChild(running, path)
 		v.dropRoot(script)
 	}
-	if release.Parse(v.config.Version()).Before(270, 3) {
+	// v264.1 does not give its version, and the setting is harmless on any release.
+	if !release.Parse(v.config.Version()).Since(270, 3) {
 		tidy := reportThreadDeaths(script)
 		defer tidy()
 	}

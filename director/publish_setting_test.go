@@ -33,9 +33,11 @@ func TestTheScriptGetsTheHomeOfItsUser(t *testing.T) {
 	}
 }
 
-func TestOnlyAnOldRubyIsToldToReportADeadThread(t *testing.T) {
+func TestARubyThatMayBeOldIsToldToReportADeadThread(t *testing.T) {
 	t.Setenv("RUBYOPT", "")
-	for version, want := range map[string]bool{"264.7.0": true, "270.2.0": true, "270.3.0": false, "0.0.0": false} {
+	for version, want := range map[string]bool{
+		"264.7.0": true, "270.2.0": true, "270.3.0": false, "0.0.0": true, "2.10.39-build.450": true,
+	} {
 		vm := newVM(t, "version: "+version)
 		putScript(t, vm.root, publishScript, `echo "${RUBYOPT#-r}" >"$0.required"; cat "${RUBYOPT#-r}"; exit 1`)
 		got := strings.Contains(vm.Publish(t.Context(), time.Hour), "Thread.report_on_exception = true")
