@@ -133,11 +133,15 @@ func (t *tracer) concludeLost(result *Result, stage Stage) {
 	result.Next = stage.next
 	if worst := t.criticalFinding(); worst != nil && worst.Check != stage.check &&
 		!strings.Contains(result.Next, worst.Next) {
-		result.Next += " There is also a critical finding, " + worst.Check + ". " + worst.Next
+		result.Next += alsoCritical(worst)
 	}
-	if stage.Stage != StageRecords && directorIsHealthy(result.Stages) {
+	if stage.Stage != StageRecords && t.directorIsHealthy(result.Stages) {
 		result.Summary += " The director's side is healthy."
 	}
+}
+
+func alsoCritical(finding *dnsblob.Finding) string {
+	return " There is also a critical finding, " + finding.Check + ". " + finding.Next
 }
 
 func (t *tracer) concludeNotLost(result *Result, heard replies) {
@@ -160,12 +164,15 @@ func (t *tracer) concludeNotLost(result *Result, heard replies) {
 	case t.kind == OutsideName || t.kind == HandlerName:
 		result.Summary = t.whereItGoes() + " No stage that could be seen is at fault."
 		result.Next = t.adviceOnOutsideName()
-	case directorIsHealthy(result.Stages):
+	case t.directorIsHealthy(result.Stages):
 		result.Summary = "The director's side is healthy."
 		result.Next = "If the name still fails on a VM, " + onTheVM
 	default:
 		result.Summary = "No stage that could be seen is at fault."
 		result.Next = "If the name still fails on a VM, " + onTheVM
+		if worst := t.criticalFinding(); worst != nil {
+			result.Next += alsoCritical(worst)
+		}
 	}
 }
 
@@ -190,6 +197,14 @@ func (t *tracer) criticalFinding() *dnsblob.Finding {
 	return nil
 }
 
-func directorIsHealthy(stages []Stage) bool {
-	return !slices.ContainsFunc(stages[:3], func(stage Stage) bool { return stage.Status != OK })
+// directorIsHealthy asks for more than that this name got through, which it may have done before the fault began.
+func (t *tracer) directorIsHealthy(stages []Stage) bool {
+	return !slices.ContainsFunc(stages[:3], func(stage Stage) bool { return stage.Status != OK }) &&
+		!slices.ContainsFunc(t.audit.Findings, isCriticalOnDirector)
+}
+
+func isCriticalOnDirector(finding dnsblob.Finding) bool {
+	isOnVMs := strings.HasPrefix(finding.Check, "vm-") ||
+		finding.Check == "certificate-expiry" && len(finding.Instances) > 0
+	return finding.Severity == dnsblob.Critical && !isOnVMs
 }

@@ -113,6 +113,15 @@ func TestTraceNamesTheFirstStageAtFault(t *testing.T) {
 	})
 }
 
+func TestTraceDoesNotCallADirectorWithACriticalFindingHealthy(t *testing.T) {
+	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
+	l.CrashJob("nats")
+	out := l.run(0, "trace", webGroup).says("critical finding, director-process-down", "monit start nats")
+	equal(t, "the summary", out.Summary, "No stage that could be seen is at fault.")
+	out = l.run(10, "trace", webGroup, "--resolver", serveDNS(t, answersWith(dns.RcodeNameError)))
+	equal(t, "the summary", out.Summary, "The first stage at fault is: resolver.")
+}
+
 func serveDNS(t *testing.T, answer func(reply *dns.Msg) (send bool)) string {
 	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
 	must(t, err)
