@@ -24,7 +24,7 @@ func findMissingRecords(s *Snapshot) (findings []Finding) {
 	for instance := range s.Receivers() {
 		switch {
 		case recorded[instance.ID] || s.deploying(instance.Deployment):
-		case !s.Director.leavesErrandsUnnamed():
+		case !s.Director.release().LeavesErrandsUnnamed():
 			unnamed = append(unnamed, instance)
 		case instance.Errand != nil && *instance.Errand:
 			errands = append(errands, instance)
@@ -62,8 +62,4 @@ func findMissingRecords(s *Snapshot) (findings []Finding) {
 
 func haveNoRecord(instances []*Instance, noun string) string {
 	return words.Count(len(instances), noun) + words.Pick(len(instances), " has", " have") + " no DNS record"
-}
-
-func (d Director) leavesErrandsUnnamed() bool {
-	return d.release().Since(268, 4) && d.release().Before(270, 11)
 }

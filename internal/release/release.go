@@ -47,6 +47,9 @@ func (n Number) Before(major, minor int) bool {
 // Since reports whether the release is known to be major.minor or later.
 func (n Number) Since(major, minor int) bool { return n.Known() && !n.Before(major, minor) }
 
+// LeavesErrandsUnnamed reports whether an errand run with --keep-alive gets no record.
+func (n Number) LeavesErrandsUnnamed() bool { return n.Since(268, 4) && n.Before(270, 11) }
+
 // OnlyDeploysPublish reports whether the director's one-time sync merely sends the existing blob again.
 func (n Number) OnlyDeploysPublish() bool {
 	return n.Before(264, 0) && n != Number{major: 263, minor: 1}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/release"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -16,7 +17,7 @@ func (t *tracer) tablesStage() Stage {
 		return lostTo(StageTables, off.Summary, off)
 	}
 	if t.unrecorded != "" {
-		return lostTo(StageTables, t.unrecorded+" is running, but has no record.", t.findingOn(t.unrecorded))
+		return lostTo(StageTables, t.describeUnrecorded(), t.findingOn(t.unrecorded))
 	}
 	if len(t.expected.Addresses) == 0 {
 		return t.explainAbsence()
@@ -36,6 +37,18 @@ func (t *tracer) tablesStage() Stage {
 		}
 	}
 	return found(StageTables, "The records give", t.expected.Addresses)
+}
+
+func (t *tracer) describeUnrecorded() string {
+	detail := t.unrecorded + " is running, but has no record."
+	mayBeErrand := func(instance dnsblob.Instance) bool {
+		return instance.Name() == t.unrecorded && (instance.Errand == nil || *instance.Errand)
+	}
+	if release.Parse(t.snapshot.Director.Version).LeavesErrandsUnnamed() &&
+		slices.ContainsFunc(t.snapshot.Instances, mayBeErrand) {
+		detail += " On this release that is normal for an errand run with --keep-alive."
+	}
+	return detail
 }
 
 // findingOn returns the missing-record finding that lists the instance, or nil.
@@ -128,7 +141,7 @@ func (t *tracer) rootDomain() string {
 
 func (t *tracer) explainAbsence() Stage {
 	moved := t.finding(dnsblob.Warning, "domain-mismatch")
-	if moved != nil && (t.kind == LinkAlias || isUnder(t.name, t.snapshot.Settings.Domain)) {
+	if moved != nil && (t.kind == LinkAlias || isUnder(t.name, t.rootDomain())) {
 		return lostTo(StageTables, "No record has this name. "+moved.Summary, moved)
 	}
 	if startsWithIndex(t.name) && len(t.truth.resolve("q-i"+t.name).Addresses) > 0 {
@@ -139,6 +152,10 @@ func (t *tracer) explainAbsence() Stage {
 		return lost(StageTables, needs+"which is off.", "Use q-i"+t.name+", or the instance's UUID.")
 	}
 	detail, next := t.unknownName()
+	// missing-record stands down during a deploy, so a VM that has just booted ends up here.
+	if t.snapshot.Busy() && t.expected.Code == boshdns.NXDomain {
+		next += " If a running task is still adding it, trace again when that has ended."
+	}
 	return lost(StageTables, detail, next)
 }
 

@@ -97,7 +97,8 @@ func TestARootDomainWithACapitalLetter(t *testing.T) {
 	onEach(t, fix.V283, fix.Healthy, func(t *testing.T, l *lab) {
 		must(t, l.SetRootDomain("Corp"))
 		l.run(10, "check").finds("domain-mismatch:critical").says("Corp, which has a capital letter")
-		l.jumpbox().run(10, "check").finds("domain-mismatch:critical")
+		advice := l.jumpbox().run(10, "check").finds("domain-mismatch:critical").Next
+		equal(t, "the advice", l.jumpbox().run(10, "trace q-s0.web.default.shop.Corp").lostAt("tables").Next, advice)
 		must(t, l.SetRootDomain("corp"))
 		l.run(0, "check").finds("")
 	})
@@ -105,14 +106,17 @@ func TestARootDomainWithACapitalLetter(t *testing.T) {
 
 func TestAKeptAliveErrandIsExplained(t *testing.T) {
 	onEach(t, fix.V270, fix.Healthy, func(t *testing.T, l *lab) {
-		_, err := l.KeepErrandAlive("shop", "smoke-tests")
+		errand, err := l.KeepErrandAlive("shop", "smoke-tests")
 		must(t, err)
 		l.awaitTick()
 		l.run(10, "check").finds("missing-record:warning").says("--keep-alive")
 		l.run(0, "check --borrow-login").finds("missing-record:info")
+		l.run(10, "trace", errand.UUID+".smoke-tests.default.shop.bosh").lostAt("tables").says("--keep-alive")
 		l.addLateVM("db")
 		l.awaitTick()
 		l.run(10, "check --borrow-login").finds("missing-record:warning missing-record:info")
+		service := l.run(10, "trace --borrow-login q-s0.db.default.shop.bosh").says("has no record")
+		equal(t, "a service is taken for an errand", strings.Contains(service.Text, "errand"), false)
 	})
 }
 
@@ -151,6 +155,7 @@ func TestChecksThatStandDownForADeployAreListedAsSkipped(t *testing.T) {
 			l.jumpbox().run(1, "check --require", check).says("is still running")
 		}
 		equal(t, "stale-record is skipped", out.skips("stale-record"), false)
+		l.jumpbox().run(10, "trace q-s0.slow-to-boot.default.shop.bosh").lostAt("tables").says("a running task")
 	})
 }
 
