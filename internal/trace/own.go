@@ -14,6 +14,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/records"
@@ -57,7 +58,7 @@ func (s *sources) readOwnVM(root director.Root) (err error) {
 	}
 	aliases, err := records.LoadAliases(glob(root, s.own.AliasesGlob))
 	if err != nil {
-		return err
+		return adviseOnOwnAliases(err)
 	}
 	s.jobs.AliasFiles = append(s.jobs.AliasFiles, aliases...)
 	s.jobs.Upchecks = s.own.Upchecks
@@ -68,6 +69,17 @@ func (s *sources) readOwnVM(root director.Root) (err error) {
 	own, err := readOwnRecords(root.Path(ownRecords))
 	s.held = []dnsblob.Held{own}
 	return err
+}
+
+// adviseOnOwnAliases replaces the advice on a malformed file, which is meant for one that the operator passed.
+func adviseOnOwnAliases(err error) error {
+	_, badSyntax := errors.AsType[*json.SyntaxError](err)
+	_, badShape := errors.AsType[*json.UnmarshalTypeError](err)
+	if !badSyntax && !badShape && !errors.Is(err, boshdns.ErrUnnamedAlias) {
+		return err
+	}
+	return fault.Wrap(err, fault.Failed, err.Error(),
+		"bosh-dns cannot start with it, so do not restart bosh-dns. Correct the job's properties, and deploy.")
 }
 
 func readOwnConfig(root director.Root) (ownVM, error) {

@@ -145,6 +145,11 @@ func TestTraceBlamesAnAliasThatNoRecordCouldHelp(t *testing.T) {
 	}
 	vm.run(10, "trace www.fixed.test").takes("below-alias aliases:fault").says("an alias claims fixed.test")
 	vm.run(10, "trace gone.test").takes("job-alias records:fault").says("The only group is web.default.shop")
+
+	for _, malformed := range []string{`{"a.test": "127.0.0.9"}`, `{"a.test": [`, `{"": []}`} {
+		vm.write("jobs/zoo/dns/aliases.json", "%s", malformed)
+		vm.run(1, "trace fixed.test").says("zoo/dns/aliases.json is not a usable", "bosh-dns cannot start with it")
+	}
 }
 
 func TestTraceJudgesAResolverAsBoshDNSAnswers(t *testing.T) {
