@@ -94,7 +94,7 @@ func Checks() []Check { return slices.Clone(checks) }
 // Audit runs every check.
 func Audit(s *Snapshot) Report {
 	report := runChecks(checks, s)
-	if note := s.Director.releaseNote(); note != "" && !s.lacksTables() {
+	if note := s.releaseNote(); note != "" && !s.lacksTables() {
 		report.Notes = append(report.Notes, note)
 	}
 	if note := s.forgottenNote(); note != "" {

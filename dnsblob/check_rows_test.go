@@ -85,3 +85,15 @@ func TestWhichReleasesAreAffected(t *testing.T) {
 		})
 	}
 }
+
+func TestTheWayToLearnTheReleaseIsGivenOnlyWhereItCanWork(t *testing.T) {
+	advises := func(version string, machine *Machine) bool {
+		s := sound()
+		s.Director.Version = version
+		s.Machine = machine
+		return strings.Contains(Audit(s).Notes[0], "To learn it")
+	}
+	expect(t, "from a jumpbox", advises("", nil), true)
+	expect(t, "on the director VM", advises("", &Machine{}), false)
+	expect(t, "with a vendor's version", advises("2.10.39-build.450", nil), false)
+}

@@ -61,18 +61,21 @@ func (d Director) AwaitsMigration() bool {
 func (d Director) release() release.Number { return release.Parse(d.Version) }
 
 // releaseNote says how an unknown release was judged.
-func (d Director) releaseNote() string {
-	if d.release().Known() {
+func (s *Snapshot) releaseNote() string {
+	if s.Director.release().Known() {
 		return ""
 	}
 	judged := "an affected one (v269.0.0 to v270.7.0)"
-	switch d.Schema {
+	switch s.Director.Schema {
 	case SchemaV262:
 		judged = "v262 to v268, which its tables show"
 	case SchemaV271:
 		judged = "v271.12.0 or later, which its tables show"
 	case SchemaV269:
 	}
-	return fmt.Sprintf("The director's release is unknown, so it is judged as %s. "+
-		"To learn it, run on the director VM or pass --environment.", judged)
+	note := fmt.Sprintf("The director's release is unknown, so it is judged as %s.", judged)
+	if s.Director.Version != "" || s.Machine != nil {
+		return note // the director has been asked, and gives no release
+	}
+	return note + " To learn it, run on the director VM or pass --environment."
 }
