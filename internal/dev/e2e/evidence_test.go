@@ -117,6 +117,15 @@ func TestUndoNeverSkipsTheLastRepair(t *testing.T) {
 	})
 }
 
+func TestARepairPublishesBesideATaskThatOnlyLooks(t *testing.T) {
+	onEach(t, fix.V283, fix.Healthy, func(t *testing.T, l *lab) {
+		must(t, l.DB.AddTombstone())
+		l.addLiveTask("vms")
+		out := l.run(0, "repair -n").finds("publish-owed:warning").verdict("recovered")
+		equal(t, "the steps", out.steps(), "publish")
+	})
+}
+
 func TestAProbeIsNobodysFinding(t *testing.T) {
 	onEach(t, fix.V283, fix.Healthy, func(t *testing.T, l *lab) {
 		l.StartDeadSyncDNS()
