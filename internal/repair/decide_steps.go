@@ -51,7 +51,17 @@ func (d *draft) unacceptedLoss() Loss {
 		return Loss{}
 	}
 	return Loss{Names: d.plan.NamesAtRisk, Unknown: d.plan.NamesUnknown, Restored: d.rollback,
-		Forgotten: d.Snapshot.ForgottenVMs()}
+		Forgotten: d.Snapshot.ForgottenVMs(), Ignored: ignoredWithoutRecord(d.Snapshot)}
+}
+
+func ignoredWithoutRecord(snapshot *dnsblob.Snapshot) (ignored []*dnsblob.Instance) {
+	for instance := range snapshot.Receivers() {
+		isItsRecord := func(record dnsblob.Record) bool { return record.InstanceID == instance.ID }
+		if instance.Ignored && !slices.ContainsFunc(snapshot.Records, isItsRecord) {
+			ignored = append(ignored, instance)
+		}
+	}
+	return ignored
 }
 
 // withholdPublish lets the row fixes go ahead without a publish that would take names away. The counter stays too:
@@ -77,7 +87,7 @@ func vetPublish(now *dnsblob.Snapshot, options Options) *Ending {
 		return &Ending{Reason: JobsWereStopped}
 	}
 	if lost := now.NamesLostByPublish(); len(lost) > 0 && !options.AcceptRecordLoss {
-		return &Ending{Reason: NamesWouldBeLost, Loss: Loss{Names: lost}}
+		return &Ending{Reason: NamesWouldBeLost, Loss: Loss{Names: lost, Ignored: ignoredWithoutRecord(now)}}
 	}
 	return nil
 }

@@ -30,6 +30,8 @@ type Loss struct {
 	Unknown, Restored bool
 	// Forgotten are the VMs made since that backup.
 	Forgotten []string
+	// Ignored are the running instances that have no record, and that a deploy would skip.
+	Ignored []*dnsblob.Instance
 }
 
 func (l Loss) exists() bool { return len(l.Names) > 0 || l.Unknown }

@@ -10,6 +10,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/release"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -104,7 +105,19 @@ func (d *Document) stepAdvice(step dnsblob.Step) string {
 		return "On this release only a deploy publishes. Run `" + step.Command + "` for any deployment, and if that " +
 			"publishes nothing, `bosh recreate` one instance. Then run `" + proof + "`."
 	}
-	return "On the director VM, run `" + step.Command + "`. Then run `" + proof + "`."
+	advice := "On the director VM, run `" + step.Command + "`."
+	if step.Kind == dnsblob.Publish {
+		advice += d.orDeploy()
+	}
+	return advice + " Then run `" + proof + "`."
+}
+
+// orDeploy is for tables that an unknown release shares with those whose script is missing, or publishes nothing.
+func (d *Document) orDeploy() string {
+	if d.Director.Schema != dnsblob.SchemaV262 || release.Parse(d.Director.Version).Known() {
+		return ""
+	}
+	return " On the oldest releases that publishes nothing, and only a deploy does: `" + director.DeployCommand + "`."
 }
 
 func wordIdle(lead string, end repair.Ending) (summary, next string) {
@@ -126,7 +139,7 @@ func wordLoss(loss repair.Loss) string {
 	switch {
 	case !loss.Restored:
 		return "A publish would leave running VMs without " + names + ", for which the tables have no record: " +
-			"" + words.List(loss.Names) + "."
+			words.List(loss.Names) + "."
 	case len(loss.Names) == 0:
 		return "Publishing the restored tables would take away every name made since the backup, and those names " +
 			"are not known."
@@ -146,7 +159,20 @@ func lossAdvice(loss repair.Loss) string {
 			"--accept-record-loss."
 	}
 	return "First run `bosh deploy` for those VMs' deployments, which writes their records again, or add " +
-		"--accept-record-loss."
+		"--accept-record-loss." + unignoreAdvice(loss.Ignored)
+}
+
+func unignoreAdvice(ignored []*dnsblob.Instance) string {
+	if len(ignored) == 0 {
+		return ""
+	}
+	first := ignored[0]
+	advice := " A deploy skips an ignored instance, so before it run `" +
+		shellquote.Join("bosh", "-d", first.Deployment, "unignore", first.Group+"/"+first.UUID) + "`"
+	if len(ignored) > 1 {
+		advice += ", and the same for " + words.Count(len(ignored)-1, "other")
+	}
+	return advice + "."
 }
 
 func (d *Document) wordError(end repair.Ending, setting Setting) (message, hint string) {
@@ -194,7 +220,7 @@ func (d *Document) wordError(end repair.Ending, setting Setting) (message, hint 
 		return "The publish script did not get as far as the database: " + cmp.Or(end.Detail,
 				"it gave no reason") + ".",
 			"It needs root. To see why it fails, run `" + director.PublishCommand(d.Director.Version) + "` on the " +
-				"director VM."
+				"director VM." + d.orDeploy()
 	case repair.JobsWereStopped:
 		return "The director has been stopped since the preview, so nothing is started or published.",
 			"Run the command again once its jobs are running."
@@ -255,8 +281,7 @@ func whyNoSuchRepair(end repair.Ending, setting Setting) string {
 		return "Repair " + end.Name + " changed no row, so there is nothing to undo."
 	case repair.LastChangedNoRow:
 		return "The last repair, " + end.Name + ", has nothing to undo: it left no row changed, and its steps " +
-			"cannot be " +
-			"taken back. An older repair is undone only by its id."
+			"cannot be taken back. An older repair is undone only by its id."
 	default:
 		return ""
 	}

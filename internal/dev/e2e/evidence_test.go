@@ -29,6 +29,8 @@ func TestNoPublishTakesARunningVMsNameUnasked(t *testing.T) {
 		contains(t, l.text(11, "repair -n --publish"), "Deployment shop: 2 names")
 		l.run(11, "repair -n --plan", l.savePlan(""))
 		untouched()
+		l.sql(`UPDATE instances SET "ignore" = true WHERE id = ?`, l.VMs[1].InstanceID)
+		contains(t, l.run(11, "repair -n").Next, "`bosh -d shop unignore web/"+l.VMs[1].UUID+"`")
 
 		l.sql("UPDATE local_dns_blobs SET created_at = NULL WHERE id = 6040")
 		out := l.run(14, "repair -n").says("nothing was published", l.VMs[0].UUID)

@@ -159,3 +159,9 @@ func TestOnV262ThePublishIsLeftToADeploy(t *testing.T) {
 		l.run(0, "verify -n --probe").verdict("recovered")
 	})
 }
+
+func TestAnUnknownReleaseWithTheOldestTablesIsOfferedADeploy(t *testing.T) {
+	l := onPostgres(t, fix.V262, fix.Healthy, standin.Options{})
+	must(t, l.DB.AddTombstone())
+	contains(t, l.jumpbox().run(14, "repair -n").Next, "only a deploy does: `bosh -d DEPLOYMENT deploy MANIFEST`")
+}
