@@ -60,7 +60,9 @@ type Entry struct {
 	// StepsLeft and an empty Verdict are what a later run has to finish.
 	StepsLeft []dnsblob.Step `json:"steps_left"`
 	Verdict   verify.Verdict `json:"verdict"`
-	Reason    string         `json:"reason"` // the operator's own words
+	// WasHealthy is set beside a verdict of "recovered" when the run cleared no fault.
+	WasHealthy bool   `json:"was_healthy,omitempty"`
+	Reason     string `json:"reason"` // the operator's own words
 	// SavedPlanAt is when the saved plan that this entry applied was made, if there was one.
 	SavedPlanAt time.Time `json:"saved_plan_at,omitzero"`
 

@@ -22,6 +22,7 @@ func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry
 	}
 	verdict := verify.Skipped
 	evidence := []journal.Evidence{}
+	ending := &Ending{Reason: NotVerified, Step: left}
 	if !j.NoVerify {
 		result := j.watch(ctx, left.Kind, held)
 		if result.Failure != nil {
@@ -31,6 +32,10 @@ func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry
 		if left.Kind != "" {
 			verdict = journal.StepLeft
 		}
+		ending.Reason = NotShown
+		if verdict == verify.Recovered {
+			ending = recovery(decision, result.Audit)
+		}
 		if j.WordEvidence != nil {
 			evidence = j.WordEvidence(result)
 		}
@@ -38,19 +43,15 @@ func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry
 	for _, proven := range append(slices.Clone(decision.Unfinished), entry) {
 		if proven != nil && takesVerdict(proven, verdict) {
 			proven.Verdict = verdict
+			proven.WasHealthy = ending.Reason == StillHealthy
 			proven.Evidence = evidence
 			j.update(proven)
 		}
 	}
-	switch {
-	case decision.Withheld.exists():
+	if decision.Withheld.exists() {
 		return &Ending{Reason: PublishWithheld, Loss: decision.Withheld}
-	case verdict == verify.Skipped:
-		return &Ending{Reason: NotVerified, Step: left}
-	case verdict == verify.Recovered:
-		return recovery(decision, j.outcome.Verification.Audit)
 	}
-	return &Ending{Reason: NotShown, Step: left}
+	return ending
 }
 
 // takesVerdict lets a recovery replace a lesser verdict, but not vouch for a restore whose repair has not begun.

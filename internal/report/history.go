@@ -8,7 +8,6 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -97,10 +96,7 @@ func describeEntry(entry *journal.Entry) string {
 
 // wordVerdict does not speak of a recovery where nothing was broken.
 func wordVerdict(entry *journal.Entry) string {
-	// An entry with no serial is from before findings were kept.
-	sawNoFault := entry.Type == journal.Repair && entry.Serial > 0 && !entry.Plan.Has(dnsblob.Restart) &&
-		!slices.ContainsFunc(entry.Findings, func(f dnsblob.Finding) bool { return f.Severity.AtLeast(dnsblob.Warning) })
-	if entry.Verdict == verify.Recovered && sawNoFault {
+	if entry.WasHealthy {
 		return "healthy"
 	}
 	return strings.ReplaceAll(string(entry.Verdict), "-", " ")
