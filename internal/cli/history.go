@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 )
@@ -15,21 +16,25 @@ func (r *run) history(context.Context, string) error {
 }
 
 func (r *run) show(_ context.Context, what string) error {
-	switch {
-	case journal.IsID(what):
+	if journal.IsID(what) {
 		entry, undo, err := r.journal().Find(what)
 		if err == nil {
 			r.doc.ShowEntry(entry, undo)
 		}
 		return err
-	case journal.HoldsEntry(what):
-		entry, err := journal.LoadEntry(what)
+	}
+	text, err := files.Plan.Read(what)
+	if err != nil {
+		return err
+	}
+	if journal.IsEntry(text) {
+		entry, err := journal.ParseEntry(what, text)
 		if err == nil {
 			r.doc.ShowEntry(entry, nil)
 		}
 		return err
 	}
-	saved, err := repair.LoadPlan(what)
+	saved, err := repair.ParsePlan(what, text)
 	if err == nil {
 		r.doc.ShowPlan(what, saved)
 	}

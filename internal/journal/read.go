@@ -1,17 +1,15 @@
 package journal
 
 import (
-	"encoding/json"
-	"os"
+	"regexp"
 	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
-// LoadEntry reads an entry from a file of any name, such as a copy.
-func LoadEntry(path string) (*Entry, error) {
-	entry, err := format.Load(path)
+// ParseEntry reads an entry from the text of a file of any name, such as a copy.
+func ParseEntry(path string, text []byte) (*Entry, error) {
+	entry, err := format.Parse(path, text)
 	if err != nil {
 		return nil, err
 	}
@@ -21,18 +19,17 @@ func LoadEntry(path string) (*Entry, error) {
 	return entry, nil
 }
 
-// HoldsEntry reports whether the file calls itself a journal entry.
-func HoldsEntry(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false // a pipe can be read only once
-	}
-	text, err := format.File.Read(path)
-	var header files.Header
-	return err == nil && json.Unmarshal(text, &header) == nil && header.Kind == format.Tag
+// IsEntry reports whether the text calls itself a journal entry, even if it is damaged further on.
+func IsEntry(text []byte) bool {
+	return regexp.MustCompile(`"kind":\s*"` + regexp.QuoteMeta(format.Tag) + `"`).Match(text)
 }
 
 func readEntry(path string) (*Entry, error) {
-	entry, err := LoadEntry(path)
+	text, err := format.File.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := ParseEntry(path, text)
 	if err == nil && entry.ID != idOf(path) {
 		return nil, format.Invalid(path, "its id is not its file's name")
 	}

@@ -33,7 +33,16 @@ type SavedPlan struct {
 
 // LoadPlan reads a saved plan, and refuses one that the tool could not have made.
 func LoadPlan(path string) (*SavedPlan, error) {
-	saved, err := planFormat.Load(path)
+	text, err := planFormat.File.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePlan(path, text)
+}
+
+// ParsePlan is LoadPlan for text that is at hand.
+func ParsePlan(path string, text []byte) (*SavedPlan, error) {
+	saved, err := planFormat.Parse(path, text)
 	if misshapen, ok := errors.AsType[dnsblob.ShapeError](err); ok {
 		return nil, edited(path, misshapen)
 	}

@@ -142,9 +142,15 @@ func TestOnlyWhatWasBrokenRecovers(t *testing.T) {
 	equal(t, "the verdict in the journal", entry.Verdict, "recovered")
 	contains(t, l.text(0, "history"), "verdict healthy")
 	contains(t, l.text(0, "show", entry.ID), "Verdict healthy")
+	file := l.Path("store/bosh-dns-repair/" + entry.ID + ".json")
+	piped := l.shell
+	piped.wrapper = []string{"sh", "-c", `cat "$0" | "$@"`, file}
+	contains(t, piped.text(0, "show /dev/stdin"), "Verdict healthy")
+	contains(t, l.text(1, "show", tempFile(t, "cut.json", readFile(t, file)[:300])), "not a usable journal entry: it is cut short")
 	l.addLateVM("unnamed")
 	l.awaitTick()
 	contains(t, l.text(0, "repair -n --publish"), "Verdict: healthy", "A warning remains: missing-record", "bosh -d shop deploy")
+	equal(t, "healthy verdicts in the history", strings.Count(l.text(0, "history"), "healthy"), 2)
 }
 
 func TestATypoGetsNoAssuranceAndLostTextIsAFailure(t *testing.T) {
