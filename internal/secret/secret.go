@@ -23,9 +23,10 @@ var (
 	urlLogin = lazily(`(://[^/\s:@]*:)\S*@`)
 	quoted   = lazily(`(?i)(` + label + `")(?:[^"\\\n]|\\.)+`)
 	labelled = lazily(`(?i)(` + label + `|\b(?:bearer|authorization: basic) )[^\s"&,>][^\s"&,]*`)
-	// login is a URL with a password, or a connection string in PostgreSQL's or MySQL's own form.
+	// login is a URL with a password, even one that lacks its scheme, a connection string in PostgreSQL's or MySQL's
+	// own form, or a secret whose flag lost its dashes to a word processor.
 	login = lazily(`(?i)://[^/\s:]*:\S*@|^(?:postgres|mysql)\w*://[^/\s:]*:.*@|(?:^|[?&\s])(?:ssl)?password=\S|` +
-		`:.*@(?:tcp|unix)\(`)
+		`:.*@(?:tcp|unix)\(|^[\w.-]+:[^\s/]\S*@[\w.:-]+/\w+$|client-secret=\S`)
 )
 
 // lazily spares most runs the cost of compiling.

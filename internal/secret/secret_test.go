@@ -65,6 +65,9 @@ func TestHoldsLogin(t *testing.T) {
 		"bosh:pw@tcp(db.test:3306)/bosh":       true,
 		"https://tickets.test:8443/browse/A-1": false,
 		"me@laptop:plans/password=old.json":    false,
+		"bosh:pw@db.test:5432/bosh":            true,
+		"\u2014client-secret=pw":               true,
+		"plan:v2@site.json":                    false,
 		"C:/plans/plan.json":                   false,
 	} {
 		if HoldsLogin(text) != want {
