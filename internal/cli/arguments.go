@@ -57,7 +57,7 @@ func arrange(app *cli.App, args []string) (line commandLine, err error) {
 		line.args = []string{app.Name, "help", command.Name}
 	default:
 		line.args = slices.Concat([]string{app.Name, command.Name}, options, []string{"--"}, rest[1:])
-		err = cmp.Or(checkFlagsBelong(command, options), refuseMisplacedSecrets(options, rest))
+		err = cmp.Or(checkFlagsBelong(command, options), refuseMisplacedSecrets(options, rest), refuseSecondPlan(options))
 	}
 	return line, err
 }
@@ -150,6 +150,15 @@ func checkFlagsBelong(command *cli.Command, options []string) error {
 			written, _, _ := strings.Cut(option, "=")
 			return usage(command.Name, written+" is not a flag of "+command.Name+".")
 		}
+	}
+	return nil
+}
+
+// refuseSecondPlan keeps a run that applied only the last plan from passing for one that applied them all.
+func refuseSecondPlan(options []string) error {
+	plans := slices.DeleteFunc(slices.Clone(options), func(option string) bool { return flagName(option) != "plan" })
+	if len(slices.Compact(plans)) > 1 {
+		return usage("repair", "--plan names more than one file, and a run applies one plan.")
 	}
 	return nil
 }
