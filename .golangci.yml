@@ -14,11 +14,12 @@ linters:
     depguard:
       rules:
         domain-is-pure:
-          files: ["**/dnsblob/*.go", "!$test"]
+          files: ["**/dnsblob/*.go", "**/internal/boshdns/**", "**/internal/vmfacts/**", "**/internal/release/**", "**/internal/ipaddr/**", "!$test"]
           deny:
-            - { pkg: os, desc: dnsblob does no I/O }
-            - { pkg: net, desc: dnsblob does no I/O }
-            - { pkg: database/sql, desc: dnsblob does no I/O }
+            - { pkg: os, desc: the domain does no I/O }
+            - { pkg: net$, desc: the domain does no I/O }
+            - { pkg: net/http, desc: the domain does no I/O }
+            - { pkg: database/sql, desc: the domain does no I/O }
         stand-in-is-independent:
           files: ["**/internal/dev/standin/*.go", "**/sqlfixtures/*.go"]
           deny:
@@ -58,8 +59,10 @@ linters:
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/check, desc: the journal sits below repair }
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/trace, desc: the journal sits below repair }
         plumbing-knows-no-state:
-          files: ["**/internal/remote/**", "**/internal/tunnel/**", "**/internal/files/**", "**/internal/fault/**", "**/internal/secret/**", "**/internal/words/**", "**/director/*.go", "**/dnsblob/*.go", "!$test"]
+          files: ["**/internal/remote/**", "**/internal/tunnel/**", "**/internal/files/**", "**/internal/fault/**", "**/internal/secret/**", "**/internal/words/**", "**/internal/boshdns/**", "**/internal/vmfacts/**", "**/internal/release/**", "**/internal/ipaddr/**", "**/director/*.go", "**/dnsblob/*.go", "!$test"]
           deny:
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/records, desc: this sits at the bottom }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet, desc: this sits at the bottom }
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/cli, desc: this sits at the bottom }
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/report, desc: this sits at the bottom }
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/session, desc: this sits at the bottom }
