@@ -1,10 +1,13 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -61,22 +64,35 @@ func onEachCut(t *testing.T, test func(*testing.T, *fix.Server, fate)) {
 	})
 }
 
-// cutEverywhere cuts one message later each time, until the repair has no more or afterEach has had enough.
+var everyCut = flag.Bool("every-cut", false, "cut each message in all three ways, and not just those that write")
+
+var writes = regexp.MustCompile(`(?i)INSERT |UPDATE |DELETE |ALTER |COMMIT|setval|_LOCK`)
+
+// cutAfter has the proxy cut the next message that is due after the one given, and returns its number once it has.
+// A message that only reads is due for one of the three ways, which take turns.
+func (p *proxy) cutAfter(last int, cut fate) (at *atomic.Int64) {
+	at = new(atomic.Int64)
+	p.reset(func(n int, message string) fate {
+		due := *everyCut || writes.MatchString(message) || n%3 == int(cut-loseRequest)
+		if n > last && due && at.CompareAndSwap(0, int64(n)) {
+			return cut
+		}
+		return pass
+	})
+	return at
+}
+
+// cutEverywhere cuts a message later each time, until the repair has no more or afterEach has had enough.
 func (l faultLab) cutEverywhere(cut fate, flags string, afterEach func(at int, sent []string) (enough bool)) {
 	t := l.t
 	var atCommit []int
 	cuts := 0
-	for at, enough := 1, false; !enough; at++ {
+	for at, enough := 0, false; !enough; {
 		l.damageAgain()
-		l.proxy.reset(func(n int, _ string) fate {
-			if n == at {
-				return cut
-			}
-			return pass
-		})
+		next := l.proxy.cutAfter(at, cut)
 		out := l.startRepair(flags).finish(0, 1, 13, 14)
 		sent := l.proxy.messages()
-		if len(sent) < at {
+		if at = int(next.Load()); at == 0 {
 			break
 		}
 		cuts++
@@ -99,20 +115,16 @@ func (l faultLab) cutEverywhere(cut fate, flags string, afterEach func(at int, s
 // cutEachMessage runs the command once for each message that it sends, cutting the connection at that one.
 func (l *lab) cutEachMessage(cut fate, setUp func(), words string, judge func(moment string, out output)) {
 	proxy := newProxy(l.t, l)
-	for at := 1; ; at++ {
+	for at := 0; ; {
 		setUp()
-		proxy.reset(func(n int, _ string) fate {
-			if n == at {
-				return cut
-			}
-			return pass
-		})
+		next := proxy.cutAfter(at, cut)
 		out := l.start("--json "+words+" --db-url", proxy.url()).finish(0, 1, 13, 14)
 		sent := proxy.messages()
-		if len(sent) < at {
-			l.t.Logf("%d cuts", at-1)
+		if next.Load() == 0 {
+			equal(l.t, "any message was cut", at > 0, true)
 			return
 		}
+		at = int(next.Load())
 		judge(fmt.Sprintf("message %d (%.60q)", at, sent[at-1]), out)
 	}
 }
