@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -11,14 +12,30 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
 )
 
-// onceAt runs action when the first ssh task with that command gets there.
+// onceAt runs action when the first ssh task with that command gets there. Like tasks of other groups wait for it.
 func onceAt(command string, action func()) *func(string) {
-	var done atomic.Bool
+	once := sync.OnceFunc(action)
 	return new(func(reached string) {
-		if reached == command && !done.Swap(true) {
-			action()
+		if reached == command {
+			once()
 		}
 	})
+}
+
+// startAndHold returns once the command's first ssh task has made its user. That task alone is kept from ending.
+func (l *vmLab) startAndHold(words string) (command *running, release func()) {
+	reached := make(chan struct{})
+	held, release := context.WithCancel(l.t.Context())
+	var taken atomic.Bool
+	l.fleet.AfterTask.Store(new(func(string) {
+		if !taken.Swap(true) {
+			close(reached)
+			<-held.Done()
+		}
+	}))
+	command = l.start(words)
+	<-reached
+	return command, release
 }
 
 func (l *vmLab) deleteOdd() {
@@ -83,7 +100,12 @@ func TestVMsBehindASilentAgentAreStillSeen(t *testing.T) {
 
 func TestVMsThatKeepOurUserAreNamed(t *testing.T) {
 	l := withVMs(t)
-	l.fleet.BeforeTask.Store(onceAt("cleanup", func() { l.SetUnresponsive(l.odd.AgentID, true) }))
+	// Another group's clean-up may come before this one's setup.
+	l.fleet.BeforeTask.Store(new(func(string) {
+		if l.odd.Logins.Load() > 0 {
+			l.SetUnresponsive(l.odd.AgentID, true)
+		}
+	}))
 	found := l.run(10, "check --vms").finds("vm-unreachable:warning").singlesOut(l.odd, "ok")
 	equal(t, "the users left", len(l.fleet.Users()), 1)
 	found.says("the temporary user " + l.odd.Users()[0])
@@ -107,15 +129,7 @@ func TestVMsOnWindowsAreSkipped(t *testing.T) {
 
 func TestVMsAreCleanedUpAfterAnInterrupt(t *testing.T) {
 	l := withVMs(t)
-	reached := make(chan struct{})
-	held, release := context.WithCancel(t.Context())
-	defer release()
-	l.fleet.AfterTask.Store(onceAt("setup", func() {
-		close(reached)
-		<-held.Done()
-	}))
-	check := l.start("check --vms -d shop")
-	<-reached
+	check, release := l.startAndHold("check --vms -d shop")
 	user := l.odd.Users()[0]
 	must(t, check.Process.Signal(os.Interrupt))
 	// This outlasts the grace after which a command that holds nothing is simply ended.
@@ -127,15 +141,7 @@ func TestVMsAreCleanedUpAfterAnInterrupt(t *testing.T) {
 
 func TestVMsBeingAskedDisturbNoOtherRun(t *testing.T) {
 	l := withVMs(t)
-	reached := make(chan struct{})
-	held, release := context.WithCancel(t.Context())
-	defer release()
-	l.fleet.AfterTask.Store(onceAt("setup", func() {
-		close(reached)
-		<-held.Done()
-	}))
-	first := l.start("--json check --vms -d shop")
-	<-reached
+	first, release := l.startAndHold("--json check --vms -d shop")
 	equal(t, "live ssh tasks", l.number("SELECT COUNT(*) FROM tasks WHERE type = 'ssh' AND state = 'processing'"), 1)
 	second := l.run(0, checkVMs).finds("").says("Another --vms run")
 	equal(t, "checks that stood down", len(second.Skipped), 0)

@@ -7,18 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/sshd"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
 )
 
 func (l *vmLab) makeOddOld() { must(l.t, l.odd.Write(standin.VMRecords, l.oldRecords)) }
-
-func startGateway(t *testing.T) *sshd.Server {
-	server, err := sshd.Start("AllowTcpForwarding yes")
-	must(t, err)
-	t.Cleanup(server.Stop)
-	return server
-}
 
 func TestVMsThatAreHealthyCostLittle(t *testing.T) {
 	l := withVMs(t)
@@ -89,7 +81,7 @@ func TestVMsJudgeThemselves(t *testing.T) {
 
 func TestVMsBehindAProxyOrAGateway(t *testing.T) {
 	l := withVMs(t)
-	jumpbox := startGateway(t)
+	jumpbox := startSSHD(t)
 	gateway := []string{
 		"BOSH_GW_HOST=" + jumpbox.Address(), "BOSH_GW_USER=" + jumpbox.User, "BOSH_GW_PRIVATE_KEY=" + jumpbox.KeyFile,
 	}
