@@ -101,7 +101,11 @@ func (i *inspector) readSettings(sh *shell, seen *sighting) error {
 		Recursors:   seen.config.recursors(seen.System.Nameservers),
 		BPM:         frames.has("bpm"),
 	}
-	for _, f := range frames.all("certificate") {
+	expected := frames.all("certificate")
+	if seen.config.API.Port != 0 { // releases from before the API do not have all of these files
+		expected = append(expected, frames.all("no-certificate")...)
+	}
+	for _, f := range expected {
 		file := tidy(f.label)
 		if !slices.ContainsFunc(seen.certificates, func(held heldCertificate) bool { return held.name == file }) {
 			seen.BoshDNS.EmptyCertificates = append(seen.BoshDNS.EmptyCertificates, file)

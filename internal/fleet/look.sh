@@ -50,7 +50,8 @@ finish() {
 
 # certificate leaves out whatever else is in the file, in case a key was pasted there.
 certificate() {
-	local line inside='' text=''
+	local line inside='' text='' name=${1#"$job"/config/certs/}
+	[[ -e $1 ]] || frame no-certificate "$name" ''
 	[[ -f $1 && -r $1 ]] || return 0
 	while IFS= read -r line || [[ $line ]]; do
 		[[ $line == *-----BEGIN* ]] && inside=
@@ -58,7 +59,7 @@ certificate() {
 		[[ $inside ]] && text+=$line$'\n'
 		[[ $line == *-----END* ]] && inside=
 	done <"$1"
-	frame certificate "${1#"$job"/config/certs/}" "$text"
+	frame certificate "$name" "$text"
 }
 
 settings() {

@@ -149,6 +149,9 @@ func TestVMsAreNeverAdvisedARestartThatWouldFail(t *testing.T) {
 		"aliases.json as it is":  func(l *vmLab) error { return l.odd.Write(standin.VMAliases, `{"a":["a"]}`) },
 		"handlers.json as it is": func(l *vmLab) error { return l.odd.Write(standin.VMHandlers, `{`) },
 		"with no records":        func(l *vmLab) error { return os.Remove(l.odd.Path(standin.VMRecords)) },
+		"server.crt holds no certificate": func(l *vmLab) error {
+			return os.Remove(l.odd.Path(standin.VMCertificates + "api/server.crt"))
+		},
 	} {
 		t.Run(blocker, func(t *testing.T) {
 			l := withVMs(t)
