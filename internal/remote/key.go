@@ -44,7 +44,7 @@ func prepareKey(value string) (identity, error) {
 	}
 	_, unusableAlone := ssh.ParseRawPrivateKey(clean)
 	key := identity{path: value, needsAgent: unusableAlone != nil}
-	if opensAsItIs(value, len(clean)) {
+	if bytes.Equal(text, clean) && opensAsItIs(value, len(clean)) {
 		return key, nil
 	}
 	return key.copied(clean)
@@ -59,6 +59,7 @@ func notAKey(value string) error {
 		"Save the key alone, from its BEGIN line to its END line.")
 }
 
+// opensAsItIs also wants the size of the text that was read, since reading drops a byte-order mark.
 func opensAsItIs(path string, cleanSize int) bool {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() != int64(cleanSize) || info.Mode().Perm()&0o077 != 0 {

@@ -78,6 +78,8 @@ func TestSSHTakesAKeyAsPeopleSaveIt(t *testing.T) {
 		must(t, os.Chmod(path, 0o644))
 		from.run(0, "history --ssh", s.target(), "--ssh-key", path)
 	}
+	sameSize := tempFile(t, "private", "\n"+strings.TrimSuffix(key, "\n"))
+	from.run(0, "history --ssh", s.target(), "--ssh-key", sameSize)
 	from.with("BOSH_DIRECTOR_SSH_KEY="+key).run(0, "history --ssh", s.target())
 	from.run(10, "check --ssh", s.target(), "--ssh-key", key)
 	equal(t, "copies of the key", sh(t, s.home, "ls -A"), "")
