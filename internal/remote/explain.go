@@ -50,17 +50,8 @@ func explainLogin(to target, stderr string) error {
 	if err := hopFailure(stderr); err != nil {
 		return err
 	}
-	if strings.Contains(stderr, "Host key verification failed") {
-		if strings.Contains(stderr, changedKeyBanner) {
-			return changedHostKey(to, stderr)
-		}
-		return unknownHostKey(to)
-	}
-	if line := lineWith(stderr, "Permission denied (", "Too many authentication failures"); line != "" {
-		return failure(fmt.Sprintf("The SSH login to %s was refused (%s).", to, line),
-			"Check the user, and give the director's own key with --ssh-key: bbr's under Ops Manager, "+
-				"or else jumpbox's. The key in BOSH_ALL_PROXY is another machine's. "+
-				"A key with a passphrase needs a terminal or ssh-agent.")
+	if err := turnedAway(to, stderr); err != nil {
+		return err
 	}
 	if line := lineWith(stderr, "Could not resolve hostname"); line != "" {
 		return failure(fmt.Sprintf("Cannot find the SSH host of %s (%s).", to, line),
@@ -77,6 +68,33 @@ func explainLogin(to target, stderr string) error {
 	}
 	return failure(fmt.Sprintf("The SSH session with %s ended before anything was run: %s.", to, lastLine(stderr)),
 		"Check that this user can log in with `ssh`, and gets a shell.")
+}
+
+// turnedAway words a host key or a login that was not accepted, if there was one.
+func turnedAway(to target, stderr string) error {
+	unverified := strings.Contains(stderr, "Host key verification failed")
+	refusal := lineWith(stderr, "Permission denied (", "Too many authentication failures")
+	// If the director never spoke, the complaint is from the ssh that ProxyJump starts.
+	atJumpHost := lineWith(stderr, "_exchange_identification", "closed by UNKNOWN port") != ""
+	switch {
+	case unverified && strings.Contains(stderr, changedKeyBanner):
+		return changedHostKey(to, stderr)
+	case unverified && atJumpHost:
+		return failure("The SSH host key of the jump host is not known here, and was not accepted.",
+			"Log in to the jump host once with `ssh`, or add its key to known_hosts. --ssh-option does not apply to it.")
+	case unverified:
+		return unknownHostKey(to)
+	case refusal != "" && atJumpHost:
+		return failure(fmt.Sprintf("The SSH login to the jump host was refused (%s).", refusal),
+			"Check its user, and add its key to ssh-agent or name it as that host's IdentityFile in ~/.ssh/config. "+
+				"--ssh-key and --ssh-option do not apply to it.")
+	case refusal != "":
+		return failure(fmt.Sprintf("The SSH login to %s was refused (%s).", to, refusal),
+			"Check the user, and give the director's own key with --ssh-key: bbr's under Ops Manager, "+
+				"or else jumpbox's. The key in BOSH_ALL_PROXY is another machine's. "+
+				"A key with a passphrase needs a terminal or ssh-agent.")
+	}
+	return nil
 }
 
 func silentLogin(to target) error {

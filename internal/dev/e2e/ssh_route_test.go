@@ -43,6 +43,29 @@ func TestSSHGoesThroughAJumpbox(t *testing.T) {
 	equal(t, "logins by ProxyJump", jumpbox.Logins()-before, 1)
 }
 
+// OpenSSH logs in to a ProxyJump host with another ssh, which gets none of the first one's options.
+func TestSSHBlamesAProxyJumpHostForItsOwnFailures(t *testing.T) {
+	s := foundingOverSSH(t)
+	jumpbox := startSSHD(t)
+	host, port, _ := net.SplitHostPort(jumpbox.Address())
+	jump := func(key, knownHosts string) output {
+		s.configure(fmt.Sprintf("Host hop\nHostName %s\nPort %s\nIdentityFile %q\nUserKnownHostsFile %q",
+			host, port, key, knownHosts))
+		return s.operator.run(1, "check --ssh-option ProxyJump=hop")
+	}
+	unknown := jump(jumpbox.KeyFile, tempFile(t, "known_hosts", ""))
+	contains(t, unknown.Summary, "host key of the jump host")
+	contains(t, unknown.Next, "Log in to the jump host once")
+	refused := jump(s.server.KeyFile, jumpbox.KnownHosts)
+	contains(t, refused.Summary, "login to the jump host", "was refused")
+	contains(t, refused.Next, "IdentityFile")
+
+	must(t, os.WriteFile(s.server.AuthorizedKeys, nil, 0o600))
+	contains(t, jump(jumpbox.KeyFile, jumpbox.KnownHosts).Summary, "login to "+s.target()+" was refused")
+	must(t, os.WriteFile(s.server.KnownHosts, nil, 0o600))
+	contains(t, jump(jumpbox.KeyFile, jumpbox.KnownHosts).Summary, "host key of "+host+" is not known")
+}
+
 func TestSSHUsesASOCKSProxyForTheHopAlone(t *testing.T) {
 	s := foundingOverSSH(t)
 	var carried atomic.Int32
