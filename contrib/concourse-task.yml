@@ -37,6 +37,7 @@ run:
         printf '%s\n' "${JUMPBOX_KEY:?}" > jumpbox.key
         export BOSH_ALL_PROXY="ssh+socks5://$JUMPBOX?private-key=jumpbox.key"
       fi
-      ./bosh-dns-repair snapshot --ssh "${BOSH_DIRECTOR_SSH:?}" --ssh-option UserKnownHostsFile=known_hosts \
+      # A task has a terminal, so without -n ssh would wait there for an answer about a host key.
+      ./bosh-dns-repair snapshot -n --ssh "${BOSH_DIRECTOR_SSH:?}" --ssh-option UserKnownHostsFile=known_hosts \
         > report/snapshot.json
       ./bosh-dns-repair check --snapshot report/snapshot.json --fail-on "$FAIL_ON"

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/sshd"
@@ -135,4 +136,23 @@ func TestSSHAdviceForARebuiltDirectorWorks(t *testing.T) {
 	option := strings.Split(s.operator.run(1, "check").says("is not known here").Next, "`")[1]
 	s.operator.run(10, "check "+option)
 	s.operator.run(10, "check")
+}
+
+// Concourse gives every task a terminal, at which nobody sits.
+func TestSSHInTheConcourseTaskAsksNothing(t *testing.T) {
+	s := foundingOverSSH(t)
+	var task struct{ Run struct{ Args []string } }
+	must(t, yaml.Unmarshal([]byte(readFile(t, repoRoot+"/contrib/concourse-task.yml")), &task))
+	must(t, os.Mkdir(s.home+"/report", 0o700))
+	script := strings.NewReplacer("tar -xzf", ":", "./bosh-dns-repair", `"$0" "$@"`).Replace(task.Run.Args[1])
+	worker := s.bare.with("BOSH_DIRECTOR_SSH="+s.target(), "BOSH_DIRECTOR_SSH_KEY="+s.server.KeyFile,
+		"DIRECTOR_HOST_KEY=# none", "FAIL_ON=warning")
+	worker.wrapper = []string{"sh", task.Run.Args[0], script}
+	job, terminal := startWithTerminal(worker, "")
+	go func() { // so that a question fails this test, and does not hang it
+		if _, err := terminal.Read(make([]byte, 1)); err == nil {
+			_, _ = terminal.WriteString("yes\n")
+		}
+	}()
+	job.finish(1).says("is not known here")
 }
