@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/kballard/go-shellquote"
 	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/sshd"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
@@ -70,6 +72,35 @@ func startSSHD(t *testing.T, settings ...string) *sshd.Server {
 	return server
 }
 
+// startAgent returns the socket of an SSH agent that holds those keys.
+func startAgent(t *testing.T, keyFiles ...string) string {
+	keys := agent.NewKeyring()
+	for _, path := range keyFiles {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		key, err := ssh.ParseRawPrivateKey(text)
+		must(t, err)
+		must(t, keys.Add(agent.AddedKey{PrivateKey: key}))
+	}
+	folder, err := os.MkdirTemp("/tmp", "agent-") // a socket's path must be short
+	must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(folder) })
+	listener, err := net.Listen("unix", folder+"/socket")
+	must(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			_ = agent.ServeAgent(keys, conn) // until the client hangs up
+			_ = conn.Close()
+		}
+	}()
+	return listener.Addr().String()
+}
+
 // admit does what the agent's "setup" does.
 func admit(t *testing.T, r *round, machine *standin.Machine) (user string, host boshdirector.SSHResp) {
 	user = newUser()
@@ -114,6 +145,9 @@ func TestALookThroughOpenSSH(t *testing.T) {
 func TestALookThroughAGateway(t *testing.T) {
 	machine := newMachine(t)
 	gateway := startSSHD(t, "AllowTcpForwarding yes")
+	otherKey := filepath.Join(t.TempDir(), "other")
+	writeRSAKey(t, otherKey)
+	rightAgent := startAgent(t, otherKey, gateway.KeyFile)
 	for name, test := range map[string]struct {
 		wanted Gateway
 		named  string // by the director
@@ -124,6 +158,12 @@ func TestALookThroughAGateway(t *testing.T) {
 		"the director's": {Gateway{KeyPath: gateway.KeyFile}, gateway.Address(), 1, ""},
 		"disabled":       {Gateway{Disabled: true}, gateway.Address(), 0, ""},
 		"with no key":    {Gateway{}, gateway.Address(), 0, vmfacts.NoGateway},
+
+		"by the agent":             {Gateway{AgentSocket: rightAgent}, gateway.Address(), 1, ""},
+		"an agent with other keys": {Gateway{AgentSocket: startAgent(t, otherKey)}, gateway.Address(), 0, vmfacts.NoGateway},
+		"a named key goes alone": {
+			Gateway{KeyPath: otherKey, AgentSocket: rightAgent}, gateway.Address(), 0, vmfacts.NoGateway,
+		},
 	} {
 		r := newTestRound(t, Options{Gateway: test.wanted})
 		user, host := admit(t, r, machine)
