@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"sync"
 	"time"
@@ -41,11 +40,7 @@ func (g *gateway) dial(ctx context.Context, network, address string) (net.Conn, 
 	if err != nil {
 		return nil, err
 	}
-	// Closing a channel ends a read only once the gateway answers. Closing a pipe ends it at once.
-	near, far := net.Pipe()
-	go pump(far, channel)
-	go pump(channel, far)
-	return near, nil
+	return tunnel.Relay(channel), nil
 }
 
 // close ends the login. No dial may be under way.
@@ -83,10 +78,4 @@ func (g *gateway) logIn(ctx context.Context) (*ssh.Client, error) {
 		return nil, err
 	}
 	return ssh.NewClient(secured, channels, requests), nil
-}
-
-func pump(to, from net.Conn) {
-	_, _ = io.Copy(to, from)
-	_ = to.Close()
-	_, _ = io.Copy(io.Discard, from) // a writer must not block before it has read the other side's last words
 }

@@ -4,7 +4,6 @@ package tunnel
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -62,9 +61,6 @@ func hasSplitPassword(at *url.URL) bool {
 	return strings.Contains(at.Path+beforeKey+at.Fragment, "@")
 }
 
-// ErrLoginRefused is the cause of a failed dial when the SSH server of a proxy did not accept the user or the key.
-var ErrLoginRefused = errors.New("the SSH login was refused")
-
 func readKey(origin, path string) ([]byte, error) {
 	key, err := files.ReadPEM(path)
 	if err != nil {
@@ -80,7 +76,7 @@ func readKey(origin, path string) ([]byte, error) {
 func explainLogin(origin, user, jumpbox string, err error) error {
 	// The library flattens the errors of x/crypto/ssh to text.
 	if strings.Contains(err.Error(), "unable to authenticate") {
-		return fault.Wrap(ErrLoginRefused, fault.Failed,
+		return fault.Wrap(err, fault.Failed,
 			fmt.Sprintf("The SSH server %s of %s refused the login of %s.", jumpbox, origin, user),
 			"Check the user and the private-key in "+origin+". The key must be that server's own.")
 	}
@@ -122,13 +118,13 @@ func overSSH(origin string, at *url.URL, keyPath string) (Dialer, error) {
 		if err != nil {
 			return nil, err
 		}
-		return relay(channel), nil
+		return Relay(channel), nil
 	}), nil
 }
 
-// relay puts a pipe before an SSH channel, which has no deadlines, and whose Close ends a Read only once the
+// Relay puts a pipe before an SSH channel, which has no deadlines, and whose Close ends a Read only once the
 // jumpbox answers.
-func relay(channel net.Conn) net.Conn {
+func Relay(channel net.Conn) net.Conn {
 	near, far := net.Pipe()
 	go func() {
 		_, _ = io.Copy(far, channel)

@@ -60,7 +60,7 @@ const (
 	SilentAgent  Cause = "silent-agent"  // its agent did not answer the director
 	Deleted      Cause = "deleted"       // or recreated, since it was listed
 	SetupFailed  Cause = "setup-failed"  // the ssh task failed in another way
-	NoGateway    Cause = "no-gateway"    // the gateway or proxy could not be used
+	NoGateway    Cause = "no-gateway"    // the login to the gateway failed
 	PortBlocked  Cause = "port-blocked"  // no SSH server answered
 	WrongHostKey Cause = "host-key"      // not the key that its agent reported
 	LoginRefused Cause = "login-refused" // by sshd
