@@ -63,11 +63,16 @@ func isRecent(ssh string) bool {
 // arguments puts the operator's options first, because ssh keeps the first value that it sees.
 func (r Route) arguments(to target, key identity, recent bool) []string {
 	args := append([]string{"-T", "-x", "-a"}, to.arguments()...)
-	options := slices.Concat(r.Options, []string{
+	options := slices.Clone(r.Options)
+	if r.Proxied && !r.sets("ProxyJump") {
+		// The hop has to start, wait out hopLimit and say why it failed, before ssh gives up on it.
+		options = append(options, `ProxyCommand="$`+selfVariable+`" `+HopCommand+" %h %p", "ConnectTimeout=13")
+	}
+	options = append(options,
 		"ConnectTimeout=10", "ServerAliveInterval=4", "ServerAliveCountMax=3",
 		"LogLevel=ERROR", "ClearAllForwardings=yes",
 		"ControlPath=none", // the client of a shared connection does not outlive Ctrl-C
-	})
+	)
 	if recent {
 		options = append(options, "RemoteCommand=none")
 	}
@@ -81,9 +86,6 @@ func (r Route) arguments(to target, key identity, recent bool) []string {
 		if recent && !key.needsAgent {
 			options = append(options, "IdentityAgent=none")
 		}
-	}
-	if r.Proxied && !r.sets("ProxyJump") {
-		options = append(options, `ProxyCommand="$`+selfVariable+`" `+HopCommand+" %h %p")
 	}
 	for _, option := range options {
 		args = append(args, "-o", option)
