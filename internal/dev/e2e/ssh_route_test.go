@@ -120,7 +120,10 @@ func TestSSHOffersTheNamedKeyBeforeAFullAgent(t *testing.T) {
 		_ = agent.Process.Kill()
 		_ = agent.Wait()
 	}()
-	eventually(t, "the agent", func() bool { return exec.Command("test", "-S", folder+"/socket").Run() == nil })
+	eventually(t, "the agent", func() bool {
+		conn, err := net.Dial("unix", folder+"/socket") // the file is there before the agent listens
+		return err == nil && conn.Close() == nil
+	})
 	var config string
 	for i := range 4 {
 		path := filepath.Join(folder, fmt.Sprint("other", i))
