@@ -105,7 +105,7 @@ func TestResolverFaultsThatTheStandInDoesNotPlay(t *testing.T) {
 			silence(vm.BoshDNS)
 			vm.BoshDNS.Monit.AllStopped = true
 		},
-		"holds no certificate": func(_ *Snapshot, vm *vmfacts.VM) {
+		"is missing, empty or damaged": func(_ *Snapshot, vm *vmfacts.VM) {
 			vm.BoshDNS.Stale = true
 			vm.BoshDNS.EmptyCertificates = []string{"health/client.crt", "api/server.crt"}
 		},

@@ -4,12 +4,13 @@ import (
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 var vmUnreachable = Check{
 	ID: "vm-unreachable",
 	Finds: "A VM that `--vms` asked for and did not see, with the reason, or one on which its temporary user may be " +
-		"left. A Windows VM is skipped instead.",
+		"left. Also a `--name` with no VM to look it up on. A Windows VM is skipped instead.",
 	Severity: "warning",
 	Remedy:   "The finding gives the next step for each reason. Until the VM is seen, nothing is known of its DNS.",
 	lacks:    lacksLook,
@@ -17,6 +18,14 @@ var vmUnreachable = Check{
 }
 
 func findUnreachable(s *Snapshot) []Finding {
+	if len(s.VMs.VMs) == 0 && len(s.VMs.Names) > 0 {
+		return []Finding{{
+			Severity: Warning,
+			Summary:  "There is no VM on which to look up " + words.List(s.VMs.Names) + ".",
+			Impact:   "Nothing shows whether it resolves.",
+			Next:     "Run `bosh vms`, and choose a deployment that has VMs.",
+		}}
+	}
 	unseen := s.findOnVMs(func(vm *vmfacts.VM) []vmProblem {
 		if vm.Unseen == nil || vm.Unseen.Cause == vmfacts.Windows {
 			return nil
@@ -64,6 +73,9 @@ func explainUnseen(cause vmfacts.Cause) (string, advice) {
 		return "sshd refused the temporary user", tryByHand
 	case vmfacts.Hung:
 		return "the login hung", tryByHand
+	case vmfacts.BadConfig:
+		return "bosh-dns's settings cannot be used",
+			boshVerb("recreate", "Do not restart bosh-dns: it cannot start like that. Run ", ".")
 	case vmfacts.ScriptFailed:
 		return "the read-only script could not do its work", tryByHand
 	default:

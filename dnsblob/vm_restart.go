@@ -23,7 +23,7 @@ func (m *vmModels) restart(vm *vmfacts.VM) advice {
 	}
 	for _, file := range job.EmptyCertificates {
 		if strings.HasPrefix(file, "api/server") || job.Health && strings.HasPrefix(file, "health/client") {
-			return advice{text: refusal + "it cannot start, since " + file + " holds no certificate. " + rotateDNS}
+			return advice{text: refusal + "it cannot start, since " + file + " is missing, empty or damaged. " + rotateDNS}
 		}
 	}
 	if file := m.refusedFile(vm); file != "" {

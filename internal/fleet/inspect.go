@@ -90,7 +90,7 @@ func (i *inspector) readSettings(sh *shell, seen *sighting) error {
 	}
 	seen.config, err = parseConfig(frames.all("config"))
 	if err != nil {
-		return err
+		return &vmfacts.Unseen{Cause: vmfacts.BadConfig, Detail: err.Error()}
 	}
 	seen.certificates = i.keyring.add(frames.all("certificate"))
 	seen.BoshDNS = &vmfacts.BoshDNS{

@@ -14,6 +14,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
 // IsDeployedVM reports whether root is that of a VM that a director sends records to.
@@ -34,8 +35,12 @@ func AskHere(ctx context.Context, root director.Root, names []string) (Survey, e
 		return Survey{}, fault.Interruption()
 	}
 	if err != nil {
-		return Survey{}, fault.Wrap(err, fault.Failed, "This VM could not be looked at: "+tidy(asUnseen(err).Detail)+".",
-			"Run the command with sudo.")
+		unseen := asUnseen(err)
+		hint := "Run the command with sudo."
+		if unseen.Cause == vmfacts.BadConfig && os.Geteuid() == 0 {
+			hint = "Do not restart bosh-dns: it cannot start like that. Replace this VM with `bosh recreate`."
+		}
+		return Survey{}, fault.Wrap(err, fault.Failed, "This VM could not be looked at: "+tidy(unseen.Detail)+".", hint)
 	}
 	self := identify(root)
 	self.seen = seen

@@ -76,6 +76,9 @@ settings() {
 	for file in "$job"/config/certs/{api,health}/{client,server}{,_ca}.crt; do
 		certificate "$file"
 	done
+	for file in {api,health}/{client,server}.key; do
+		[[ -s $job/config/certs/$file ]] || frame no-certificate "$file" ''
+	done
 }
 
 # contents RECORDS ALIAS_GLOB HANDLER_GLOB

@@ -21,7 +21,7 @@ type BoshDNS struct {
 	BadHandlers  []BadFile     `json:"bad_handlers"`
 	Recursors    []Upstream    `json:"recursors"`
 	Certificates []Certificate `json:"certificates"`
-	// EmptyCertificates are the files that are missing, or hold no certificate that can be read.
+	// EmptyCertificates are the files that are missing, or hold no certificate that can be read, or no key.
 	EmptyCertificates []string `json:"empty_certificates"`
 	BPM               bool     `json:"bpm"` // it runs under bpm
 

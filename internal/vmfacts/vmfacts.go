@@ -65,6 +65,7 @@ const (
 	WrongHostKey Cause = "host-key"      // not the key that its agent reported
 	LoginRefused Cause = "login-refused" // by sshd
 	Hung         Cause = "hung"          // after the login
+	BadConfig    Cause = "bad-config"    // bosh-dns's config.json cannot be used
 	ScriptFailed Cause = "script-failed" // sudo refused, or the output made no sense
 	Windows      Cause = "windows"
 )

@@ -58,7 +58,7 @@ func TestVMsThatCannotBeSeenHideNoOther(t *testing.T) {
 		"no sudo":            {func(l *vmLab) { l.odd.NoSudo.Store(true) }, "sudo: a password is required"},
 		"a hung shell":       {func(l *vmLab) { l.odd.HangShell.Store(true) }, "the login hung"},
 		"a damaged config": {
-			func(l *vmLab) { must(l.t, l.odd.Write(standin.VMConfig, "{")) }, "config.json is damaged",
+			func(l *vmLab) { must(l.t, l.odd.Write(standin.VMConfig, "{")) }, "bosh -d shop recreate web/",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -199,4 +199,10 @@ func TestVMsAreNotTouchedOnBadInput(t *testing.T) {
 	contains(t, l.text(1, "check --vms"), "may not use `bosh ssh`")
 	equal(t, "a plain check names VMs", len(l.run(0, "check").fleet().VMs), 0)
 	equal(t, "ssh tasks", l.fleet.Tasks(), 0)
+}
+
+func TestVMsThatDoNotExistVouchForNoName(t *testing.T) {
+	l := withVMs(t)
+	l.sql("DELETE FROM vms WHERE instance_id IN (SELECT id FROM instances WHERE job = 'master')")
+	l.run(10, checkVMs+" -d k8s").says("There is no VM on which to look up " + masterName)
 }

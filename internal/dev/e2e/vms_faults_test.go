@@ -149,7 +149,10 @@ func TestVMsAreNeverAdvisedARestartThatWouldFail(t *testing.T) {
 		"aliases.json as it is":  func(l *vmLab) error { return l.odd.Write(standin.VMAliases, `{"a":["a"]}`) },
 		"handlers.json as it is": func(l *vmLab) error { return l.odd.Write(standin.VMHandlers, `{`) },
 		"with no records":        func(l *vmLab) error { return os.Remove(l.odd.Path(standin.VMRecords)) },
-		"server.crt holds no certificate": func(l *vmLab) error {
+		"server.key is missing, empty": func(l *vmLab) error {
+			return l.odd.Write(standin.VMCertificates+"api/server.key", "")
+		},
+		"server.crt is missing": func(l *vmLab) error {
 			return os.Remove(l.odd.Path(standin.VMCertificates + "api/server.crt"))
 		},
 	} {
