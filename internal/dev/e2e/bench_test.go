@@ -17,6 +17,12 @@ import (
 
 const samples = 21
 
+// A benchmark fails beyond these.
+const (
+	mostMegabytes = 160
+	mostGrowth    = 12
+)
+
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 func report(b *testing.B, unit string, values []float64) float64 {
@@ -30,6 +36,50 @@ func timed(b *testing.B, command *exec.Cmd) float64 {
 	start := time.Now()
 	must(b, command.Run())
 	return milliseconds(time.Since(start))
+}
+
+// underTime asks GNU time for a run's peak size, since a child's own rusage includes this process's memory from before
+// its exec.
+func underTime(from shell) (timed shell, peakMegabytes func() float64) {
+	t := from.t
+	file := tempFile(t, "peak", "")
+	from.wrapper = []string{"/usr/bin/time", "-q", "-f", "%M", "-o", file}
+	return from, func() float64 {
+		kibibytes, err := strconv.ParseFloat(strings.TrimSpace(readFile(t, file)), 64)
+		must(t, err)
+		megabytes := kibibytes * 1024 / 1e6
+		if megabytes > mostMegabytes {
+			t.Errorf("a run took %.0f MB", megabytes)
+		}
+		return megabytes
+	}
+}
+
+// runCost is what one run took. processor is the operator's side alone.
+type runCost struct {
+	elapsed, processor time.Duration
+	megabytes          float64
+}
+
+func measured(from shell, codes []int, words string, args ...string) (output, runCost) {
+	from, peak := underTime(from)
+	began := time.Now()
+	run := from.start(words, args...)
+	out := run.finish(codes...)
+	return out, runCost{time.Since(began), run.ProcessState.UserTime() + run.ProcessState.SystemTime(), peak()}
+}
+
+func cost(from shell, code int, words string, args ...string) runCost {
+	_, spent := measured(from, []int{code}, words, args...)
+	return spent
+}
+
+// reportGrowth takes the processor times for a fleet, and for one ten times its size.
+func reportGrowth(b *testing.B, unit string, small, large float64) {
+	b.ReportMetric(large/small, unit)
+	if large/small > mostGrowth {
+		b.Errorf("%s is %.1f", unit, large/small)
+	}
 }
 
 // BenchmarkCheck gives psql the very statements that check sends, and runs the two in turn.
@@ -56,22 +106,15 @@ func BenchmarkCheck(b *testing.B) {
 			b.ReportMetric(report(b, "check-ms", ours)/report(b, "psql-ms", theirs), "ratio")
 			b.ReportMetric(float64(len(script)), "statements")
 
-			b.ReportMetric(peakMegabytes(b, l.jumpbox()), "peak-MB")
+			b.ReportMetric(cost(l.jumpbox(), 0, "check").megabytes, "peak-MB")
 			l.storeLatestBlob()
 			l.StartDeadSyncDNS() // a fresh log, so that the process is no finding
-			b.ReportMetric(peakMegabytes(b, l.shell), "with-blob-MB")
+			b.ReportMetric(cost(l.shell, 0, "check").megabytes, "with-blob-MB")
+			b.ReportMetric(cost(l.shell, 0, "snapshot").megabytes, "snapshot-MB")
+			saved := tempFile(b, "snapshot.json", l.text(0, "snapshot"))
+			b.ReportMetric(cost(newShell(b), 0, "check --snapshot", saved).megabytes, "from-snapshot-MB")
 		})
 	}
-}
-
-// peakMegabytes asks GNU time, since a child's own rusage includes this process's memory from before its exec.
-func peakMegabytes(b *testing.B, from shell) float64 {
-	file := tempFile(b, "peak", "")
-	from.wrapper = []string{"/usr/bin/time", "-f", "%M", "-o", file}
-	from.text(0, "check")
-	kibibytes, err := strconv.ParseFloat(strings.TrimSpace(readFile(b, file)), 64)
-	must(b, err)
-	return kibibytes * 1024 / 1e6
 }
 
 func (l *lab) storeLatestBlob() {
@@ -112,16 +155,19 @@ func BenchmarkVerdict(b *testing.B) {
 			l := newLab(b, postgres(b), fix.V283, fix.Empty, standin.Options{Tick: time.Hour})
 			l.fill(vms)
 			l.storeLatestBlob()
-			var waits []float64
+			var waits, peaks []float64
+			timed, peak := underTime(l.shell)
 			for sample := range samples / 2 {
 				l.StartDeadSyncDNS()
-				watch := l.start("verify")
+				watch := timed.start("verify")
 				time.Sleep(time.Second + time.Duration(vms)*100*time.Microsecond + time.Duration(sample)*37*time.Millisecond)
 				must(b, l.TickOnce())
 				ticked := time.Now()
 				watch.finish(0)
 				waits = append(waits, milliseconds(time.Since(ticked)))
+				peaks = append(peaks, peak())
 			}
+			b.ReportMetric(slices.Max(peaks), "peak-MB")
 			report(b, "median-ms", waits)
 			b.ReportMetric(slices.Max(waits), "worst-ms")
 		})

@@ -10,17 +10,6 @@ import (
 	fix "github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures"
 )
 
-// cost runs the binary under GNU time, and returns its processor time in milliseconds and its peak size in MB.
-func cost(b *testing.B, from shell, code int, words string) (processor, megabytes float64) {
-	file := tempFile(b, "cost", "")
-	from.wrapper = []string{"/usr/bin/time", "-q", "-f", "%U %S %M", "-o", file}
-	from.text(code, words)
-	var user, system, kibibytes float64
-	_, err := fmt.Sscan(readFile(b, file), &user, &system, &kibibytes)
-	must(b, err)
-	return (user + system) * 1000, kibibytes * 1024 / 1e6
-}
-
 // BenchmarkUndo puts back the records of a tenth of the fleet, at two sizes.
 func BenchmarkUndo(b *testing.B) {
 	var processor [2]float64
@@ -32,16 +21,16 @@ func BenchmarkUndo(b *testing.B) {
 		var times []float64
 		var peak float64
 		for range 5 {
-			_, repairPeak := cost(b, l.shell, 0, "repair -n --remove-stale-records --no-publish --no-verify")
-			milliseconds, undoPeak := cost(b, l.shell, 0, "undo -n --no-publish")
-			times = append(times, milliseconds)
-			peak = max(peak, repairPeak, undoPeak)
+			repair := cost(l.shell, 0, "repair -n --remove-stale-records --no-publish --no-verify")
+			undo := cost(l.shell, 0, "undo -n --no-publish")
+			times = append(times, milliseconds(undo.processor))
+			peak = max(peak, repair.megabytes, undo.megabytes)
 			must(b, os.RemoveAll(l.Path("store/bosh-dns-repair")))
 		}
 		processor[i] = report(b, fmt.Sprint(vms, "VMs-cpu-ms"), times)
 		b.ReportMetric(peak, fmt.Sprint(vms, "VMs-MB"))
 	}
-	b.ReportMetric(processor[1]/processor[0], "growth")
+	reportGrowth(b, "growth", processor[0], processor[1])
 }
 
 // BenchmarkCronAfterALargeRepair is the cron line once the journal holds a repair of 200,000 rows.
@@ -50,8 +39,8 @@ func BenchmarkCronAfterALargeRepair(b *testing.B) {
 	l.sql("INSERT INTO local_dns_blobs (id) SELECT 10000 + n FROM " + series(200000))
 	must(b, l.DB.SetNextID("local_dns_blobs", 300000))
 	l.text(0, "repair -n --no-verify")
-	processor, megabytes := cost(b, l.shell, 0, "repair -n --no-publish")
+	cron := cost(l.shell, 0, "repair -n --no-publish")
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(processor, "cpu-ms")
-	b.ReportMetric(megabytes, "peak-MB")
+	b.ReportMetric(milliseconds(cron.processor), "cpu-ms")
+	b.ReportMetric(cron.megabytes, "peak-MB")
 }

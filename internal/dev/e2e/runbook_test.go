@@ -18,17 +18,7 @@ import (
 // foundingOutage has a new VM of k8s that missed its broadcast, and on which sync-dns now crashes.
 func foundingOutage(t *testing.T) *vmLab {
 	t.Parallel()
-	l := &vmLab{lab: newLab(t, postgres(t), fix.V270, fix.Founding, standin.Options{})}
-	fleet, err := l.StartVMs(t.TempDir())
-	must(t, err)
-	t.Cleanup(fleet.Close)
-	l.fleet = fleet
-	for _, vm := range l.VMs {
-		l.adopt(fleet.Machine(vm.AgentID))
-	}
-	l.odd = l.machines[1]
-	l.oldRecords = l.odd.Read(standin.VMRecords)
-
+	l := startFleet(t, newLab(t, postgres(t), fix.V270, fix.Founding, standin.Options{}))
 	vm, err := l.DB.AddVM("k8s", "master", time.Hour)
 	must(t, err)
 	machine, err := l.StartVM(vm)

@@ -7,8 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -22,9 +20,6 @@ import (
 	fix "github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures"
 )
 
-// runCost is how long a run took, and how much processor time the operator's side of it used.
-type runCost struct{ wall, cpu time.Duration }
-
 // BenchmarkVMs compares check --vms with fetching each records.json by OpenSSH, which is spared the director's tasks.
 // It does so twice: with every stand-in VM at work on this machine's cores, and with their work replayed.
 func BenchmarkVMs(b *testing.B) {
@@ -33,30 +28,30 @@ func BenchmarkVMs(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(len(l.odd.Read(standin.VMRecords)))/1e6, "file-MB")
 
-	ours, megabytes := l.timeCheck(0)
+	ours := l.timeCheck(0)
 	var sent []float64
 	for _, machine := range l.machines {
 		sent = append(sent, float64(machine.Sent.Load())/1e3)
 	}
 	b.ReportMetric(slices.Max(sent), "most-VM-KB")
 	b.ReportMetric(float64(l.fleet.Tasks())/groups, "tasks/group")
-	b.ReportMetric(megabytes, "peak-MB")
+	b.ReportMetric(ours.megabytes, "peak-MB")
 
 	keyFile := l.admitOpenSSH()
 	theirs := l.timeOpenSSH(keyFile)
-	b.ReportMetric(ours.wall.Seconds(), "shared-check-s")
-	b.ReportMetric(theirs.wall.Seconds(), "shared-openssh-s")
-	b.ReportMetric(ours.cpu.Seconds(), "check-cpu-s")
-	b.ReportMetric(theirs.cpu.Seconds(), "openssh-cpu-s")
+	b.ReportMetric(ours.elapsed.Seconds(), "shared-check-s")
+	b.ReportMetric(theirs.elapsed.Seconds(), "shared-openssh-s")
+	b.ReportMetric(ours.processor.Seconds(), "check-cpu-s")
+	b.ReportMetric(theirs.processor.Seconds(), "openssh-cpu-s")
 
 	l.fleet.Replays.Store(true)
 	l.timeCheck(0)
 	l.timeOpenSSH(keyFile)
 	var checks, fetches []time.Duration
 	for range 5 {
-		ours, _ = l.timeCheck(0)
-		checks = append(checks, ours.wall)
-		fetches = append(fetches, l.timeOpenSSH(keyFile).wall)
+		ours = l.timeCheck(0)
+		checks = append(checks, ours.elapsed)
+		fetches = append(fetches, l.timeOpenSSH(keyFile).elapsed)
 	}
 	slices.Sort(checks)
 	slices.Sort(fetches)
@@ -64,8 +59,8 @@ func BenchmarkVMs(b *testing.B) {
 	b.ReportMetric(fetches[2].Seconds(), "replayed-openssh-s")
 
 	l.odd.HangShell.Store(true)
-	hung, _ := l.timeCheck(10)
-	b.ReportMetric((hung.wall - checks[2]).Seconds(), "hung-adds-s")
+	hung := l.timeCheck(10)
+	b.ReportMetric((hung.elapsed - checks[2]).Seconds(), "hung-adds-s")
 }
 
 // largeFleet makes records.json 1 MB with instances that were stopped with --hard, and so have a record and no VM.
@@ -97,18 +92,9 @@ func largeFleet(b *testing.B, vms, groups int) *vmLab {
 	return l
 }
 
-func (l *vmLab) timeCheck(code int) (spent runCost, megabytes float64) {
+func (l *vmLab) timeCheck(code int) runCost {
 	l.StartDeadSyncDNS() // a fresh log, so that the process is no finding
-	file := tempFile(l.t, "peak", "")
-	timed := l.shell
-	timed.wrapper = []string{"/usr/bin/time", "-q", "-f", "%M", "-o", file}
-	began := time.Now()
-	check := timed.start("check --vms")
-	check.finish(code)
-	spent = runCost{time.Since(began), check.ProcessState.UserTime() + check.ProcessState.SystemTime()}
-	kibibytes, err := strconv.ParseFloat(strings.TrimSpace(readFile(l.t, file)), 64)
-	must(l.t, err)
-	return spent, kibibytes * 1024 / 1e6
+	return cost(l.shell, code, "check --vms")
 }
 
 func (l *vmLab) admitOpenSSH() (keyFile string) {
@@ -141,5 +127,5 @@ func (l *vmLab) timeOpenSSH(keyFile string) runCost {
 		})
 	}
 	must(l.t, fetches.Wait())
-	return runCost{time.Since(began), time.Duration(cpu.Load())}
+	return runCost{elapsed: time.Since(began), processor: time.Duration(cpu.Load())}
 }

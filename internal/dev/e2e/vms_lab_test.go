@@ -38,8 +38,15 @@ func withVMs(t *testing.T) *vmLab {
 }
 
 func newVMLab(t testing.TB, server *fix.Server) *vmLab {
-	l := &vmLab{lab: newLab(t, server, fix.V283, fix.Healthy, standin.Options{})}
+	l := startFleet(t, newLab(t, server, fix.V283, fix.Healthy, standin.Options{}))
 	l.flags = append(l.flags, "--borrow-login")
+	l.deploy("k8s", "master")
+	return l
+}
+
+// startFleet gives each of the director's VMs a machine.
+func startFleet(t testing.TB, director *lab) *vmLab {
+	l := &vmLab{lab: director}
 	fleet, err := l.StartVMs(t.TempDir())
 	must(t, err)
 	t.Cleanup(fleet.Close)
@@ -49,7 +56,6 @@ func newVMLab(t testing.TB, server *fix.Server) *vmLab {
 	}
 	l.odd = l.machines[1]
 	l.oldRecords = l.odd.Read(standin.VMRecords)
-	l.deploy("k8s", "master")
 	return l
 }
 
