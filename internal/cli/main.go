@@ -4,6 +4,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"os"
 	"runtime/debug"
 	"slices"
 	"sync/atomic"
@@ -28,9 +29,15 @@ type run struct {
 	relayedCode *int
 }
 
+// A director VM has little memory to spare. Past this much, garbage is collected sooner; nothing fails.
+const softMemoryLimit = 120 << 20
+
 // Main runs the command line and returns its exit code.
 func Main(version string, args []string) int {
 	version = cmp.Or(version, moduleVersion())
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit)
+	}
 	code, isHelper := helperMain(version, args)
 	if isHelper {
 		return code

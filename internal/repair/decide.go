@@ -82,7 +82,7 @@ func Decide(facts Facts, options Options) Decision {
 		}
 		decision.Stop = d.reasonToStop()
 	}
-	decision.Plan = &d.plan
+	decision.Plan = new(d.plan) // a copy, or the snapshot would stay in memory for the whole watch
 	decision.Remarks = d.remarks
 	return decision
 }

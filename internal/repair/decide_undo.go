@@ -62,7 +62,7 @@ func DecideUndo(facts Facts, options Options, repair *journal.Entry) Decision {
 	default:
 		decision.Withheld = d.withholdPublish()
 	}
-	decision.Plan = &d.plan
+	decision.Plan = new(d.plan)
 	decision.Remarks = d.remarks
 	return decision
 }

@@ -2,10 +2,13 @@
 package report
 
 import (
-	"encoding/json"
 	"io"
 	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
@@ -121,10 +124,9 @@ func (d Document) WriteJSON(out io.Writer) error {
 	d.Warnings = orEmpty(d.Warnings)
 	d.RecordsFailed = orEmpty(d.RecordsFailed)
 	d.Actions = orEmpty(d.Actions)
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(d)
+	// encoding/json would hold a snapshot's text in memory several times over. This streams the same bytes.
+	encoder := jsontext.NewEncoder(out, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), jsontext.WithIndent("  "))
+	return json.MarshalEncode(encoder, d)
 }
 
 func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

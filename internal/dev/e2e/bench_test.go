@@ -110,9 +110,6 @@ func BenchmarkCheck(b *testing.B) {
 			l.storeLatestBlob()
 			l.StartDeadSyncDNS() // a fresh log, so that the process is no finding
 			b.ReportMetric(cost(l.shell, 0, "check").megabytes, "with-blob-MB")
-			b.ReportMetric(cost(l.shell, 0, "snapshot").megabytes, "snapshot-MB")
-			saved := tempFile(b, "snapshot.json", l.text(0, "snapshot"))
-			b.ReportMetric(cost(newShell(b), 0, "check --snapshot", saved).megabytes, "from-snapshot-MB")
 		})
 	}
 }
@@ -120,6 +117,32 @@ func BenchmarkCheck(b *testing.B) {
 func (l *lab) storeLatestBlob() {
 	l.sql("DELETE FROM local_dns_blobs WHERE id = 6042")
 	must(l.t, l.DB.AddRow(fix.Row{ID: 6042, Blob: true, Version: new(int64(6042)), Dated: true}, l.Upload))
+}
+
+// BenchmarkMemory is the peak of each command that no other benchmark takes to 50,000 VMs, on the director VM.
+func BenchmarkMemory(b *testing.B) {
+	l := newLab(b, postgres(b), fix.V270, fix.Empty, standin.Options{Tick: time.Hour})
+	l.fill(50000)
+	l.storeLatestBlob()
+	l.StartDeadSyncDNS() // a fresh log, so that the process is no finding
+	b.ReportMetric(0, "ns/op")
+	saved, spent := measured(l.shell, []int{0}, "snapshot")
+	b.ReportMetric(spent.megabytes, "snapshot-MB")
+	file := tempFile(b, "snapshot.json", saved.Stdout)
+	b.ReportMetric(cost(newShell(b), 0, "check --snapshot", file).megabytes, "check-snapshot-MB")
+
+	watch := func(words string) float64 {
+		timed, peak := underTime(l.shell)
+		run := timed.start(words)
+		eventually(b, "the probe", func() bool { return l.canaries() > 0 })
+		time.Sleep(3 * time.Second) // for a few looks that find nothing new
+		must(b, l.TickOnce())
+		run.finish(0)
+		return peak()
+	}
+	b.ReportMetric(watch("verify -n --probe"), "verify-MB")
+	l.sql("INSERT INTO local_dns_blobs (id) VALUES (5418)")
+	b.ReportMetric(watch("repair -n"), "repair-MB")
 }
 
 // BenchmarkLocks times a repair of 1,000 rows from its SELECT FOR UPDATE to the reply to its COMMIT.
@@ -155,19 +178,16 @@ func BenchmarkVerdict(b *testing.B) {
 			l := newLab(b, postgres(b), fix.V283, fix.Empty, standin.Options{Tick: time.Hour})
 			l.fill(vms)
 			l.storeLatestBlob()
-			var waits, peaks []float64
-			timed, peak := underTime(l.shell)
+			var waits []float64
 			for sample := range samples / 2 {
 				l.StartDeadSyncDNS()
-				watch := timed.start("verify")
+				watch := l.start("verify")
 				time.Sleep(time.Second + time.Duration(vms)*100*time.Microsecond + time.Duration(sample)*37*time.Millisecond)
 				must(b, l.TickOnce())
 				ticked := time.Now()
 				watch.finish(0)
 				waits = append(waits, milliseconds(time.Since(ticked)))
-				peaks = append(peaks, peak())
 			}
-			b.ReportMetric(slices.Max(peaks), "peak-MB")
 			report(b, "median-ms", waits)
 			b.ReportMetric(slices.Max(waits), "worst-ms")
 		})
