@@ -11,6 +11,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -173,7 +174,7 @@ func (h *hostCheck) explain(ctx context.Context, address string, err error) erro
 
 func blocked(ctx context.Context, address string, err error) error {
 	detail := err.Error()
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(err, os.ErrDeadlineExceeded) {
 		detail = fmt.Sprintf("no answer in %.0f s", patience.Seconds())
 	}
 	if !strings.Contains(detail, address) {

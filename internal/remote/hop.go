@@ -61,7 +61,8 @@ func dialHop(address string) (net.Conn, error) {
 		return conn, err
 	}
 	why := quote(secrets.Redact(err.Error()))
-	if ctx.Err() != nil {
+	// The socket's own deadline may strike just before the context's.
+	if ctx.Err() != nil || errors.Is(err, os.ErrDeadlineExceeded) {
 		why = "there was no answer in " + hopLimit.String()
 	}
 	return nil, fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot reach %s through BOSH_ALL_PROXY: %s.", address, why),

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strconv"
 	"strings"
 
@@ -88,7 +89,7 @@ func (l *Link) explain(ctx context.Context, action string, err error) error {
 		hint = "Free some space on the database's disk, then run the command again."
 		err = errors.Join(err, ErrDenied)
 	case "":
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || errors.Is(err, os.ErrDeadlineExceeded) {
 			cause = "it did not answer in time"
 		} else if sign := signOfOldTLS(err, l.Target.Engine); sign != "" {
 			cause = sign
