@@ -212,7 +212,8 @@ func (i *interview) probe(ctx context.Context, db store.Database, tables *dnsblo
 		now, err := db.Now(ctx)
 		i.noteError("now", err)
 		earlier := store.Server{ID: now.Server.ID, Connection: now.Server.Connection - 1}
-		vm.Acked--
+		moved, err := db.MoveAck(ctx, vm, vm.Acked-1, vm.Acked)
+		i.note("move back", moved, err)
 		for _, readOn := range []store.Server{earlier, now.Server, now.Server} {
 			lowered, err := db.LowerAck(ctx, vm, readOn)
 			i.note("lower", lowered, err)
