@@ -16,6 +16,9 @@ import (
 // loginLimit catches what ssh's own time limits miss, such as a login script that hangs.
 const loginLimit = 14 * time.Second
 
+// Ctrl-C at one of ssh's prompts fails the login, and ssh may have ended before the same signal is handled here.
+const signalLag = 500 * time.Millisecond
+
 // Run has the director carry out the request. Ending ctx interrupts the far side, whose
 // answer is still waited for. An error of the kind CommitUnknown means that the answer was lost; any other, that the
 // command was never started.
@@ -25,6 +28,9 @@ func Run(ctx context.Context, route Route, request Request, console Console) (An
 		return Answer{}, err
 	}
 	if err := n.connect(ctx); err != nil {
+		if route.MayAsk {
+			_ = fault.Pause(ctx, signalLag)
+		}
 		if ctx.Err() != nil {
 			return Answer{}, fault.Interruption()
 		}
