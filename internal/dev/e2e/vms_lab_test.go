@@ -41,6 +41,7 @@ func newVMLab(t testing.TB, server *fix.Server) *vmLab {
 	l := startFleet(t, newLab(t, server, fix.V283, fix.Healthy, standin.Options{}))
 	l.flags = append(l.flags, "--borrow-login")
 	l.deploy("k8s", "master")
+	l.awaitTick() // a pass that began during that publish could still deliver, and so mend what a test plants
 	return l
 }
 
