@@ -7,10 +7,9 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshapi"
 )
 
 // These calls need a login that Contact has accepted.
@@ -26,27 +25,12 @@ const (
 func (a *API) AgentIDs(ctx context.Context) (agents []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, contactTimeout)
 	defer cancel()
-	client := a.client(ctx)
-	deployments, err := client.DeploymentsWithoutConfigs()
+	_, vms, err := boshapi.AllVMs(ctx, a)
 	if err != nil {
 		return nil, a.explain(ctx, err)
 	}
-	var mutex sync.Mutex
-	var calls errgroup.Group
-	calls.SetLimit(4)
-	for _, deployment := range deployments {
-		calls.Go(func() error {
-			vms, err := client.DeploymentVMs(url.PathEscape(deployment.Name))
-			mutex.Lock()
-			defer mutex.Unlock()
-			for _, vm := range vms {
-				agents = append(agents, vm.AgentID)
-			}
-			return err
-		})
-	}
-	if err := calls.Wait(); err != nil {
-		return nil, a.explain(ctx, err)
+	for _, vm := range vms {
+		agents = append(agents, vm.AgentID)
 	}
 	return agents, nil
 }

@@ -2,9 +2,9 @@ package director
 
 import (
 	"context"
-	"net/url"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshapi"
 )
 
 type listedInstance struct {
@@ -23,9 +23,8 @@ func (a *API) DescribeInstances(ctx context.Context, instances []*dnsblob.Instan
 	for _, instance := range instances {
 		if !asked[instance.Deployment] {
 			asked[instance.Deployment] = true
-			var reply []listedInstance
-			path := "/deployments/" + url.PathEscape(instance.Deployment) + "/instances"
-			if err := a.request(a.authorized(ctx)).Get(path, &reply); err != nil {
+			reply, err := boshapi.Get[[]listedInstance](ctx, a, boshapi.DeploymentPath(instance.Deployment)+"/instances")
+			if err != nil {
 				return a.explain(ctx, err)
 			}
 			for _, one := range reply {

@@ -2,16 +2,14 @@ package director
 
 import (
 	"context"
-	"errors"
 	"os"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/monit"
 )
 
 const (
@@ -38,17 +36,11 @@ func (v *VM) HasMonit() bool { return exists(v.monitPath()) }
 func (v *VM) runMonit(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, monitTimeout)
 	defer cancel()
-	monit := newChild(ctx, v.monitPath(), args...)
-	if err := monit.Run(); err != nil {
-		return "", v.failure(ctx, monit, err)
+	command := newChild(ctx, v.monitPath(), args...)
+	if err := command.Run(); err != nil {
+		return "", v.failure(ctx, command, err)
 	}
-	return monit.output.String(), nil
-}
-
-// service is one of the processes that monit watches.
-type service struct {
-	name string
-	Process
+	return command.output.String(), nil
 }
 
 // Process asks monit about sync-dns.
@@ -60,7 +52,7 @@ func (v *VM) Process(ctx context.Context) (Process, error) {
 	return syncDNSAmong(services), nil
 }
 
-func (v *VM) services(ctx context.Context) ([]service, error) {
+func (v *VM) services(ctx context.Context) ([]monit.Service, error) {
 	status, err := v.runMonit(ctx, "status")
 	if err != nil {
 		return nil, err
@@ -68,65 +60,30 @@ func (v *VM) services(ctx context.Context) ([]service, error) {
 	return parseMonitStatus(status)
 }
 
-func syncDNSAmong(services []service) Process {
-	at := slices.IndexFunc(services, func(s service) bool { return s.name == syncService })
-	if at < 0 {
-		return Process{State: dnsblob.MonitUnlisted}
+// parseMonitStatus never calls sync-dns unlisted while monit speaks of it.
+func parseMonitStatus(status string) ([]monit.Service, error) {
+	services, err := monit.Parse(status)
+	if err == nil && syncDNSAmong(services).State == dnsblob.MonitUnlisted && strings.Contains(status, syncService) {
+		return nil, monit.ErrNotUnderstood
 	}
-	return services[at].Process
+	return services, err
 }
 
-func processesOf(services []service) []dnsblob.MonitProcess {
-	processes := make([]dnsblob.MonitProcess, len(services))
-	for i, service := range services {
-		processes[i] = dnsblob.MonitProcess{Name: service.name, State: service.State}
-	}
-	return processes
-}
-
-// parseMonitStatus reads `monit status` of 5.2.5 and 5.33: an unindented title for each service, then indented rows.
-func parseMonitStatus(status string) ([]service, error) {
-	var services []service
-	var listsAnything, inProcess bool
-	for line := range strings.Lines(regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(status, "")) {
-		fields := strings.Fields(strings.ToLower(line))
-		switch {
-		case len(fields) < 2:
-		case line[0] != ' ' && line[0] != '\t':
-			isTitle := strings.HasPrefix(fields[len(fields)-1], "'") && len(fields) <= 3
-			listsAnything = listsAnything || isTitle
-			inProcess = isTitle && fields[0] == "process"
-			if inProcess {
-				services = append(services, service{name: strings.Trim(fields[1], "'")})
-			}
-		case inProcess && fields[0] == "status":
-			services[len(services)-1].State = monitState(strings.Join(fields[1:], " "))
-		case inProcess && fields[0] == "pid":
-			services[len(services)-1].PID, _ = strconv.Atoi(fields[1])
+func syncDNSAmong(services []monit.Service) Process {
+	for _, service := range services {
+		if service.Name == syncService {
+			return Process{State: dnsblob.MonitState(service.State), PID: service.PID}
 		}
 	}
-	syncDNS := syncDNSAmong(services)
-	missedSyncDNS := syncDNS.State == "" ||
-		syncDNS.State == dnsblob.MonitUnlisted && strings.Contains(status, syncService)
-	switch {
-	case strings.Contains(status, "daemon is not running"): // 5.2.5 says so and exits 0
-		return nil, errors.New("the monit daemon is not running")
-	case !listsAnything, missedSyncDNS:
-		return nil, errors.New("monit's status was not understood")
-	}
-	return services, nil
+	return Process{State: dnsblob.MonitUnlisted}
 }
 
-func monitState(status string) dnsblob.MonitState {
-	switch {
-	case containsAny(status, " pending", "initializing"):
-		return dnsblob.MonitChanging
-	case containsAny(status, "not monitored"):
-		return dnsblob.MonitUnmonitored
-	case containsAny(status, "does not exist", "execution failed"):
-		return dnsblob.MonitGone
+func processesOf(services []monit.Service) []dnsblob.MonitProcess {
+	processes := make([]dnsblob.MonitProcess, len(services))
+	for i, service := range services {
+		processes[i] = dnsblob.MonitProcess{Name: service.Name, State: dnsblob.MonitState(service.State)}
 	}
-	return dnsblob.MonitRunning // or running with a complaint, such as "PID changed"
+	return processes
 }
 
 // PID returns the pid that sync-dns last started with, which is fresher than monit's, or 0 if no file has it.

@@ -1,0 +1,48 @@
+package boshapi
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+// replies answers each path with its text, as an error if that has a code.
+type replies map[string]string
+
+func (r replies) Call(_ context.Context, path string, _ []byte) (int, []byte, error) {
+	body, known := r[path]
+	switch {
+	case !known:
+		return http.StatusUnauthorized, []byte("Not authorized:\n" + path), nil
+	case strings.HasPrefix(body, `{"code"`):
+		return http.StatusNotFound, []byte(body), nil
+	}
+	return http.StatusOK, []byte(body), nil
+}
+
+func TestAllVMs(t *testing.T) {
+	api := replies{
+		"/deployments?exclude_configs=true": `[{"name":"shop"},{"name":"gone"},{"name":"a/b"}]`,
+		"/deployments/gone/vms":             `{"code":70000,"description":"Deployment 'gone' doesn't exist"}`,
+		"/deployments/a%2Fb/vms":            `[{"agent_id":"old","job":"db","id":"d"}]`,
+		"/deployments/shop/vms": `[{"agent_id":"spare","job":"web","id":"w","index":1,"active":false},
+			{"agent_id":"first","job":"web","id":"x","index":0,"active":true},
+			{"agent_id":"builder","job":"compilation-0a1b2c3d-0000-4000-8000-000000000000","id":"c","active":true}]`,
+	}
+	deployments, vms, err := AllVMs(t.Context(), api)
+	got := fmt.Sprint(deployments)
+	for _, vm := range vms {
+		got += fmt.Sprintf(" %s:%s:%t", vm.Deployment, vm.AgentID, vm.InService())
+	}
+	if err != nil || got != "[a/b gone shop] a/b:old:true shop:builder:false shop:first:true shop:spare:false" {
+		t.Errorf("got %s, %v", got, err)
+	}
+
+	delete(api, "/deployments/shop/vms")
+	_, vms, err = AllVMs(t.Context(), api)
+	if len(vms) > 0 || fmt.Sprint(err) != "Not authorized: /deployments/shop/vms (HTTP 401)" {
+		t.Errorf("a part of the list is no list: got %v, %v", vms, err)
+	}
+}
