@@ -6,7 +6,7 @@ linters:
   enable: [bodyclose, containedctx, depguard, errorlint, exhaustive, forbidigo, misspell, nilerr, nilnil, nolintlint, rowserrcheck, unconvert, unparam]
   settings:
     exhaustive:
-      default-signifies-exhaustive: true
+      default-signifies-exhaustive: false
     forbidigo:
       forbid:
         - pattern: ^time\.(Now|Since|Until|Sleep)$

@@ -1,8 +1,12 @@
 package dnsblob
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -34,7 +38,7 @@ var checks = []Check{
 	backlog,
 }
 
-const runRepair = "Run `bosh-dns-repair repair`."
+var runRepair = advice.Run("bosh-dns-repair repair")
 
 // Severity says how much a finding matters.
 type Severity string
@@ -60,6 +64,16 @@ type Finding struct {
 	Summary   string   `json:"summary"`
 	Impact    string   `json:"impact"`
 	Next      string   `json:"next"`
+	// Cause is a stable id for the kind of fault within its check, and Commands are those in Next. A finding that an
+	// older release stored has neither.
+	Cause    string   `json:"cause,omitempty"`
+	Commands []string `json:"commands,omitzero"`
+}
+
+func (f Finding) advise(next advice.Advice) Finding {
+	f.Next = next.Text
+	f.Commands = next.Commands
+	return f
 }
 
 // Skip is a check that lacked its evidence, and so did not pass.
@@ -73,6 +87,8 @@ type Report struct {
 	Findings []Finding
 	Skipped  []Skip
 	Notes    []string
+	// VMs is the one judgement of each deployed VM that was asked. It is nil without a look at them.
+	VMs []vmcheck.Verdict
 }
 
 // Check is one audit, with its entry in the manual.
@@ -81,6 +97,7 @@ type Check struct {
 	Finds    string
 	Severity string
 	Remedy   string
+	Traits   trait.Traits
 
 	lacks func(*Snapshot) string // why the check cannot run, if so; may be nil
 	find  func(*Snapshot) []Finding
@@ -94,6 +111,7 @@ func Checks() []Check { return slices.Clone(checks) }
 // Audit runs every check.
 func Audit(s *Snapshot) Report {
 	report := runChecks(checks, s)
+	report.VMs = s.verdicts(report.Findings)
 	if note := s.releaseNote(); note != "" && !s.lacksTables() {
 		report.Notes = append(report.Notes, note)
 	}
@@ -117,6 +135,11 @@ func runChecks(selected []Check, s *Snapshot) Report {
 		}
 		for _, finding := range check.find(s) {
 			finding.Check = check.ID
+			finding.Cause = cmp.Or(finding.Cause, trait.UnknownCause)
+			if finding.Commands == nil {
+				finding.Commands = advice.Found(finding.Next).Commands
+			}
+			finding.Commands = append([]string{}, finding.Commands...)
 			finding.Rows = append([]int64{}, finding.Rows...)
 			finding.Instances = append([]string{}, sortedUnique(finding.Instances)...)
 			report.Findings = append(report.Findings, finding)
@@ -130,12 +153,21 @@ func runChecks(selected []Check, s *Snapshot) Report {
 // and any fault in a VM's file.
 func (r Report) Outstanding() []Finding {
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool {
-		return f.Severity != Critical && f.Check != publishOwed.ID && f.Check != vmRecords.ID
+		return f.Severity != Critical && !traitsOf(f).RulesOutRecovery
 	})
 }
 
+func traitsOf(finding Finding) trait.Traits {
+	for _, check := range checks {
+		if check.ID == finding.Check {
+			return check.Traits
+		}
+	}
+	return trait.Traits{}
+}
+
 func (c Check) skipReason(s *Snapshot) string {
-	if s.lacksTables() && !slices.Contains(tableFreeChecks, c.ID) {
+	if s.lacksTables() && (!c.Traits.WithoutTables || !c.Traits.IsAbout(trait.VM|trait.Access)) {
 		return "The director's database was not read."
 	}
 	if c.lacks == nil {

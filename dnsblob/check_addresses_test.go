@@ -1,8 +1,6 @@
 package dnsblob
 
-import (
-	"testing"
-)
+import "testing"
 
 const (
 	ofA = " shop/Web_1/a"
@@ -125,7 +123,9 @@ func TestARootDomainWithACapital(t *testing.T) {
 
 func TestIncludeIndexChanged(t *testing.T) {
 	setting := func(on bool) edit { return func(s *Snapshot) { s.Settings.IncludeIndex = &on } }
-	indexed := func(s *Snapshot) { s.Content.Zone.Indexed = []Host{{"0.web-1.default.shop.bosh", "127.1.0.1"}} }
+	indexed := func(s *Snapshot) {
+		s.Content.Zone.Indexed = []Host{{Name: "0.web-1.default.shop.bosh", IP: "127.1.0.1"}}
+	}
 	expectFindings(t, sinceV269, []findingCase{
 		{"turned on", setting(true), "blob-outdated warning [30]", "include_index is on"},
 		{"turned off", all(setting(false), indexed), "", ""},

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -14,8 +15,12 @@ var aliasBroken = Check{
 		"another. Needs `--vms`.",
 	Severity: "warning; info when it merely matches no instance",
 	Remedy:   "Correct the alias in the manifest or the runtime config, and deploy.",
-	lacks:    lacksSeenVM,
-	find:     findBrokenAliases,
+	Traits: trait.Traits{
+		About:         trait.VM,
+		WithoutTables: true,
+	},
+	lacks: lacksSeenVM,
+	find:  findBrokenAliases,
 }
 
 func findBrokenAliases(s *Snapshot) []Finding {
@@ -30,7 +35,7 @@ func findBrokenAliases(s *Snapshot) []Finding {
 					severity: Warning,
 					what:     file.Path + " is malformed: " + words.Clip(err.Error()),
 					impact:   "bosh-dns cannot start with that file, so do not restart it.",
-					advice:   advice{text: redeployWith("the aliases")},
+					advice:   vmAdvice{text: redeployWith("the aliases")},
 				})
 			}
 		}
@@ -70,7 +75,7 @@ func aliasProblems(found []boshdns.Problem) (problems []vmProblem) {
 			severity: Warning,
 			what:     "the alias " + words.Clip(problem.Alias) + " is not answered as it is written",
 			impact:   words.Clip(problem.Why),
-			advice:   advice{text: redeployWith("the alias")},
+			advice:   vmAdvice{text: redeployWith("the alias")},
 		})
 	}
 	if len(idle) == 0 {
@@ -82,6 +87,6 @@ func aliasProblems(found []boshdns.Problem) (problems []vmProblem) {
 		severity: Info,
 		what:     "no instance matches " + subject,
 		impact:   words.Clip(idle[0].Why),
-		advice:   advice{text: intended + redeployWith("the alias")},
+		advice:   vmAdvice{text: intended + redeployWith("the alias")},
 	})
 }

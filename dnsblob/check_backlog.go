@@ -3,6 +3,9 @@ package dnsblob
 import (
 	"fmt"
 	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 )
 
 const (
@@ -18,27 +21,36 @@ var backlog = Check{
 		"or a last DNS cleanup task that failed within the past day.",
 	Severity: "warning when cleanup fails; otherwise info",
 	Remedy:   "Fix `cleanup-blocked`, or read the failed task. Directors prune tombstones daily since v280.1.2.",
-	find:     findBacklog,
+	Traits: trait.Traits{
+		About: trait.Upkeep,
+		Causes: []trait.Cause{
+			{ID: "cleanup-failed", Meaning: "The last DNS cleanup task failed"},
+			{ID: "tombstones", Meaning: "Tombstones are piling up"},
+			{ID: "old-blobs", Meaning: "Old blobs are piling up"},
+		},
+	},
+	find: findBacklog,
 }
 
 func findBacklog(s *Snapshot) (findings []Finding) {
 	if task := s.FailedCleanup; task != nil {
 		findings = append(findings, Finding{
 			Severity: Warning,
+			Cause:    "cleanup-failed",
 			Summary:  fmt.Sprintf("The last DNS cleanup, task %d, failed.", task.ID),
 			Impact:   "Old blobs pile up, and a full blobstore makes publishes fail.",
-			Next:     fmt.Sprintf("Run `bosh task %d` for the cause. This clears at the next good cleanup.", task.ID),
-		})
+		}.advise(advice.Say("Run ").Command(fmt.Sprint("bosh task ", task.ID)).
+			Say(" for the cause. This clears at the next good cleanup.")))
 	}
 	findings = append(findings, expiredBlobs(s)...)
 	if s.Counters.Tombstones > tombstonePile {
 		findings = append(findings, Finding{
 			Severity: Info,
+			Cause:    "tombstones",
 			Summary: fmt.Sprintf("local_dns_records holds %d tombstones, rows that only mark a change.",
 				s.Counters.Tombstones),
 			Impact: "They slow every publish a little.",
-			Next:   "Directors prune them daily since v280.1.2: upgrade, or check the scheduler.",
-		})
+		}.advise(advice.Say("Directors prune them daily since v280.1.2: upgrade, or check the scheduler.")))
 	}
 	return findings
 }
@@ -51,11 +63,11 @@ func expiredBlobs(s *Snapshot) []Finding {
 	if len(expired) <= blobPile {
 		return nil
 	}
-	return []Finding{{
+	return []Finding{Finding{
 		Severity: Info,
+		Cause:    "old-blobs",
 		Rows:     expired,
 		Summary:  fmt.Sprintf("%d blobs are over 2 hours old, and cleanup keeps only 10.", len(expired)),
 		Impact:   "They take up room in the blobstore.",
-		Next:     "Check that the director's scheduler runs: `bosh tasks --recent --all`.",
-	}}
+	}.advise(advice.Say("Check that the director's scheduler runs: ").Command("bosh tasks --recent --all").Say("."))}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 )
 
 var blobUnreadable = Check{
@@ -12,8 +14,16 @@ var blobUnreadable = Check{
 		"Needs the director VM, or an admin login to the API.",
 	Severity: "critical",
 	Remedy:   "`repair` publishes a new blob.",
-	lacks:    lacksContent,
-	find:     findUnreadableBlob,
+	Traits: trait.Traits{
+		About: trait.LatestBlob,
+		Causes: []trait.Cause{
+			{ID: "missing", Meaning: "The blobstore does not have the object"},
+			{ID: "corrupt", Meaning: "It fails its digest, or is no DNS blob"},
+			{ID: "other-version", Meaning: "It holds another version than its row"},
+		},
+	},
+	lacks: lacksContent,
+	find:  findUnreadableBlob,
 }
 
 func lacksContent(s *Snapshot) string {
@@ -27,7 +37,7 @@ func lacksContent(s *Snapshot) string {
 		if cleaning {
 			return "A cleanup is running and may be deleting the blob."
 		}
-	default:
+	case ContentUnread, "":
 		return strings.TrimSpace("The latest blob was not read. " + s.Content.Detail)
 	}
 	if s.Newest() == nil {
@@ -39,18 +49,20 @@ func lacksContent(s *Snapshot) string {
 func findUnreadableBlob(s *Snapshot) []Finding {
 	newest := s.Newest()
 	problem := s.Content.Detail
-	if zone := s.Content.Zone; zone != nil {
-		if zone.Version == *newest.Version {
+	cause := string(s.Content.State)
+	if blob := s.Content.Zone; blob != nil {
+		if blob.Version == *newest.Version {
 			return nil
 		}
-		problem = fmt.Sprintf("It holds version %d.", zone.Version)
+		cause = "other-version"
+		problem = fmt.Sprintf("It holds version %d.", blob.Version)
 	}
-	return []Finding{{
+	return []Finding{Finding{
 		Severity: Critical,
+		Cause:    cause,
 		Rows:     []int64{newest.ID},
 		Summary: fmt.Sprintf("Agents cannot use blob %s of %s. %s",
 			newest.Object.BlobstoreID, newest.BlobRow, problem),
 		Impact: "Every VM that lags, and every new one, fails to get its records each time sync-dns tries.",
-		Next:   runRepair,
-	}}
+	}.advise(runRepair)}
 }

@@ -1,6 +1,11 @@
 package dnsblob
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
+)
 
 var bloblessRow = Check{
 	ID:    "blobless-row",
@@ -8,8 +13,19 @@ var bloblessRow = Check{
 	Severity: "critical if the director takes it for the latest; warning if cleanup could leave it on top; " +
 		"otherwise info",
 	Remedy: "`repair` gives it a version below every published row. `repair --prune` deletes it.",
-	find:   findBloblessRows,
+	Traits: trait.Traits{
+		About:     trait.LatestBlob,
+		QuietInfo: true,
+		Causes: []trait.Cause{
+			{ID: "taken-for-latest", Meaning: "The director takes the row for the latest blob"},
+			{ID: "may-become-latest", Meaning: "A cleanup could leave it as the latest"},
+			{ID: "harmless", Meaning: "Its version is below that of every published row"},
+		},
+	},
+	find: findBloblessRows,
 }
+
+var tidyUp = advice.Say("To tidy up, run ").Command("bosh-dns-repair repair --prune").Say(".")
 
 func findBloblessRows(s *Snapshot) []Finding {
 	latest := s.Latest()
@@ -29,20 +45,20 @@ func findBloblessRows(s *Snapshot) []Finding {
 	return slices.Concat(
 		Finding{
 			Severity: Critical,
+			Cause:    "taken-for-latest",
 			Summary:  "the highest version but no blob.",
 			Impact:   "sync-dns crashes as soon as any VM lags, on every release.",
-			Next:     runRepair,
-		}.about(onTop),
+		}.advise(runRepair).about(onTop),
 		Finding{
 			Severity: Warning,
+			Cause:    "may-become-latest",
 			Summary:  "no blob, and a version that is not below that of every published row.",
 			Impact:   "Cleanup may delete the newer rows. If that leaves this one on top, sync-dns crashes.",
-			Next:     runRepair,
-		}.about(exposed),
+		}.advise(runRepair).about(exposed),
 		Finding{
 			Severity: Info,
+			Cause:    "harmless",
 			Summary:  "no blob, and a version older than every published one.",
 			Impact:   "None while a published row remains.",
-			Next:     "To tidy up, run `bosh-dns-repair repair --prune`.",
-		}.about(buried))
+		}.advise(tidyUp).about(buried))
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -31,6 +33,14 @@ var certificateExpiry = Check{
 		"director VM, and no database.",
 	Severity: "critical when expired, except the API's own; warning for that one, and within 14 days",
 	Remedy:   "Rotate the certificate, then redeploy the director, or the deployment for one of bosh-dns's.",
+	Traits: trait.Traits{
+		About:         trait.DirectorVM | trait.VM,
+		WithoutTables: true,
+		Causes: []trait.Cause{
+			{ID: "expired", Meaning: "A certificate has expired"},
+			{ID: "expiring", Meaning: "It will within 14 days"},
+		},
+	},
 	leftOut: func(s *Snapshot) string {
 		switch {
 		case slices.ContainsFunc(s.Certificates, func(c Certificate) bool { return c.Instance == "" }):
@@ -44,11 +54,9 @@ var certificateExpiry = Check{
 }
 
 func findExpiringCertificates(s *Snapshot) []Finding {
-	const (
-		rotateOnDirector = "Rotate what is listed, and redeploy the director with `bosh create-env`. A new NATS or " +
-			"blobstore CA also needs every VM to be redeployed."
-		rotateOnVMs = "Rotate bosh-dns's certificates, then deploy each deployment again."
-	)
+	rotateOnDirector := advice.Say("Rotate what is listed, and redeploy the director with ").Command("bosh create-env").
+		Say(". A new NATS or blobstore CA also needs every VM to be redeployed.")
+	rotateOnVMs := advice.Say("Rotate bosh-dns's certificates, then deploy each deployment again.")
 	var expired, expiredAPI, expiring, expiredOnVMs, expiringOnVMs []Certificate
 	for _, certificate := range s.Certificates {
 		left := certificate.Expires.Sub(s.TakenAt)
@@ -69,34 +77,34 @@ func findExpiringCertificates(s *Snapshot) []Finding {
 	return slices.Concat(
 		Finding{
 			Severity: Critical,
+			Cause:    "expired",
 			Summary:  "Expired on the director:",
 			Impact:   "Connections that depend on it fail, so records cannot be published or cannot reach VMs.",
-			Next:     rotateOnDirector,
-		}.aboutCertificates(expired),
+		}.advise(rotateOnDirector).aboutCertificates(expired),
 		Finding{
 			Severity: Critical,
+			Cause:    "expired",
 			Summary:  "Expired on deployed VMs:",
 			Impact:   "Health checks between VMs fail, and bosh-dns may not start again once it stops.",
-			Next:     rotateOnVMs,
-		}.aboutCertificates(expiredOnVMs),
+		}.advise(rotateOnVMs).aboutCertificates(expiredOnVMs),
 		Finding{
 			Severity: Warning,
+			Cause:    "expired",
 			Summary:  "The API's certificate has expired:",
 			Impact:   "`bosh` and the health monitor cannot connect. Published records still reach VMs.",
-			Next:     "Rotate the director's certificate, and redeploy the director with `bosh create-env`.",
-		}.aboutCertificates(expiredAPI),
+		}.advise(advice.Say("Rotate the director's certificate, and redeploy the director with ").Command("bosh create-env").Say(".")).aboutCertificates(expiredAPI),
 		Finding{
 			Severity: Warning,
+			Cause:    "expiring",
 			Summary:  "Expiring within 14 days on the director:",
 			Impact:   "From that date, connections that depend on it fail.",
-			Next:     rotateOnDirector,
-		}.aboutCertificates(expiring),
+		}.advise(rotateOnDirector).aboutCertificates(expiring),
 		Finding{
 			Severity: Warning,
+			Cause:    "expiring",
 			Summary:  "Expiring within 14 days on deployed VMs:",
 			Impact:   "From that date, health checks between VMs fail, and bosh-dns may not start.",
-			Next:     rotateOnVMs,
-		}.aboutCertificates(expiringOnVMs))
+		}.advise(rotateOnVMs).aboutCertificates(expiringOnVMs))
 }
 
 // aboutCertificates ends the summary with each file and date, or returns nothing if there are none.

@@ -34,7 +34,7 @@ func TestDeliveryChecksFire(t *testing.T) {
 		{"crashing", process(SyncDNS{Last: LogCrash, Crashes: 2, Exception: "boom"}), "sync-dns-down critical",
 			"Last exception: boom No row explains"},
 		{"crashing on a row", all(with(versioned(failed(35), 35)), process(SyncDNS{Last: LogCrash, Crashes: 2})),
-			"blobless-row critical [35]; sync-dns-down critical", "since. " + runRepair},
+			"blobless-row critical [35]; sync-dns-down critical", "since. " + runRepair.Text},
 		{"off", all(dnsOff, recordAdded, bLosesAck, process(SyncDNS{Monit: MonitUnlisted})), "local-dns-off warning",
 			""},
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -17,6 +19,15 @@ var directorProcessDown = Check{
 		"failed. Needs the director VM, and no database.",
 	Severity: "critical for NATS and the blobstore; otherwise warning",
 	Remedy:   "Read the process's log, fix the cause, and start it with monit. This tool never starts one.",
+	Traits: trait.Traits{
+		About:         trait.DirectorVM,
+		WithoutTables: true,
+		Causes: []trait.Cause{
+			{ID: "director-stopped", Meaning: "All of the director's jobs are stopped"},
+			{ID: "stopped", Meaning: "A process was stopped with monit"},
+			{ID: "failing", Meaning: "monit has not got a process running"},
+		},
+	},
 	lacks: func(s *Snapshot) string {
 		switch {
 		case s.Machine == nil:
@@ -66,11 +77,10 @@ func (p MonitProcess) isDirectorJob() bool {
 	return p.Name == "director" || strings.HasPrefix(p.Name, "director_") || strings.HasPrefix(p.Name, "worker_")
 }
 
-const (
-	directorIsStopped = "The director is stopped: monit shows all of its jobs as not monitored."
-	whenStopped       = "Find out why it was stopped; an upgrade or a restore may be under way. When it should run " +
-		"again, run `" + monitCommand + " start all` on the director VM."
-)
+const directorIsStopped = "The director is stopped: monit shows all of its jobs as not monitored."
+
+var whenStopped = advice.Say("Find out why it was stopped; an upgrade or a restore may be under way. When it should run " +
+	"again, run ").Command(monitCommand + " start all").Say(" on the director VM.")
 
 func findProcessesDown(s *Snapshot) (findings []Finding) {
 	stoppedOnPurpose := s.Machine.DirectorStopped()
@@ -86,12 +96,12 @@ func findProcessesDown(s *Snapshot) (findings []Finding) {
 		return findings
 	}
 	// The roles are listed worst first.
-	return []Finding{{
+	return []Finding{Finding{
 		Severity: findings[0].Severity,
+		Cause:    "director-stopped",
 		Summary:  directorIsStopped,
 		Impact:   "Nothing is deployed, published or delivered. VMs keep the records that they have.",
-		Next:     whenStopped,
-	}}
+	}.advise(whenStopped)}
 }
 
 func (r role) finding(down []MonitProcess) Finding {
@@ -99,15 +109,17 @@ func (r role) finding(down []MonitProcess) Finding {
 	for i, process := range down {
 		states[i] = fmt.Sprintf("%s is %s", process.Name, process.State)
 	}
-	start := fmt.Sprintf("run `%s start %s` on the director VM.", monitCommand, down[0].Name)
-	next := "Read its log under /var/vcap/sys/log and fix the cause. If monit does not start it then, " + start
+	cause := "failing"
+	next := advice.Say("Read its log under /var/vcap/sys/log and fix the cause. If monit does not start it then, run ")
 	if down[0].State == MonitUnmonitored {
-		next = "Unless it was stopped on purpose, as for a backup, " + start
+		cause = "stopped"
+		next = advice.Say("Unless it was stopped on purpose, as for a backup, run ")
 	}
+	next = next.Command(monitCommand + " start " + down[0].Name).Say(" on the director VM.")
 	return Finding{
 		Severity: r.severity,
+		Cause:    cause,
 		Summary:  fmt.Sprintf("%s is down: according to monit, %s.", r.title, words.List(states)),
 		Impact:   r.impact,
-		Next:     next,
-	}
+	}.advise(next)
 }

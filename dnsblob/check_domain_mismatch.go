@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -16,6 +18,13 @@ var domainMismatch = Check{
 		"API of v271.3.0 or later. A deployment with a running task is skipped.",
 	Severity: "critical for records under a domain with a capital letter; otherwise warning",
 	Remedy:   "Correct `dns.domain_name` if it is wrong, and deploy each deployment again.",
+	Traits: trait.Traits{
+		About: trait.RootDomain,
+		Causes: []trait.Cause{
+			{ID: "capital-letter", Meaning: "The root domain has a capital letter"},
+			{ID: "other-domain", Meaning: "Records are under another domain than the configured one"},
+		},
+	},
 	leftOut: func(s *Snapshot) string {
 		if s.Settings.Domain == "" {
 			return lacksSettings
@@ -43,28 +52,28 @@ func hasCapital(domain string) bool { return domain != strings.ToLower(domain) }
 
 func capitalDomain(records []namedRecord, configured string) []Finding {
 	const why = "bosh-dns turns each query into lower case but not its records, "
-	lowerIt := "Set dns.domain_name to lower case in the director's manifest and redeploy the director."
+	lowerIt := advice.Say("Set dns.domain_name to lower case in the director's manifest and redeploy the director.")
 	if len(records) == 0 && hasCapital(configured) {
-		return []Finding{{
+		return []Finding{Finding{
 			Severity: Warning,
+			Cause:    "capital-letter",
 			Summary:  fmt.Sprintf("The director's root domain, %s, has a capital letter.", configured),
 			Impact:   why + "so after the next deploy no group name or alias will resolve.",
-			Next:     lowerIt,
-		}}
+		}.advise(lowerIt)}
 	}
 	if len(records) == 0 {
 		return nil
 	}
 	next := redeploy(instancesOf(records))
 	if configured == "" || hasCapital(configured) {
-		next = lowerIt + " " + next
+		next = lowerIt.Then(next)
 	}
 	return Finding{
 		Severity: Critical,
+		Cause:    "capital-letter",
 		Summary:  recordsAreUnder(records, configured) + ", which has a capital letter.",
 		Impact:   why + "so no group name or alias of these instances resolves.",
-		Next:     next,
-	}.aboutRecords(records)
+	}.advise(next).aboutRecords(records)
 }
 
 func otherDomain(records []namedRecord, configured string) []Finding {
@@ -73,10 +82,10 @@ func otherDomain(records []namedRecord, configured string) []Finding {
 	}
 	return Finding{
 		Severity: Warning,
+		Cause:    "other-domain",
 		Summary:  recordsAreUnder(records, configured) + ", but the director's is " + configured + ".",
 		Impact:   "Links and aliases use the configured domain, where these instances have no name.",
-		Next:     redeploy(instancesOf(records)),
-	}.aboutRecords(records)
+	}.advise(redeploy(instancesOf(records))).aboutRecords(records)
 }
 
 func recordsAreUnder(records []namedRecord, configured string) string {

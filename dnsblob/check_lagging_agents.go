@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -23,9 +25,16 @@ var laggingAgents = Check{
 		"sync-dns, when a broadcast is too large to finish, and when publishes come too fast for the fleet.",
 	Severity: "warning",
 	Remedy:   "Fix the other findings first. `verify --probe` then says why each VM lags.",
-	lacks:    lacksLocalDNS,
-	leftOut:  leftToTasks(findLaggingAgents, "a VM that has confirmed no records"),
-	find:     findLaggingAgents,
+	Traits: trait.Traits{
+		About: trait.Delivery,
+		Causes: []trait.Cause{
+			{ID: "broadcast-too-large", Meaning: "sync-dns ran out of time while VMs were answering"},
+			{ID: "no-answer", Meaning: "No VM answered the last broadcast"},
+		},
+	},
+	lacks:   lacksLocalDNS,
+	leftOut: leftToTasks(findLaggingAgents, "a VM that has confirmed no records"),
+	find:    findLaggingAgents,
 }
 
 func findLaggingAgents(s *Snapshot) []Finding {
@@ -39,8 +48,7 @@ func findLaggingAgents(s *Snapshot) []Finding {
 		Summary: fmt.Sprintf("%s %s not acknowledged version %d, which is over a minute old.",
 			words.Count(len(lagging), "VM"), words.Pick(len(lagging), "has", "have"), version),
 		Impact: "A lagging VM resolves names from old records, or from none.",
-		Next:   "Run `bosh-dns-repair verify --probe` to see why.",
-	}
+	}.advise(advice.Say("Run ").Command("bosh-dns-repair verify --probe").Say(" to see why."))
 	var last Broadcast
 	if state, _ := s.SyncDNS.Judge(); state == SyncTicking {
 		last = s.SyncDNS.Broadcast
@@ -49,9 +57,11 @@ func findLaggingAgents(s *Snapshot) []Finding {
 	case last.TooLarge():
 		finding.Summary += fmt.Sprintf(" sync-dns is working, but its last broadcast was too large to finish: "+
 			"%d of %d VMs answered in time.", last.Agents-last.Unanswered, last.Agents)
-		finding.Next = "Give it a few minutes without deploys, then run `bosh-dns-repair check` again. " +
-			"Restarting sync-dns does not help."
+		finding.Cause = "broadcast-too-large"
+		finding = finding.advise(advice.Say("Give it a few minutes without deploys, then run ").Command("bosh-dns-repair check").
+			Say(" again. Restarting sync-dns does not help."))
 	case last.Unanswered > 0 && last.Unanswered == last.Agents:
+		finding.Cause = "no-answer"
 		finding.Summary += " No VM answered the last broadcast of sync-dns."
 	}
 	finding.Summary += s.swampingRate()

@@ -52,7 +52,7 @@ func TestDirectorProcessDown(t *testing.T) {
 			"sync-dns-down critical; " + warning, "monit start all`"},
 	})
 	for _, finding := range Audit(sound(monitShows(MonitUnmonitored), stopped)).Findings {
-		expect(t, finding.Check, finding.Summary+" "+finding.Next, directorIsStopped+" "+whenStopped)
+		expect(t, finding.Check, finding.Summary+" "+finding.Next, directorIsStopped+" "+whenStopped.Text)
 	}
 	expect(t, "stopped with one worker left",
 		sound(monitShows(MonitUnmonitored), monitShows(MonitRunning, "worker_2")).Machine.DirectorStopped(), false)

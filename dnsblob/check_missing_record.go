@@ -1,6 +1,10 @@
 package dnsblob
 
-import "github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+import (
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
 
 var missingRecord = Check{
 	ID:    "missing-record",
@@ -9,6 +13,13 @@ var missingRecord = Check{
 		"releases give a kept-alive errand no record",
 	Remedy: "Deploy the deployment again, after `bosh unignore` for an ignored instance. Only the director can " +
 		"work out a record.",
+	Traits: trait.Traits{
+		About: trait.MissingRecords,
+		Causes: []trait.Cause{
+			{ID: "no-record", Meaning: "A running VM has no record"},
+			{ID: "errand", Meaning: "It is a kept-alive errand, which this release gives none"},
+		},
+	},
 	lacks:   lacksLocalDNS,
 	leftOut: leftToTasks(findMissingRecords, "a VM with no record"),
 	find:    findMissingRecords,
@@ -36,11 +47,11 @@ func findMissingRecords(s *Snapshot) (findings []Finding) {
 	if len(unnamed) > 0 {
 		finding := Finding{
 			Severity:  Warning,
+			Cause:     "no-record",
 			Instances: namesOf(unnamed),
 			Summary:   haveNoRecord(unnamed, "running VM") + ".",
 			Impact:    "No VM can resolve these instances, and group names leave them out.",
-			Next:      redeploy(unnamed),
-		}
+		}.advise(redeploy(unnamed))
 		if mayBeErrands {
 			finding.Summary += " On this release that is normal for an errand run with --keep-alive; " +
 				"with a login to the API, this check tells those apart."
@@ -50,12 +61,12 @@ func findMissingRecords(s *Snapshot) (findings []Finding) {
 	if len(errands) > 0 {
 		findings = append(findings, Finding{
 			Severity:  Info,
+			Cause:     "errand",
 			Instances: namesOf(errands),
 			Summary: haveNoRecord(errands, "errand VM") +
 				". This release gives none to an errand run with --keep-alive.",
 			Impact: "Other VMs cannot resolve the errand by name. It can still resolve them.",
-			Next:   "If the errand needs a name, upgrade the director to v270.11.0 or later.",
-		})
+		}.advise(advice.Say("If the errand needs a name, upgrade the director to v270.11.0 or later.")))
 	}
 	return findings
 }

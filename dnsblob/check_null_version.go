@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -15,6 +16,14 @@ var nullVersion = Check{
 	Severity: "critical if this release and engine take one for the latest blob; info for an empty row on " +
 		"v270.8.0 or later; otherwise warning",
 	Remedy: "`repair`. On v270.8.0 or later only `repair --prune` touches an empty row.",
+	Traits: trait.Traits{
+		About: trait.LatestBlob,
+		Causes: []trait.Cause{
+			{ID: "taken-for-latest", Meaning: "The director takes the row for the latest blob"},
+			{ID: "never-sent", Meaning: "No VM is sent the row"},
+			{ID: "harmless", Meaning: "This release ignores the row"},
+		},
+	},
 	find: func(s *Snapshot) []Finding {
 		findings := findNullVersion(s)
 		for i, finding := range findings {
@@ -31,25 +40,25 @@ func findNullVersion(s *Snapshot) []Finding {
 		taken := words.Pick(len(rows), "it", "one of them")
 		return Finding{
 			Severity: Critical,
+			Cause:    "taken-for-latest",
 			Summary:  fmt.Sprintf("no version, so this director takes %s for the latest DNS blob.", taken),
 			Impact: "sync-dns skips every out-of-date VM and crashes on each new one, " +
 				"which then cannot resolve names.",
-			Next: runRepair,
-		}.about(rows)
+		}.advise(runRepair).about(rows)
 	}
 	affected := s.Director.Affected()
 	ignored := func(r BlobRow) bool { return r.Empty() && !affected }
 	return slices.Concat(
 		Finding{
 			Severity: Warning,
+			Cause:    "never-sent",
 			Summary:  "no version.",
 			Impact:   "No VM is sent such a row. Before v270.8.0 it crashes sync-dns once no other row has a version.",
-			Next:     runRepair,
-		}.about(s.rowsWhere(func(r BlobRow) bool { return unversioned(r) && !ignored(r) })),
+		}.advise(runRepair).about(s.rowsWhere(func(r BlobRow) bool { return unversioned(r) && !ignored(r) })),
 		Finding{
 			Severity: Info,
+			Cause:    "harmless",
 			Summary:  "no blob, version or date: a publish failed, or is under way.",
 			Impact:   "None: this release ignores such rows. Giving one a version by hand can crash sync-dns.",
-			Next:     "To tidy up, run `bosh-dns-repair repair --prune`.",
-		}.about(s.rowsWhere(ignored)))
+		}.advise(tidyUp).about(s.rowsWhere(ignored)))
 }

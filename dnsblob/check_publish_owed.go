@@ -3,6 +3,8 @@ package dnsblob
 import (
 	"fmt"
 	"slices"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 )
 
 var publishOwed = Check{
@@ -13,6 +15,13 @@ var publishOwed = Check{
 	Severity: "warning",
 	Remedy: "`repair` publishes on the director VM, and prints the command elsewhere. On v262 and v263 only a " +
 		"deploy can publish.",
+	Traits: trait.Traits{
+		About:            trait.Unpublished,
+		RulesOutRecovery: true,
+		Causes: []trait.Cause{
+			{ID: "unpublished", Meaning: "The tables or the VMs are ahead of the newest blob"},
+		},
+	},
 	lacks: func(s *Snapshot) string {
 		switch {
 		case s.Settings.LocalDNSOff(), !s.Busy(), s.publishDebt() == "":
@@ -30,12 +39,12 @@ func findPublishOwed(s *Snapshot) []Finding {
 	if summary == "" {
 		return nil
 	}
-	return []Finding{{
+	return []Finding{Finding{
 		Severity: Warning,
+		Cause:    "unpublished",
 		Summary:  summary,
 		Impact:   "VMs do not get the current records until something makes the director publish.",
-		Next:     runRepair,
-	}}
+	}.advise(runRepair)}
 }
 
 func (s *Snapshot) publishDebt() string {

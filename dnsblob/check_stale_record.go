@@ -1,9 +1,10 @@
 package dnsblob
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -15,11 +16,19 @@ var staleRecord = Check{
 		"instance; otherwise info, since finished errands leave these before v277.3.3",
 	Remedy: "`repair --remove-stale-records`. The next deploy writes a stopped instance's record again, so for a " +
 		"lasting fix start that instance, or take it out of the manifest.",
+	Traits: trait.Traits{
+		About: trait.RecordAddresses,
+		Causes: []trait.Cause{
+			{ID: "address-reused", Meaning: "Another VM now has the address"},
+			{ID: "compilation", Meaning: "The record is for a compilation instance"},
+			{ID: "no-vm", Meaning: "Its instance has no VM"},
+		},
+	},
 	leftOut: leftToTasks(findStaleRecords, "a record that may be stale"),
 	find:    findStaleRecords,
 }
 
-const removeStale = "`bosh-dns-repair repair --remove-stale-records`"
+const removeStale = "bosh-dns-repair repair --remove-stale-records"
 
 // StaleRecords returns the ids of the records that have outlived their VM. Unlike the check, it includes those of
 // a deployment with a live task, whose VMs may be about to return: the caller must not remove them until it ends.
@@ -63,16 +72,16 @@ func findStaleRecords(s *Snapshot) []Finding {
 		stoppedAddressReused(stopped, occupants),
 		Finding{
 			Severity: Warning,
+			Cause:    "compilation",
 			Summary:  staleRecordsPoint(compiling) + " to a compilation instance.",
 			Impact:   "Such a record can keep the instance from being deleted, which blocks deploys.",
-			Next:     "Run " + removeStale + ".",
-		}.aboutRecords(compiling),
+		}.advise(advice.Run(removeStale)).aboutRecords(compiling),
 		Finding{
 			Severity: Info,
+			Cause:    "no-vm",
 			Summary:  staleRecordsPoint(leftover) + " to an instance that has no VM.",
 			Impact:   "The name resolves to an address that nothing answers on, until that address is reused.",
-			Next:     "Run " + removeStale + ".",
-		}.aboutRecords(leftover))
+		}.advise(advice.Run(removeStale)).aboutRecords(leftover))
 }
 
 func staleRecordsPoint(records []namedRecord) string {
@@ -86,10 +95,10 @@ func addressReused(records []namedRecord, occupants map[Address]*Instance) Findi
 	}
 	return Finding{
 		Severity: Critical,
+		Cause:    "address-reused",
 		Summary:  staleRecordsPoint(records) + " to another VM's address: " + words.List(details) + ".",
 		Impact:   "Traffic for the old name reaches another instance, perhaps in another deployment.",
-		Next:     "Run " + removeStale + ".",
-	}
+	}.advise(advice.Run(removeStale))
 }
 
 // stoppedAddressReused has its own advice, since a deploy restores a stopped instance's record from its old settings.
@@ -98,12 +107,11 @@ func stoppedAddressReused(records []namedRecord, occupants map[Address]*Instance
 		return nil
 	}
 	instances := instancesOf(records)
-	first := instances[0]
 	finding := addressReused(records, occupants)
 	finding.Summary += words.Pick(len(instances), " Its instance was", " Their instances were") +
 		" stopped with --hard, which keeps the record and frees the address."
-	finding.Next = fmt.Sprintf("%sRun %s%s, which gives it a new address. If it must stay stopped, run %s, and again "+
-		"after each deploy, which brings the record back.", unignoreFirst(instances),
-		first.boshCommand("start", first.slug()), words.Pick(len(instances), "", " and the like for each"), removeStale)
-	return finding.aboutRecords(records)
+	start := advice.Say("Run ").Command(onEach(instances, "start")...).
+		Say(", which gives it a new address. If it must stay stopped, run ").Command(removeStale).
+		Say(", and again after each deploy, which brings the record back.")
+	return finding.advise(unignoreFirst(instances).Then(start)).aboutRecords(records)
 }

@@ -4,13 +4,15 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 // SyncDNSDown is the id of the one critical finding that clears by itself, at the next good pass of sync-dns.
 const SyncDNSDown = "sync-dns-down"
 
-const runRestart = "`bosh-dns-repair repair --restart`"
+const runRestart = "bosh-dns-repair repair --restart"
 
 var syncDNSDown = Check{
 	ID: SyncDNSDown,
@@ -20,6 +22,17 @@ var syncDNSDown = Check{
 	Severity: "critical",
 	Remedy: "`repair` if a row is the cause; otherwise `repair --restart`. When the whole director is stopped, " +
 		"starting it is left to you.",
+	Traits: trait.Traits{
+		About: trait.Delivery,
+		Causes: []trait.Cause{
+			{ID: "director-stopped", Meaning: "All of the director's jobs are stopped"},
+			{ID: "stopped", Meaning: "sync-dns is not running"},
+			{ID: "bad-row", Meaning: "It crashes on a row of `local_dns_blobs`"},
+			{ID: "crashing", Meaning: "It crashes, and no row explains that"},
+			{ID: "silent", Meaning: "It runs, and has logged no progress"},
+			{ID: "no-answer", Meaning: "No agent answers it"},
+		},
+	},
 	lacks: func(s *Snapshot) string {
 		if off := lacksLocalDNS(s); off != "" {
 			return off
@@ -38,29 +51,34 @@ func findSyncDNSDown(s *Snapshot) []Finding {
 	if process.Exception != "" && (process.Crashes > 0 || state == SyncSilent) {
 		summary += " Last exception: " + process.Exception
 	}
-	next := "Run " + runRestart + "."
+	cause := string(state)
+	next := advice.Run(runRestart)
 	switch latest := s.Latest(); {
 	case process.AllStopped:
+		cause = "director-stopped"
 		next = whenStopped
 	case state == SyncCrashing && latest != nil && !latest.Deliverable():
+		cause = "bad-row"
 		next = runRepair
 	case state == SyncCrashing:
-		next = "No row explains this. If it lasts, read the sync_dns logs in /var/vcap/sys/log/director."
+		next = advice.Say("No row explains this. If it lasts, read the sync_dns logs in /var/vcap/sys/log/director.")
 	case state == SyncStopped, state == SyncSilent:
 	case state == SyncTicking && s.syncDNSHearsNoAgent():
 		summary = fmt.Sprintf("sync-dns runs but hears no agent: its last %s, most recently to %s, got no answer. "+
 			"A NATS outage can leave it so.",
 			words.Count(process.Unanswered, "broadcast"), words.Count(process.Broadcast.Agents, "VM"))
-		next = "If `bosh vms` shows the VMs running, run " + runRestart + ". If not, fix NATS or the VMs first."
+		cause = "no-answer"
+		next = advice.Say("If ").Command("bosh vms").Say(" shows the VMs running, run ").Command(runRestart).
+			Say(". If not, fix NATS or the VMs first.")
 	default:
 		return nil
 	}
-	return []Finding{{
+	return []Finding{Finding{
 		Severity: Critical,
+		Cause:    cause,
 		Summary:  summary,
 		Impact:   "New and changed records do not reach every VM, and the others keep their old ones.",
-		Next:     next,
-	}}
+	}.advise(next)}
 }
 
 // syncDNSHearsNoAgent tells a lost NATS connection from a few dead VMs, which leave the same lines in the log.

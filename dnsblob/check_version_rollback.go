@@ -1,6 +1,11 @@
 package dnsblob
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
+)
 
 // VersionRollback is the id of the finding under which agents discard every publish.
 const VersionRollback = "version-rollback"
@@ -12,8 +17,15 @@ var versionRollback = Check{
 		"`--records` shows it.",
 	Severity: "critical",
 	Remedy:   "`repair`, with the same flag, raises the counter and publishes.",
-	lacks:    lacksRollbackEvidence,
-	find:     findRollback,
+	Traits: trait.Traits{
+		About: trait.Delivery | trait.VM,
+		Causes: []trait.Cause{
+			{ID: "counter-behind", Meaning: "The next version is one that is already in use"},
+			{ID: "issued-twice", Meaning: "VMs hold the latest version with other names in it"},
+		},
+	},
+	lacks: lacksRollbackEvidence,
+	find:  findRollback,
 }
 
 func lacksRollbackEvidence(s *Snapshot) string {
@@ -39,22 +51,22 @@ func findRollback(s *Snapshot) []Finding {
 		return findReissuedVersion(s)
 	}
 	ahead := s.holdersOf(func(held Held) bool { return held.Version >= next && held.Zone != nil })
-	advice := runRepair
+	remedy := runRepair
 	if len(ahead) == 0 {
-		advice = "Run `bosh-dns-repair repair --vms`, or pass the VMs' records.json with --records."
+		remedy = advice.Say("Run ").Command("bosh-dns-repair repair --vms").Say(", or pass the VMs' records.json with --records.")
 	}
 	for instance, vm := range s.Receivers() {
 		if vm.Holds(next) {
 			ahead = append(ahead, instance.Name())
 		}
 	}
-	return []Finding{{
+	return []Finding{Finding{
 		Severity:  Critical,
+		Cause:     "counter-behind",
 		Instances: ahead,
 		Summary:   fmt.Sprintf("The next DNS version will be %d, but version %d is already in use.", next, highest),
 		Impact:    "Agents answer \"synced\" to a version at or below their own and discard it, so no change arrives.",
-		Next:      advice,
-	}}
+	}.advise(remedy)}
 }
 
 // findReissuedVersion catches a restored database that has since counted up to just the version that VMs hold.
@@ -63,15 +75,15 @@ func findReissuedVersion(s *Snapshot) []Finding {
 	if len(altered) == 0 {
 		return nil
 	}
-	return []Finding{{
+	return []Finding{Finding{
 		Severity:  Critical,
+		Cause:     "issued-twice",
 		Instances: altered,
 		Summary: fmt.Sprintf("VMs hold a version %d whose names are not those of the director's version %[1]d.",
 			s.NewestVersion()),
 		Impact: "The version was issued twice, as after a database restore, or their files were edited. " +
 			"They discard the director's.",
-		Next: runRepair,
-	}}
+	}.advise(runRepair)}
 }
 
 func (s *Snapshot) holdersOf(matches func(Held) bool) (names []string) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -14,6 +15,10 @@ var vmLookup = Check{
 		"of the system's resolver. Needs `--vms` and `--name`.",
 	Severity: "critical",
 	Remedy:   "The finding names the cause. `repair --vms` fixes it when the VM's records are old, missing or damaged.",
+	Traits: trait.Traits{
+		About:         trait.VM | trait.Lookup,
+		WithoutTables: true,
+	},
 	lacks: func(s *Snapshot) string {
 		if s.VMs != nil && len(s.VMs.Names) == 0 {
 			return "No name was looked up. Pass --name."
@@ -74,7 +79,7 @@ func (m *vmModels) try(vm *vmfacts.VM, lookup vmfacts.Lookup) lookupTrial {
 	t := lookupTrial{Lookup: lookup, vm: vm, models: m, server: m.server(vm, zone), hostsOnly: vm.BoshDNS == nil}
 	t.want = t.server.Resolve(lookup.Name)
 	t.ours = t.want.Route == boshdns.ToRecords
-	if indexed := zone.indexedAddresses(lookup.Name); len(indexed) > 0 {
+	if indexed := indexedAddresses(zone, lookup.Name); len(indexed) > 0 {
 		t.want.Addresses = indexed
 		t.hostsOnly = true
 	}
@@ -103,7 +108,7 @@ func (t lookupTrial) goesAstray() bool {
 }
 
 // cause follows the name from the records to the program, and stops at the first step that fails.
-func (t lookupTrial) cause() (string, advice) {
+func (t lookupTrial) cause() (string, vmAdvice) {
 	job := t.vm.BoshDNS
 	trace := t.models.trace(t.Name)
 	switch {
@@ -111,7 +116,7 @@ func (t lookupTrial) cause() (string, advice) {
 		return "The latest records have the name, but the VM's records.json does not agree.",
 			t.models.repair("--vms")
 	case job == nil:
-		return "bosh-dns is not installed there.", advice{text: "Run " + addBoshDNS + ", then deploy."}
+		return "bosh-dns is not installed there.", vmAdvice{text: "Run " + addBoshDNS + ", then deploy."}
 	case !job.Answers():
 		return "bosh-dns gives no answer there.", t.models.restart(t.vm)
 	case !t.ours:
@@ -123,7 +128,7 @@ func (t lookupTrial) cause() (string, advice) {
 		return "No record has that name.", trace
 	case filteredOut(t.BoshDNS, t.want):
 		return "It asks for instances by health, and bosh-dns knows of none in that state.",
-			advice{text: "Run `bosh instances --ps` to see their health."}
+			vmAdvice{text: "Run `bosh instances --ps` to see their health."}
 	case !t.hostsOnly && !answered(t.BoshDNS, t.want.Addresses):
 		return "The VM's files have the name, but bosh-dns has not loaded them.", t.models.restart(t.vm)
 	}
@@ -131,14 +136,14 @@ func (t lookupTrial) cause() (string, advice) {
 }
 
 func (t lookupTrial) fileAgrees() bool {
-	own := t.models.zones[t.vm.Instance].indexedAddresses(t.Name)
+	own := indexedAddresses(t.models.zones[t.vm.Instance], t.Name)
 	if len(own) == 0 {
 		own = t.models.own(t.vm).Resolve(t.Name).Addresses
 	}
 	return slices.Equal(own, t.want.Addresses)
 }
 
-func (t lookupTrial) outsideCause(trace advice) (string, advice) {
+func (t lookupTrial) outsideCause(trace vmAdvice) (string, vmAdvice) {
 	switch {
 	case t.goesAstray():
 		return "Other VMs have it as an alias. This one does not, so another server answered.", trace
@@ -153,7 +158,7 @@ func (t lookupTrial) outsideCause(trace advice) (string, advice) {
 }
 
 // systemCause is for a name that bosh-dns answers rightly.
-func (t lookupTrial) systemCause() (string, advice) {
+func (t lookupTrial) systemCause() (string, vmAdvice) {
 	const passedBy = "bosh-dns answers it, but the system's resolver does not ask bosh-dns."
 	if unused := t.models.notUsed(t.vm); len(unused) > 0 {
 		return passedBy, unused[0].advice
@@ -166,5 +171,5 @@ func (t lookupTrial) systemCause() (string, advice) {
 			t.models.repair("--publish")
 	}
 	return "bosh-dns answers it, but the system's resolver does not.",
-		advice{text: "Check the resolver's settings: " + commandMark + ".", onVM: "cat /etc/resolv.conf /etc/nsswitch.conf"}
+		vmAdvice{text: "Check the resolver's settings: " + commandMark + ".", onVM: "cat /etc/resolv.conf /etc/nsswitch.conf"}
 }

@@ -2,6 +2,8 @@ package dnsblob
 
 import (
 	"slices"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 )
 
 var vmRecords = Check{
@@ -11,6 +13,11 @@ var vmRecords = Check{
 	Severity: "critical when a name is missing or wrong; else warning",
 	Remedy: "`repair`, with the same flag, has sync-dns send the file again to just those VMs. " +
 		"It publishes when a VM has the latest version with other names in it.",
+	Traits: trait.Traits{
+		About:            trait.VM | trait.VMFile,
+		WithoutTables:    true,
+		RulesOutRecovery: true,
+	},
 	lacks:   lacksVMFiles,
 	find:    findFaultyFiles,
 	leftOut: filesNotCompared,

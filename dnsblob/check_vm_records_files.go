@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/zone"
 )
 
 // holder is one of Held.Holders. If it is known, name is the instance's full name and vm is its active VM.
@@ -104,8 +105,8 @@ func (s *Snapshot) latestZone() *Zone {
 	if s.lacksTables() {
 		return s.newestFile()
 	}
-	if zone := s.Content.Zone; zone != nil && zone.Version == s.NewestVersion() {
-		return zone
+	if blob := s.Content.Zone; blob != nil && blob.Version == s.NewestVersion() {
+		return blob
 	}
 	return nil
 }
@@ -135,14 +136,16 @@ func (s *Snapshot) diffFromLatest(file *Zone) (diff nameDiff) {
 	case latest == nil:
 		// The tables do not say which groups have members, so only the file can, and only for what it lacks.
 		latest = &Zone{Entries: s.tableEntries(s.rootDomain(file))}
-		diff.lacking = aliasesMissing(s.Aliases, file.Aliases, file.Entries)
+		diff.lacking = zone.Texts(zone.AliasesMissing(s.Aliases, file.Aliases, file.Entries))
 	default:
-		diff.lacking = aliasesMissing(latest.Aliases, file.Aliases, latest.Entries)
-		diff.lacking = append(diff.lacking, numberedOtherwise(latest.Entries, file.Entries)...)
-		diff.surplus = aliasesMissing(file.Aliases, latest.Aliases, latest.Entries)
+		diff.lacking = zone.Texts(zone.AliasesMissing(latest.Aliases, file.Aliases, latest.Entries))
+		for _, name := range zone.NumberedOtherwise(latest.Entries, file.Entries) {
+			diff.lacking = append(diff.lacking, "the short names of "+name.Name)
+		}
+		diff.surplus = zone.Texts(zone.AliasesMissing(file.Aliases, latest.Aliases, latest.Entries))
 	}
-	diff.lacking = append(diff.lacking, hostsMissing(latest.Entries, file.Entries)...)
-	gone := hostsMissing(file.Entries, latest.Entries)
+	diff.lacking = append(diff.lacking, zone.Texts(zone.HostsMissing(latest.Entries, file.Entries))...)
+	gone := zone.Texts(zone.HostsMissing(file.Entries, latest.Entries))
 	diff.surplus = append(diff.surplus, gone...)
 	diff.misleads = len(diff.lacking) > 0 || len(gone) > 0 && hasHarmfulLeftover(file.Entries, latest.Entries)
 	return diff

@@ -100,9 +100,9 @@ func (g *fileGroup) next(seenJustNow bool) string {
 		return "The file names no VM of this director. Run `bosh-dns-repair check --vms` to ask the VMs themselves."
 	case byResend:
 		if g.fault == fileOld && !seenJustNow {
-			return runRepair + " If the files were fetched before the last publish, fetch them again first."
+			return runRepair.Text + " If the files were fetched before the last publish, fetch them again first."
 		}
 	case byPublish:
 	}
-	return runRepair
+	return runRepair.Text
 }

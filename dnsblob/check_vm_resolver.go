@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -21,7 +22,11 @@ var vmResolver = Check{
 		"other VMs cannot accept. Needs `--vms`.",
 	Severity: "critical; warning when only health filtering suffers, another recursor answers, or all of the VM's " +
 		"jobs were stopped; info for a VM that has no bosh-dns and does not point at one",
-	Remedy:  "The finding gives the command for that VM. It advises no restart that bosh-dns would not survive.",
+	Remedy: "The finding gives the command for that VM. It advises no restart that bosh-dns would not survive.",
+	Traits: trait.Traits{
+		About:         trait.VM,
+		WithoutTables: true,
+	},
 	lacks:   lacksSeenVM,
 	leftOut: vmsMidDeploy,
 	find:    findResolverFaults,
@@ -56,7 +61,7 @@ func withoutBoshDNS(vm *vmfacts.VM) vmProblem {
 		severity: Info,
 		what:     "bosh-dns is not installed",
 		impact:   "Only instances' own names resolve there, from /etc/hosts.",
-		advice:   advice{text: "If it should be, run " + addBoshDNS + ", then deploy."},
+		advice:   vmAdvice{text: "If it should be, run " + addBoshDNS + ", then deploy."},
 	}
 }
 
@@ -86,7 +91,7 @@ func (m *vmModels) notLoaded(vm *vmfacts.VM) (problems []vmProblem) {
 			severity: Critical,
 			what:     file.Path + " is malformed: " + file.Problem,
 			impact:   "bosh-dns will not come back from its next restart.",
-			advice:   advice{text: redeployWith("the handlers")},
+			advice:   vmAdvice{text: redeployWith("the handlers")},
 		})
 	}
 	server := m.own(vm)
@@ -133,7 +138,7 @@ func (m *vmModels) notUsed(vm *vmfacts.VM) []vmProblem {
 	switch {
 	case first == job.Address && systemFailsUpcheck(job):
 		problem.what = "bosh-dns answers, but not through the system's resolver"
-		problem.advice = advice{text: "Check that the hosts line has dns in it: " + commandMark + ".",
+		problem.advice = vmAdvice{text: "Check that the hosts line has dns in it: " + commandMark + ".",
 			onVM: "cat /etc/nsswitch.conf"}
 	case first == job.Address:
 		return nil
@@ -141,7 +146,7 @@ func (m *vmModels) notUsed(vm *vmfacts.VM) []vmProblem {
 		return m.notRouted(vm)
 	case job.Monit.Heard && job.Monit.Resolvconf == "":
 		problem.what = "nothing points the system's resolver at bosh-dns"
-		problem.advice = advice{text: "Set `override_nameserver`, or on Noble `configure_systemd_resolved`, for " +
+		problem.advice = vmAdvice{text: "Set `override_nameserver`, or on Noble `configure_systemd_resolved`, for " +
 			"bosh-dns in the runtime config, then run `bosh -d DEPLOYMENT deploy MANIFEST`."}
 	default:
 		problem.what = "resolv.conf starts with " + first + ", not with bosh-dns"
@@ -223,7 +228,7 @@ func deadUpstreams(upstreams []vmfacts.Upstream, kind, names string) []vmProblem
 		severity: Critical,
 		what:     "the " + kind + " for " + names + " gives no answer at " + words.List(dead),
 		impact:   "Such names do not resolve there.",
-		advice:   advice{text: "Check that server and the way to it. Is it gone for good? " + redeployWith("its address")},
+		advice:   vmAdvice{text: "Check that server and the way to it. Is it gone for good? " + redeployWith("its address")},
 	}
 	if len(dead) < len(upstreams) {
 		problem.severity = Warning

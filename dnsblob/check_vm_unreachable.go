@@ -3,6 +3,7 @@ package dnsblob
 import (
 	"strings"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -13,8 +14,12 @@ var vmUnreachable = Check{
 		"left. Also a `--name` with no VM to look it up on. A Windows VM is skipped instead.",
 	Severity: "warning",
 	Remedy:   "The finding gives the next step for each reason. Until the VM is seen, nothing is known of its DNS.",
-	lacks:    lacksLook,
-	find:     findUnreachable,
+	Traits: trait.Traits{
+		About:         trait.Access,
+		WithoutTables: true,
+	},
+	lacks: lacksLook,
+	find:  findUnreachable,
 }
 
 func findUnreachable(s *Snapshot) []Finding {
@@ -41,34 +46,38 @@ func findUnreachable(s *Snapshot) []Finding {
 				severity: Warning,
 				what:     "the temporary user " + leftover.User + " may be left",
 				impact:   "It has sudo, though its key was never stored. A --vms run removes it once it is 30 minutes old.",
-				advice:   advice{text: "Once the VM can be reached, run " + commandMark + ".", onVM: leftover.Removal()},
+				advice:   vmAdvice{text: "Once the VM can be reached, run " + commandMark + ".", onVM: leftover.Removal()},
 			})
 		}
 	}
 	return append(unseen, s.findOnVMs(func(vm *vmfacts.VM) []vmProblem { return left[vm.Instance] }, nil)...)
 }
 
-func explainUnseen(cause vmfacts.Cause) (string, advice) {
-	tryByHand := advice{text: "See what " + commandMark + " says.", onVM: "sudo true"}
+func explainUnseen(cause vmfacts.Cause) (string, vmAdvice) {
+	tryByHand := vmAdvice{text: "See what " + commandMark + " says.", onVM: "sudo true"}
 	switch cause {
 	case vmfacts.Forbidden:
 		return "this login may not use `bosh ssh`",
-			advice{text: "Log in as an admin of the director, or of the deployment's team."}
+			vmAdvice{text: "Log in as an admin of the director, or of the deployment's team."}
 	case vmfacts.SilentAgent:
-		return "the agent does not answer the director", advice{text: "Run `bosh -d DEPLOYMENT cloud-check`."}
+		return "the agent does not answer the director", vmAdvice{text: "Run `bosh -d DEPLOYMENT cloud-check`."}
 	case vmfacts.Deleted:
 		return "the look came too late: the VM was deleted or recreated meanwhile",
-			advice{text: "Run `bosh-dns-repair check --vms` to look again."}
+			vmAdvice{text: "Run `bosh-dns-repair check --vms` to look again."}
 	case vmfacts.NoGateway:
 		return "the gateway to it could not be used",
-			advice{text: "Set BOSH_GW_HOST, BOSH_GW_USER and BOSH_GW_PRIVATE_KEY as for `bosh ssh`, or BOSH_GW_DISABLE=true."}
+			vmAdvice{text: "Set BOSH_GW_HOST, BOSH_GW_USER and BOSH_GW_PRIVATE_KEY as for `bosh ssh`, or BOSH_GW_DISABLE=true."}
 	case vmfacts.PortBlocked:
-		return "the SSH port cannot be reached", advice{
+		return "the SSH port cannot be reached", vmAdvice{
 			text: "Open port 22 from where this command runs, or set BOSH_ALL_PROXY or BOSH_GW_HOST to a host that reaches it.",
 		}
+	case vmfacts.PortClosed:
+		return "nothing listens on the SSH port", tryByHand
+	case vmfacts.WrongInstance:
+		return "another instance is at the address that its agent reports", tryByHand
 	case vmfacts.WrongHostKey:
 		return "the SSH host key is not the one that the agent reports, so nothing was sent",
-			advice{text: "Another machine may have its address. Run `bosh -d DEPLOYMENT cloud-check`."}
+			vmAdvice{text: "Another machine may have its address. Run `bosh -d DEPLOYMENT cloud-check`."}
 	case vmfacts.LoginRefused:
 		return "sshd refused the temporary user", tryByHand
 	case vmfacts.Hung:

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -14,7 +16,14 @@ var wrongAddress = Check{
 		"or the API, where either can be read.",
 	Severity: "critical when the address is not the VM's, or another running VM has it; info when it is still " +
 		"right; otherwise warning",
-	Remedy:  "`bosh cloud-check`, then deploy again. An ignored instance needs `bosh unignore` first.",
+	Remedy: "`bosh cloud-check`, then deploy again. An ignored instance needs `bosh unignore` first.",
+	Traits: trait.Traits{
+		About: trait.RecordAddresses,
+		Causes: []trait.Cause{
+			{ID: "wrong-address", Meaning: "The record's address is not the VM's"},
+			{ID: "previous-vm", Meaning: "The record is from an earlier VM, whose address may be the same"},
+		},
+	},
 	lacks:   lacksLocalDNS,
 	leftOut: leftToTasks(findWrongAddresses, "a record from an earlier VM"),
 	find:    findWrongAddresses,
@@ -53,16 +62,19 @@ func findWrongAddresses(s *Snapshot) []Finding {
 	return slices.Concat(
 		leftFromPreviousVM(wrong, Finding{
 			Severity: Critical,
+			Cause:    "wrong-address",
 			Summary:  "and the address is wrong: " + words.List(details) + ".",
 			Impact:   "Traffic for these names reaches nothing, or another instance, perhaps in another deployment.",
 		}),
 		leftFromPreviousVM(unknown, Finding{
 			Severity: Warning,
+			Cause:    "previous-vm",
 			Summary:  "and the new VM's address cannot be seen from here.",
 			Impact:   "If `bosh vms` shows another address, traffic for these names goes astray.",
 		}),
 		leftFromPreviousVM(right, Finding{
 			Severity: Info,
+			Cause:    "previous-vm",
 			Summary:  "but the address is still right.",
 			Impact:   "Names resolve correctly. The update that made the new VM probably did not finish.",
 		}))
@@ -88,8 +100,8 @@ func leftFromPreviousVM(records []namedRecord, finding Finding) []Finding {
 	}
 	finding.Summary = fmt.Sprintf("%s %s left from a previous VM, %s",
 		words.Count(len(records), "record"), words.Pick(len(records), "is", "are"), finding.Summary)
-	finding.Next = inEachDeployment(instancesOf(records), func(i *Instance) string {
-		return i.boshCommand("cloud-check") + ", then " + i.boshCommand("deploy", "MANIFEST")
-	})
-	return finding.aboutRecords(records)
+	instances := instancesOf(records)
+	next := advice.Say("Run ").Command(inEachDeployment(instances, "cloud-check")...).
+		Say(", then ").Command(inEachDeployment(instances, "deploy", "MANIFEST")...).Say(".")
+	return finding.advise(unignoreFirst(instances).Then(next)).aboutRecords(records)
 }

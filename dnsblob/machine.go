@@ -1,5 +1,11 @@
 package dnsblob
 
+import (
+	"slices"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
+)
+
 const offTheDirectorVM = "The director VM's own health can be read only there."
 
 // Machine is the health of the director's own VM.
@@ -29,5 +35,7 @@ type Disk struct {
 // AuditMachine runs only the checks that need no database, for when it cannot be read. Of s they read TakenAt,
 // Machine and Certificates.
 func AuditMachine(s *Snapshot) Report {
-	return runChecks([]Check{diskFull, certificateExpiry, directorProcessDown}, s)
+	return runChecks(slices.DeleteFunc(Checks(), func(check Check) bool {
+		return !check.Traits.WithoutTables || !check.Traits.IsAbout(trait.DirectorVM)
+	}), s)
 }

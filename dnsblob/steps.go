@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/zone"
 )
 
 // StepKind is something that runs after the transaction and cannot be undone.
@@ -153,8 +154,8 @@ func (p *Plan) repairRollback(after *Snapshot) error {
 		// A VM that merely lags holds names that were deleted on purpose.
 		if held.Zone != nil && held.Version >= after.NewestVersion() {
 			newestSeen = max(newestSeen, held.Version)
-			p.NamesAtRisk = slices.Concat(p.NamesAtRisk, hostsMissing(held.Zone.Entries, tables),
-				aliasesMissing(held.Zone.Aliases, after.Aliases, held.Zone.Entries))
+			p.NamesAtRisk = slices.Concat(p.NamesAtRisk, zone.Texts(zone.HostsMissing(held.Zone.Entries, tables),
+				zone.AliasesMissing(held.Zone.Aliases, after.Aliases, held.Zone.Entries)))
 		}
 	}
 	p.NamesAtRisk = sortedUnique(p.NamesAtRisk)

@@ -45,20 +45,20 @@ func (t peerTrust) faults(vm *vmfacts.VM) (problems []vmProblem) {
 	if !job.Health {
 		return nil
 	}
-	add := func(what string, next advice) {
+	add := func(what string, next vmAdvice) {
 		problems = append(problems, vmProblem{severity: Warning, what: what, impact: noHealthFilters, advice: next})
 	}
 	if state := job.Monit.Healthcheck; state == vmfacts.Unmonitored || state == vmfacts.Failing {
 		next := runOnVM(monitOnVM + "restart bosh-dns-healthcheck")
 		if file := expiredCertificate(vm); file != "" {
-			next = advice{text: "It cannot start, since " + file + " has expired. " + rotateDNS}
+			next = vmAdvice{text: "It cannot start, since " + file + " has expired. " + rotateDNS}
 		}
 		add("bosh-dns-healthcheck is not running", next)
 	}
 	server, found := certificateFile(job, "health/server.crt")
 	if found && !slices.Contains(server.Names, healthName) {
 		add("the health certificate lacks the alternative name "+healthName+", so other VMs reject it",
-			advice{text: "Add it to the variable's `alternative_names` in the runtime config. " + rotateDNS})
+			vmAdvice{text: "Add it to the variable's `alternative_names` in the runtime config. " + rotateDNS})
 		// Older releases of bosh-dns go by the common name.
 		if len(server.Names) == 0 && server.CommonName == healthName {
 			last := &problems[len(problems)-1]
@@ -68,7 +68,7 @@ func (t peerTrust) faults(vm *vmfacts.VM) (problems []vmProblem) {
 		}
 	}
 	if slices.ContainsFunc(healthPairs, func(pair [2]string) bool { return t.rejected(job, pair[0], pair[1]) }) {
-		add("the health certificates are from a CA that other VMs do not trust", advice{
+		add("the health certificates are from a CA that other VMs do not trust", vmAdvice{
 			text: "Finish the rotation of bosh-dns's CA: run `bosh -d DEPLOYMENT deploy MANIFEST` for every deployment.",
 		})
 	}

@@ -68,7 +68,7 @@ func (m *vmModels) server(vm *vmfacts.VM, zone *Zone) *boshdns.Server {
 
 func (m *vmModels) index(zone *Zone) *boshdns.Index {
 	if m.indexes[zone] == nil {
-		m.indexes[zone] = zone.index()
+		m.indexes[zone] = boshdns.IndexOf(zone)
 	}
 	return m.indexes[zone]
 }
@@ -83,7 +83,7 @@ func (m *vmModels) parse(file vmfacts.AliasFile) parsedAliases {
 }
 
 // indexedAddresses returns those of a name that starts with an index. Only /etc/hosts has such names.
-func (z *Zone) indexedAddresses(name string) (addresses []string) {
+func indexedAddresses(z *Zone, name string) (addresses []string) {
 	if z == nil {
 		return nil
 	}

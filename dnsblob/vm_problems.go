@@ -8,6 +8,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -17,11 +19,11 @@ type vmProblem struct {
 	severity Severity
 	what     string // continues "On 3 VMs, "
 	impact   string
-	advice   advice
+	advice   vmAdvice
 }
 
 // advice is a sentence, in which commandMark stands for the command that is made of one of the other fields.
-type advice struct {
+type vmAdvice struct {
 	text string
 	onVM string // a command to run on the VM
 	verb string // a bosh command that takes an instance, such as "recreate"
@@ -32,15 +34,12 @@ const commandMark = "\x00"
 // anyDeployment in advice is filled in when all the VMs concerned are in one deployment.
 const anyDeployment = "-d DEPLOYMENT"
 
-func runOnVM(command string) advice { return advice{text: "Run " + commandMark + ".", onVM: command} }
-
-func boshVerb(verb, before, after string) advice {
-	return advice{text: before + commandMark + after, verb: verb}
+func runOnVM(command string) vmAdvice {
+	return vmAdvice{text: "Run " + commandMark + ".", onVM: command}
 }
 
-// tableFreeChecks are those that can judge VMs without the director's tables.
-var tableFreeChecks = []string{
-	"vm-records", "vm-resolver", "vm-lookup", "alias-broken", "vm-unreachable", "certificate-expiry",
+func boshVerb(verb, before, after string) vmAdvice {
+	return vmAdvice{text: before + commandMark + after, verb: verb}
 }
 
 // lacksTables reports whether the snapshot is a look at VMs and nothing else.
@@ -133,7 +132,7 @@ func (p vmProblem) finding(vms []*vmfacts.VM, local bool) Finding {
 }
 
 // commands names a whole instance group where all of it is concerned.
-func (a advice) commands(vms []*vmfacts.VM) string {
+func (a vmAdvice) commands(vms []*vmfacts.VM) string {
 	const most = 3
 	concerned := map[[2]string]int{}
 	for _, vm := range vms {
@@ -158,4 +157,17 @@ func (a advice) commands(vms []*vmfacts.VM) string {
 		return fmt.Sprintf("%s, and the same for the others", strings.Join(commands[:most], ", "))
 	}
 	return words.List(commands)
+}
+
+func (s *Snapshot) verdicts(findings []Finding) []vmcheck.Verdict {
+	if s.VMs == nil {
+		return nil
+	}
+	var faults []vmcheck.Blame
+	for _, finding := range findings {
+		if finding.Severity.AtLeast(Warning) && traitsOf(finding).IsAbout(trait.VM) {
+			faults = append(faults, vmcheck.Blame{Check: finding.Check, Instances: finding.Instances})
+		}
+	}
+	return vmcheck.Verdicts(s.VMs, faults)
 }

@@ -15,28 +15,28 @@ const (
 )
 
 // restart advises a restart of bosh-dns, unless it would not come back, or would come back knowing no name.
-func (m *vmModels) restart(vm *vmfacts.VM) advice {
+func (m *vmModels) restart(vm *vmfacts.VM) vmAdvice {
 	job := vm.BoshDNS
 	const refusal = "Do not restart bosh-dns: "
 	if file := expiredCertificate(vm); file != "" {
-		return advice{text: refusal + "it cannot start, since " + file + " has expired. " + rotateDNS}
+		return vmAdvice{text: refusal + "it cannot start, since " + file + " has expired. " + rotateDNS}
 	}
 	for _, file := range job.EmptyCertificates {
 		if strings.HasPrefix(file, "api/server") || job.Health && strings.HasPrefix(file, "health/client") {
-			return advice{text: refusal + "it cannot start, since " + file + " is missing, empty or damaged. " + rotateDNS}
+			return vmAdvice{text: refusal + "it cannot start, since " + file + " is missing, empty or damaged. " + rotateDNS}
 		}
 	}
 	if file := m.refusedFile(vm); file != "" {
-		return advice{text: refusal + "it cannot start with " + file + " as it is. " + redeployWith("that file")}
+		return vmAdvice{text: refusal + "it cannot start with " + file + " as it is. " + redeployWith("that file")}
 	}
 	if vm.Records.State != vmfacts.FileRead {
-		return advice{text: refusal + "it would start with no records. First get it those. " + m.repair("--vms").text}
+		return vmAdvice{text: refusal + "it would start with no records. First get it those. " + m.repair("--vms").text}
 	}
 	if job.Monit.AllStopped {
 		return boshVerb("start", "If its jobs should be running, run ", ".")
 	}
 	if job.Monit.Server == vmfacts.Failing {
-		return advice{
+		return vmAdvice{
 			text: "monit is already trying to start it. See why that fails with " + commandMark + ".",
 			onVM: "sudo grep -r -m 20 -e ERROR -e failed /var/vcap/sys/log/bosh-dns",
 		}
@@ -45,7 +45,7 @@ func (m *vmModels) restart(vm *vmfacts.VM) advice {
 }
 
 // reroute renews systemd-resolved's domains, which under bpm a restart does not.
-func (m *vmModels) reroute(vm *vmfacts.VM) advice {
+func (m *vmModels) reroute(vm *vmfacts.VM) vmAdvice {
 	if vm.BoshDNS.BPM && m.refusedFile(vm) == "" {
 		return runOnVM("sudo /var/vcap/jobs/bosh-dns/bin/pre-start")
 	}
@@ -53,19 +53,19 @@ func (m *vmModels) reroute(vm *vmfacts.VM) advice {
 }
 
 // repair advises that command, from a place where it can reach the director's tables.
-func (m *vmModels) repair(flag string) advice {
+func (m *vmModels) repair(flag string) vmAdvice {
 	if m.look.WithoutDatabase {
-		return advice{text: "Run `bosh-dns-repair repair " + flag + " --ssh USER@DIRECTOR` from a jumpbox."}
+		return vmAdvice{text: "Run `bosh-dns-repair repair " + flag + " --ssh USER@DIRECTOR` from a jumpbox."}
 	}
-	return advice{text: "Run `bosh-dns-repair repair " + flag + "`."}
+	return vmAdvice{text: "Run `bosh-dns-repair repair " + flag + "`."}
 }
 
-func (m *vmModels) trace(name string) advice {
+func (m *vmModels) trace(name string) vmAdvice {
 	command := "bosh-dns-repair trace " + shellquote.Join(name)
 	if !m.look.Local {
 		command += " --vms"
 	}
-	return advice{text: "Run `" + command + "`."}
+	return vmAdvice{text: "Run `" + command + "`."}
 }
 
 func redeployWith(what string) string {

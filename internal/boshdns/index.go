@@ -9,33 +9,16 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/zone"
 )
 
-// Record is one instance on one network. A pointer to a dnsblob.Entry converts to one, so none is copied.
-type Record struct {
-	UUID       string
-	Group      string
-	Network    string
-	Deployment string
-	Domain     string
-	IP         string
-	AgentID    string
-	Index      string
-	InstanceID string
-	AZID       string
-	NetworkID  string
-	GroupIDs   []string
-}
-
-// LinkAlias is one target of an alias in records.json. A dnsblob.Alias converts to it.
-type LinkAlias struct {
-	Name         string
-	GroupID      string
-	Target       string // in place of GroupID, before director v269
-	Placeholder  string
-	HealthFilter string
-	RootDomain   string // empty means that of the records
-}
+type (
+	// Record is one instance on one network.
+	Record = zone.Entry
+	// LinkAlias is one target of an alias in records.json.
+	LinkAlias = zone.Alias
+)
 
 // Index is one records.json, ready for queries. Any number of VMs can share it, but not from several goroutines.
 type Index struct {
@@ -46,6 +29,18 @@ type Index struct {
 	emptyLinks []string
 	// positions holds a table for each field that a query has asked for.
 	positions map[field]map[string][]int
+}
+
+// IndexOf prepares a file for queries. A nil one is that of a VM with no records.
+func IndexOf(file *zone.Zone) *Index {
+	if file == nil {
+		return NewIndex(nil, nil)
+	}
+	records := make([]*Record, len(file.Entries))
+	for i := range file.Entries {
+		records[i] = &file.Entries[i]
+	}
+	return NewIndex(records, file.Aliases)
 }
 
 // NewIndex keeps records, which must not change afterwards. Both arguments may be nil, as on a VM with no file.

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 )
 
 // Options are the operator's choices.
@@ -68,4 +70,19 @@ func IDs() (ids []string) {
 		ids = append(ids, check.ID)
 	}
 	return ids
+}
+
+// TraitsOf returns what the check behind a finding says about itself.
+func TraitsOf(finding dnsblob.Finding) trait.Traits {
+	for _, check := range dnsblob.Checks() {
+		if check.ID == finding.Check {
+			return check.Traits
+		}
+	}
+	return trait.Traits{}
+}
+
+// Next returns a finding's advice.
+func Next(finding dnsblob.Finding) advice.Advice {
+	return advice.Advice{Text: finding.Next, Commands: finding.Commands}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/urfave/cli/v2"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 )
 
@@ -180,5 +181,5 @@ func didYouMean(word string, choices []string, prefix string) string {
 }
 
 func usage(command, message string) error {
-	return fault.New(fault.Usage, message, "Run `"+strings.TrimSpace("bosh-dns-repair "+command)+" --help`.")
+	return fault.Advise(nil, fault.Usage, message, advice.Run(strings.TrimSpace("bosh-dns-repair "+command)+" --help"))
 }

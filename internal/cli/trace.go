@@ -26,6 +26,7 @@ func (r *run) trace(ctx context.Context, name string) error {
 		return err
 	}
 	r.doc.Trace = &result
+	r.doc.VMs = result.VMs
 	r.doc.Summary, r.doc.Next = result.Summary, result.Next
 	r.doc.Warnings = append(r.doc.Warnings, result.Warnings...)
 	if result.Failed {

@@ -1,7 +1,11 @@
 // Package fault is the error that reaches an operator: what kind it is, what happened, and what to do next.
 package fault
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+)
 
 // Kind says how a run ended. Package report turns it into the exit code.
 type Kind int
@@ -25,7 +29,8 @@ type Error struct {
 	Message string `json:"message"`
 	Hint    string `json:"hint"`
 
-	cause error
+	commands []string // those in the Hint
+	cause    error
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -40,6 +45,14 @@ func New(kind Kind, message, hint string) error { return Wrap(nil, kind, message
 func Wrap(cause error, kind Kind, message, hint string) error {
 	return &Error{Kind: kind, Message: message, Hint: hint, cause: cause}
 }
+
+// Advise is Wrap for a hint that names commands. cause may be nil.
+func Advise(cause error, kind Kind, message string, next advice.Advice) error {
+	return &Error{Kind: kind, Message: message, Hint: next.Text, commands: next.Commands, cause: cause}
+}
+
+// Advice returns the hint with its commands.
+func (e Error) Advice() advice.Advice { return advice.Advice{Text: e.Hint, Commands: e.commands} }
 
 // Of returns err as an Error, giving a general hint to one that has none.
 func Of(err error) Error {

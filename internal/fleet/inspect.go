@@ -28,6 +28,8 @@ type sighting struct {
 	file         *recordsFile
 	certificates []heldCertificate
 	guests       []guest
+	// instanceID is what the agent has written on the VM, or empty.
+	instanceID string
 
 	config config
 	// changedAliases are the files that are newer than the bosh-dns process.
@@ -81,6 +83,7 @@ func (i *inspector) readSettings(sh *shell, seen *sighting) error {
 	if seen.Clock.IsZero() {
 		return errors.New("its output was not understood")
 	}
+	seen.instanceID = tidy(frames.one("id", "/var/vcap/instance/id").body)
 	seen.guests = parseGuests(frames.one("users", ""), seen.Clock)
 	for _, f := range frames.all("resolv.conf") {
 		seen.System.Nameservers = parseNameservers(f.body)

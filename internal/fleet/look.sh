@@ -68,6 +68,7 @@ settings() {
 	frame clock '' "$now"
 	# One of these users is our own.
 	((${#homes[@]} > 1)) && start users '' stat -c '%Y %n' "${homes[@]}"
+	show id "$vcap/instance/id"
 	show resolv.conf "${vcap%/var/vcap}/etc/resolv.conf"
 	[[ -e $job || -L $job ]] || return 0
 	frame job '' ''
@@ -108,6 +109,15 @@ records() {
 	gzip -1 <"$path" | base64 -w 0
 	printf '\0'
 }
+
+# version FILE gives the digits of a records.json's version, for a file that is not fetched.
+version() {
+	local path
+	here "$1"
+	start version '' version_in "$path"
+}
+
+version_in() { grep -a -o -m 1 -E '"version" *: *[0-9]+' "$1" | tail -n 1 | cut -d : -f 2; }
 
 processes() { start monit '' timeout 5 "$vcap/bosh/bin/monit" status; }
 

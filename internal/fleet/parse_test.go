@@ -163,7 +163,7 @@ func FuzzWhatAVMSends(f *testing.F) {
 		var loaded dnsblob.Snapshot
 		must(t, json.Unmarshal(saved, &loaded))
 		same(t, "the findings", dnsblob.Audit(&loaded).Findings, dnsblob.Audit(snapshot).Findings)
-		same(t, "the results", Results(&loaded), Results(snapshot))
+		same(t, "the results", dnsblob.Audit(&loaded).VMs, dnsblob.Audit(snapshot).VMs)
 	})
 }
 

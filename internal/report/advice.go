@@ -1,12 +1,14 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -21,11 +23,11 @@ type Advice struct {
 	Unset []string
 }
 
-func (a Advice) apply(text string) string {
+func (a Advice) apply(next advice.Advice) advice.Advice {
 	if a.Complete == nil {
-		return text
+		return next
 	}
-	return mapCommands(text, func(command string) string {
+	return next.Rewrite(func(command string) string {
 		if words, err := shellquote.Split(command); err == nil && len(words) > 1 && words[0] == program {
 			return a.Complete(words[1:])
 		}
@@ -33,51 +35,44 @@ func (a Advice) apply(text string) string {
 	})
 }
 
-// quotedCommand must end a word, since Ruby's errors, which we quote, open a `name' with a backtick and never close it.
-var quotedCommand = regexp.MustCompile("`[^`]+`\\B")
-
-// mapCommands rewrites each `command` in text.
-func mapCommands(text string, rewrite func(command string) string) string {
-	return quotedCommand.ReplaceAllStringFunc(text, func(quoted string) string {
-		return "`" + rewrite(strings.Trim(quoted, "`")) + "`"
-	})
-}
-
-// footnote says which variables the closing advice needs.
-func (a Advice) footnote(next string) string {
+// closing completes the last line of a run, and says which variables it needs.
+func (a Advice) closing(next advice.Advice) advice.Advice {
 	completed := a.apply(next)
 	needed := slices.DeleteFunc(slices.Clone(a.Unset), func(name string) bool {
-		return !strings.Contains(completed, name)
+		return !slices.ContainsFunc(completed.Commands, func(command string) bool { return strings.Contains(command, name) })
 	})
 	if len(needed) == 0 {
-		return ""
+		return completed
 	}
-	return " First set " + words.List(needed) + " to what you gave, which holds a secret and is not repeated."
+	return completed.Say(" First set " + words.List(needed) + " to what you gave, which holds a secret and is not repeated.")
+}
+
+// complete returns a copy of the findings whose advice is complete.
+func (a Advice) complete(findings []dnsblob.Finding) []dnsblob.Finding {
+	findings = slices.Clone(findings)
+	for i, finding := range findings {
+		next := a.apply(check.Next(finding))
+		findings[i].Next = next.Text
+		findings[i].Commands = next.Commands
+	}
+	return findings
 }
 
 // advised returns a copy whose advice is complete.
 func (d Document) advised() Document {
-	advice := d.Advice
-	d.Next = advice.apply(d.Next + advice.footnote(d.Next))
-	d.Findings = slices.Clone(d.Findings)
-	for i := range d.Findings {
-		d.Findings[i].Next = advice.apply(d.Findings[i].Next)
-	}
-	d.Warnings = slices.Clone(d.Warnings)
-	for i := range d.Warnings {
-		d.Warnings[i] = advice.apply(d.Warnings[i])
-	}
+	d.Next = d.Advice.closing(d.Next)
+	d.Findings = d.Advice.complete(d.Findings)
 	if d.Error != nil {
 		d.Error = new(*d.Error)
-		d.Error.Hint = d.Next
+		d.Error.Hint = d.Next.Text
 	}
 	if d.Verification != nil {
 		d.Verification = new(*d.Verification)
-		d.Verification.Next = advice.apply(d.Verification.Next)
+		d.Verification.Next = d.Advice.apply(d.Verification.Next)
 	}
 	if d.Trace != nil {
 		d.Trace = new(*d.Trace)
-		d.Trace.Next = advice.apply(d.Trace.Next)
+		d.Trace.Next = d.Advice.apply(d.Trace.Next)
 	}
 	return d
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -41,9 +42,9 @@ func (d *Document) AddChecks(results []check.FileResult) {
 	}
 	summary := fmt.Sprintf("%d of %s %s attention.",
 		troubled, words.Count(len(results), "director"), words.Pick(troubled, "needs", "need"))
-	next := ""
+	var next advice.Advice
 	if troubled > 0 {
-		next = "Run `bosh-dns-repair check --snapshot " + shellquote.Join(results[0].File) + "`."
+		next = advice.Run("bosh-dns-repair check --snapshot " + shellquote.Join(results[0].File))
 	}
 	d.End(results[0].Ending, summary, next)
 }

@@ -11,6 +11,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/records"
@@ -29,7 +30,7 @@ type Document struct {
 	ExitCode      int               `json:"exit_code"`
 	Changed       store.Effect      `json:"changed"`
 	Summary       string            `json:"summary"`
-	Next          string            `json:"next"`
+	Next          advice.Advice     `json:"next"`
 	Director      *dnsblob.Director `json:"director"`
 	SyncDNS       dnsblob.SyncState `json:"sync_dns,omitempty"`
 
@@ -72,12 +73,12 @@ func NewDocument() *Document {
 func (d *Document) Fail(err error) {
 	cause := fault.Of(err)
 	d.Error = &cause
-	d.End(cause.Kind, cause.Message, cause.Hint)
+	d.End(cause.Kind, cause.Message, cause.Advice())
 	d.addHealth(err)
 }
 
 // End records how the run ended, with its closing lines.
-func (d *Document) End(kind fault.Kind, summary, next string) {
+func (d *Document) End(kind fault.Kind, summary string, next advice.Advice) {
 	d.ExitCode = ExitCode(kind)
 	d.Summary = summary
 	d.textSummary = ""

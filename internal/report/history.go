@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -20,14 +21,14 @@ type HistoryEntry struct {
 // AddHistory lists what could be read of the journal, and then reports any damage.
 func (d *Document) AddHistory(where journal.Journal, entries journal.Entries, damaged []journal.Damage) {
 	d.History = []HistoryEntry{}
-	next := ""
+	var next advice.Advice
 	for _, entry := range entries {
 		listed := HistoryEntry{Entry: entry}
 		if undo := entries.UndoOf(entry.ID); undo != nil {
 			listed.UndoneBy = undo.ID
 		}
 		if entry.State == journal.Pending {
-			next = "Run `bosh-dns-repair repair` to learn what became of the pending entry."
+			next = advice.Say("Run ").Command("bosh-dns-repair repair").Say(" to learn what became of the pending entry.")
 		}
 		d.History = append(d.History, listed)
 	}

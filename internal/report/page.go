@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -25,7 +26,6 @@ type Page struct {
 	// Stamp, if set, gives what each line starts with.
 	Stamp func() string
 
-	advice  Advice
 	started bool
 }
 
@@ -42,10 +42,13 @@ func Escape(text string) string {
 	return safe.String()
 }
 
-// wrap keeps each `command` on one line, where it can be copied.
+// codeSpan must end a word, since Ruby's errors, which we quote, open a `name' with a backtick and never close it.
+var codeSpan = regexp.MustCompile("`[^`]+`\\B")
+
+// wrap breaks no line inside backticks, so that what stands there can be copied.
 func (p *Page) wrap(text string, columns int) string {
-	text = mapCommands(Escape(p.advice.apply(text)), func(command string) string {
-		return strings.ReplaceAll(command, " ", string(unbreakable))
+	text = codeSpan.ReplaceAllStringFunc(Escape(text), func(span string) string {
+		return strings.ReplaceAll(span, " ", string(unbreakable))
 	})
 	return strings.ReplaceAll(wordwrap.WrapString(text, uint(max(columns, 20))), string(unbreakable), " ")
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
@@ -24,7 +25,7 @@ func (d *Document) ShowPlan(path string, saved *repair.SavedPlan) {
 	d.Findings = saved.Findings
 	d.Plan = &saved.Plan
 	if !saved.Plan.HasWork() {
-		d.End(fault.OK, "This plan has nothing to do.", "")
+		d.End(fault.OK, "This plan has nothing to do.", advice.Advice{})
 		return
 	}
 	d.End(fault.OK, "This is the plan as it was saved. It is checked against the tables again when it is applied.",
@@ -41,7 +42,7 @@ func (d *Document) ShowEntry(entry, undo *journal.Entry) {
 	}
 	d.Findings = entry.Findings
 	d.Plan = &entry.Plan
-	d.End(fault.OK, "This is journal entry "+entry.ID+". No database was read.", "")
+	d.End(fault.OK, "This is journal entry "+entry.ID+". No database was read.", advice.Advice{})
 }
 
 // origin says whose plan follows, when it is not this run's own.

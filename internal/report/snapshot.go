@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
@@ -23,7 +24,7 @@ func (d *Document) Embed(snapshot *dnsblob.Snapshot) {
 	d.addSnapshot(snapshot, dnsblob.Audit(snapshot))
 	d.Kind = snapshotFormat.Tag
 	d.Snapshot = snapshot
-	d.End(fault.OK, "This is a snapshot.", "Run `bosh-dns-repair check --snapshot FILE`.")
+	d.End(fault.OK, "This is a snapshot.", advice.Run("bosh-dns-repair check --snapshot FILE"))
 }
 
 // MeetSnapshot records that the director is known only from a file.

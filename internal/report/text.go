@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
@@ -71,15 +72,15 @@ func (t *Text) Finish(d *Document) {
 	}
 	page.gap()
 	page.paragraph("", summary)
-	if d.Next != "" {
-		page.paragraph("Next: ", d.Next+d.Advice.footnote(d.Next))
+	if d.Next.Text != "" {
+		page.paragraph("Next: ", d.Advice.closing(d.Next).Text)
 	}
 }
 
 func whatChanged(d *Document) string {
 	switch d.Changed {
 	case store.Made:
-		return "Changes were made: `bosh-dns-repair history` lists them."
+		return d.Advice.apply(advice.Say("Changes were made: ").Command("bosh-dns-repair history").Say(" lists them.")).Text
 	case store.Maybe:
 		return "It is not known whether anything was changed."
 	case store.None:
@@ -88,8 +89,6 @@ func whatChanged(d *Document) string {
 }
 
 func (t *Text) header(d *Document) {
-	t.advice = d.Advice
-	t.Errors.advice = d.Advice
 	if d.Director == nil || *d.Director == (dnsblob.Director{}) || t.introduced {
 		return
 	}
@@ -117,9 +116,9 @@ func wordSyncState(state dnsblob.SyncState) string {
 		return "running, but not updating VMs"
 	case dnsblob.SyncSilent:
 		return "running, but silent"
-	default:
-		return strings.ReplaceAll(string(state), "-", " ")
+	case dnsblob.SyncUnknown, dnsblob.SyncRestarting, dnsblob.SyncStopped, dnsblob.SyncCrashing:
 	}
+	return strings.ReplaceAll(string(state), "-", " ")
 }
 
 // remarks prints each note and warning once.

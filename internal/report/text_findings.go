@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -13,7 +14,7 @@ const mostLines = 5
 
 // isRepairedRow is true of the harmless row that a repair leaves. Only --json lists it, lest it pass for a new fault.
 func isRepairedRow(finding dnsblob.Finding) bool {
-	return finding.Check == "blobless-row" && finding.Severity == dnsblob.Info
+	return finding.Severity == dnsblob.Info && check.TraitsOf(finding).QuietInfo
 }
 
 func (t *Text) findings(d *Document) {
@@ -31,8 +32,8 @@ func (t *Text) findings(d *Document) {
 		t.bullets(groupInstances(finding.Instances))
 		t.paragraph("  Impact: ", finding.Impact)
 		// Under a preview the plan is the advice, and the closing line gives the first finding's.
-		if planned := d.Plan != nil && d.Plan.HasWork(); !planned && finding.Next != d.Next {
-			t.paragraph("  Fix:    ", finding.Next)
+		if planned := d.Plan != nil && d.Plan.HasWork(); !planned && finding.Next != d.Next.Text {
+			t.paragraph("  Fix:    ", d.Advice.apply(check.Next(finding)).Text)
 		}
 	}
 	if len(d.Skipped) == 0 {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
@@ -18,7 +19,7 @@ func (t *Text) Actions(d *Document) {
 			t.paintedParagraph(bad, "Failed:", "the "+action.Kind+" step.") // the closing lines say why
 		}
 		if t.actionsSaid == 0 && d.Undoes == "" && d.JournalID != "" && d.Plan.HasChanges() {
-			t.paragraph("", "To put the rows back: `bosh-dns-repair undo "+d.JournalID+"`")
+			t.paragraph("", d.Advice.apply(advice.Say("To put the rows back: ").Command("bosh-dns-repair undo "+d.JournalID)).Text)
 		}
 		t.actionsSaid++
 	}

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -17,7 +17,7 @@ const mostVMRows = 20
 // vmRow is what like VMs of one instance group have in common.
 type vmRow struct {
 	group            string
-	status           fleet.Status
+	status           vmcheck.Status
 	records, problem string
 }
 
@@ -41,11 +41,11 @@ func (t *Text) vms(d *Document) {
 	}
 }
 
-func vmTable(vms []fleet.Result) (rows [][]string, tones []tone) {
+func vmTable(vms []vmcheck.Verdict) (rows [][]string, tones []tone) {
 	var order []vmRow
 	instances := map[vmRow][]string{}
 	for _, vm := range vms {
-		if vm.Status == fleet.OK {
+		if vm.Status == vmcheck.OK {
 			continue
 		}
 		deployment, group, id := vmfacts.Split(vm.Instance)
@@ -67,12 +67,12 @@ func vmTable(vms []fleet.Result) (rows [][]string, tones []tone) {
 			name = fmt.Sprintf("%s (%d VMs)", row.group, n)
 		}
 		rows = append(rows, []string{name, string(row.status), row.records, row.problem})
-		tones = append(tones, toneOf(row.status, fleet.OK, fleet.Unreachable, fleet.Fault))
+		tones = append(tones, toneOf(row.status, vmcheck.OK, vmcheck.Unreachable, vmcheck.Fault))
 	}
 	return rows, tones
 }
 
-func recordsCell(vm fleet.Result) string {
+func recordsCell(vm vmcheck.Verdict) string {
 	if vm.RecordsVersion == nil {
 		return string(vm.Records)
 	}
@@ -81,7 +81,7 @@ func recordsCell(vm fleet.Result) string {
 
 func (v VMsAsked) healthyRest() string {
 	var sentences []string
-	if healthy := v.count(fleet.OK); healthy > 0 {
+	if healthy := v.count(vmcheck.OK); healthy > 0 {
 		subject := words.Count(healthy, "VM")
 		switch {
 		case v.look.Local:
@@ -105,7 +105,7 @@ func (v VMsAsked) healthyRest() string {
 func (v VMsAsked) healthyVersions() string {
 	var versions []int64
 	for _, vm := range v.VMs {
-		if vm.Status == fleet.OK && vm.RecordsVersion != nil {
+		if vm.Status == vmcheck.OK && vm.RecordsVersion != nil {
 			versions = append(versions, *vm.RecordsVersion)
 		}
 	}
@@ -119,7 +119,7 @@ func (v VMsAsked) healthyVersions() string {
 // namesResolve goes by the lookups themselves, so that the line never claims more than was seen.
 func (v VMsAsked) namesResolve() bool {
 	failed := func(lookup vmfacts.Lookup) bool { return len(lookup.System.Addresses) == 0 }
-	return !slices.ContainsFunc(v.VMs, func(vm fleet.Result) bool {
-		return vm.Status == fleet.OK && slices.ContainsFunc(vm.Lookups, failed)
+	return !slices.ContainsFunc(v.VMs, func(vm vmcheck.Verdict) bool {
+		return vm.Status == vmcheck.OK && slices.ContainsFunc(vm.Lookups, failed)
 	})
 }

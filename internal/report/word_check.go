@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/records"
@@ -16,6 +17,7 @@ import (
 func (d *Document) AddAudit(audit dnsblob.Report) {
 	d.Findings = audit.Findings
 	d.Skipped = audit.Skipped
+	d.VMs = audit.VMs
 	d.Note(audit.Notes...)
 }
 
@@ -35,9 +37,9 @@ func (d *Document) AddCheck(snapshot *dnsblob.Snapshot, result check.Result) {
 		d.Fail(fault.New(result.Ending, wordUnmet(*skip), "Give it what it lacks, or drop that --require."))
 		return
 	}
-	next := ""
+	var next advice.Advice
 	if len(result.Counted) > 0 && result.Counted[0].Severity.AtLeast(dnsblob.Warning) {
-		next = result.Counted[0].Next
+		next = check.Next(result.Counted[0])
 	}
 	d.End(result.Ending, tally(result)+" "+coverage(result), next)
 	d.textSummary = tally(withoutRepairedRows(result)) + " " + coverage(result)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/release"
@@ -15,16 +17,17 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
-const (
-	unchanged      = " Nothing was changed."
-	planAgain      = "Run `bosh-dns-repair repair` to plan again."
-	whenIdle       = "Run the command again when `bosh tasks --all` lists none."
-	seeHistory     = "Run `bosh-dns-repair history` to list the repairs."
-	seeHowItStands = "Run `bosh-dns-repair check` to see how things stand now."
+const unchanged = " Nothing was changed."
+
+var (
+	planAgain      = advice.Say("Run ").Command("bosh-dns-repair repair").Say(" to plan again.")
+	whenIdle       = advice.Say("Run the command again when ").Command("bosh tasks --all").Say(" lists none.")
+	seeHistory     = advice.Say("Run ").Command("bosh-dns-repair history").Say(" to list the repairs.")
+	seeHowItStands = advice.Say("Run ").Command("bosh-dns-repair check").Say(" to see how things stand now.")
 )
 
 // wordResult words the endings of a run that went as far as it could. Any other is an error.
-func (d *Document) wordResult(end repair.Ending) (summary, next string, isResult bool) {
+func (d *Document) wordResult(end repair.Ending) (summary string, next advice.Advice, isResult bool) {
 	switch end.Reason {
 	case repair.Recovered:
 		summary, next = orWarning(end, "Repaired: sync-dns delivers again.")
@@ -41,25 +44,24 @@ func (d *Document) wordResult(end repair.Ending) (summary, next string, isResult
 		summary, next = wordIdle("The plan is already applied.", end)
 	case repair.Undone:
 		summary = "Repair " + end.Name + " is undone."
-		_, next = d.orStepLeft(end.Step, "", "Run `bosh-dns-repair check`.")
+		_, next = d.orStepLeft(end.Step, "", advice.Run("bosh-dns-repair check"))
 	case repair.AlreadyUndone:
 		summary = "Repair " + end.Name + " is already undone." + unchanged
 	case repair.DryRun:
 		summary = "This was a dry run." + unchanged
-		next = cmp.Or(lossAdvice(end.Loss), "Run the same command without --dry-run.")
+		next = lossAdvice(end.Loss).Or(advice.Say("Run the same command without --dry-run."))
 	case repair.PlanSaved:
 		summary = "The plan is saved in " + end.Name + "." + unchanged
-		next = cmp.Or(lossAdvice(end.Loss), applyAdvice(end.Name, *d.Plan))
+		next = lossAdvice(end.Loss).Or(applyAdvice(end.Name, *d.Plan))
 	case repair.CriticalRemains:
 		summary = "This repair has nothing to do, but a critical finding remains."
-		next = end.Finding.Next
+		next = check.Next(*end.Finding)
 	case repair.FindingRemains:
 		summary = "This repair has nothing to do, but " + end.Finding.Check + " remains." + unchanged
-		next = end.Finding.Next
+		next = check.Next(*end.Finding)
 	case repair.DirectorStopped:
 		summary = "The director is stopped: monit shows none of its jobs running." + unchanged
-		next = "If that is not on purpose, as for a backup, run `sudo /var/vcap/bosh/bin/monit start all` on the " +
-			"director VM."
+		next = advice.Say("If that is not on purpose, as for a backup, run ").Command("sudo /var/vcap/bosh/bin/monit start all").Say(" on the director VM.")
 	case repair.LeftToOperator:
 		summary = "The " + string(end.Step.Kind) + " step is left to you." + unchanged
 		next = d.stepAdvice(end.Step)
@@ -67,60 +69,62 @@ func (d *Document) wordResult(end repair.Ending) (summary, next string, isResult
 		summary = "The rows are changed, but nothing was published. " + wordLoss(end.Loss)
 		next = lossAdvice(end.Loss)
 	default:
-		return "", "", false
+		return "", noAdvice, false
 	}
 	return summary, next, true
 }
 
 // orWarning names what the repair has left behind.
-func orWarning(end repair.Ending, summary string) (string, string) {
+func orWarning(end repair.Ending, summary string) (string, advice.Advice) {
 	if end.Finding == nil {
-		return summary, ""
+		return summary, noAdvice
 	}
-	return summary + " A warning remains: " + end.Finding.Check + ".", end.Finding.Next
+	return summary + " A warning remains: " + end.Finding.Check + ".", check.Next(*end.Finding)
 }
 
-func applyAdvice(path string, plan dnsblob.Plan) string {
+func applyAdvice(path string, plan dnsblob.Plan) advice.Advice {
 	command := "bosh-dns-repair repair --plan " + shellquote.Join(path)
 	if plan.RisksNames() {
-		return "If those names may go, run `" + command + " --accept-record-loss`."
+		return advice.Say("If those names may go, run ").Command(command + " --accept-record-loss").Say(".")
 	}
-	return "Run `" + command + "`."
+	return advice.Run(command)
 }
 
-func (d *Document) orStepLeft(left dnsblob.Step, summary, next string) (string, string) {
+func (d *Document) orStepLeft(left dnsblob.Step, summary string, next advice.Advice) (string, advice.Advice) {
 	if left.By != dnsblob.ByOperator {
 		return summary, next
 	}
 	return "The " + string(left.Kind) + " step is left to you, so recovery is not shown yet.", d.stepAdvice(left)
 }
 
-func (d *Document) stepAdvice(step dnsblob.Step) string {
+func (d *Document) stepAdvice(step dnsblob.Step) advice.Advice {
 	proof := "bosh-dns-repair verify --probe"
 	// After a restore the tables look healthy without the publish, so the proof has to be told what the VMs hold.
 	if sent := d.Plan.LatestAfter; step.Kind == dnsblob.Publish && sent != nil && sent.Version != nil && step.Above > *sent.Version {
 		proof += fmt.Sprint(" --min-version ", step.Above)
 	}
+	thenProve := advice.Say("Then run ").Command(proof).Say(".")
 	if step.Command == director.DeployCommand {
-		return "On this release only a deploy publishes. Run `" + step.Command + "` for any deployment, and if that " +
-			"publishes nothing, `bosh recreate` one instance. Then run `" + proof + "`."
+		return advice.Say("On this release only a deploy publishes. Run ").Command(step.Command).
+			Say(" for any deployment, and if that publishes nothing, `bosh recreate` one instance.").Then(thenProve)
 	}
-	advice := "On the director VM, run `" + step.Command + "`."
+	next := advice.Say("On the director VM, run ").Command(step.Command).Say(".")
 	if step.Kind == dnsblob.Publish {
-		advice += d.orDeploy()
+		next = next.Then(d.orDeploy())
 	}
-	return advice + " Then run `" + proof + "`."
+	return next.Then(thenProve)
 }
 
 // orDeploy is for tables that an unknown release shares with those whose script is missing, or publishes nothing.
-func (d *Document) orDeploy() string {
+func (d *Document) orDeploy() advice.Advice {
 	if d.Director.Schema != dnsblob.SchemaV262 || release.Parse(d.Director.Version).Known() {
-		return ""
+		return noAdvice
 	}
-	return " On the oldest releases that publishes nothing, and only a deploy does: `" + director.DeployCommand + "`."
+	return advice.Say("On the oldest releases that publishes nothing, and only a deploy does: ").
+		Command(director.DeployCommand).Say(".")
 }
 
-func wordIdle(lead string, end repair.Ending) (summary, next string) {
+func wordIdle(lead string, end repair.Ending) (summary string, next advice.Advice) {
 	summary = lead + unchanged
 	switch {
 	case end.Entry != nil && end.Entry.Verdict == journal.StepLeft:
@@ -129,9 +133,9 @@ func wordIdle(lead string, end repair.Ending) (summary, next string) {
 		return summary + " The last repair's verdict was " + string(end.Entry.Verdict) + ", and this run did not " +
 			"verify.", probeAdvice
 	case end.Finding != nil:
-		return summary, end.Finding.Next
+		return summary, check.Next(*end.Finding)
 	}
-	return summary, ""
+	return summary, noAdvice
 }
 
 func wordLoss(loss repair.Loss) string {
@@ -147,35 +151,33 @@ func wordLoss(loss repair.Loss) string {
 	return "Publishing the restored tables would take away or readdress " + names + " that VMs hold."
 }
 
-func lossAdvice(loss repair.Loss) string {
+func lossAdvice(loss repair.Loss) advice.Advice {
+	const orAccept = ", or add --accept-record-loss."
 	switch {
 	case len(loss.Names) == 0 && !loss.Unknown:
-		return ""
+		return noAdvice
 	case len(loss.Forgotten) > 0:
-		return "First deal, in your IaaS, with what the director has forgotten: " + words.List(loss.Forgotten) +
-			". Then run `bosh deploy`, or add --accept-record-loss."
+		return advice.Say("First deal, in your IaaS, with what the director has forgotten: " + words.List(loss.Forgotten) +
+			". Then run ").Command("bosh deploy").Say(orAccept)
 	case loss.Restored:
-		return "First bring the tables up to date with `bosh cloud-check` and `bosh deploy`, or add " +
-			"--accept-record-loss."
+		return advice.Say("First bring the tables up to date with ").Command("bosh cloud-check", "bosh deploy").Say(orAccept)
 	}
-	return "First run `bosh deploy` for those VMs' deployments, which writes their records again, or add " +
-		"--accept-record-loss." + unignoreAdvice(loss.Ignored)
+	return advice.Say("First run ").Command("bosh deploy").
+		Say(" for those VMs' deployments, which writes their records again" + orAccept).Then(unignoreAdvice(loss.Ignored))
 }
 
-func unignoreAdvice(ignored []*dnsblob.Instance) string {
+func unignoreAdvice(ignored []*dnsblob.Instance) advice.Advice {
 	if len(ignored) == 0 {
-		return ""
+		return noAdvice
 	}
-	first := ignored[0]
-	advice := " A deploy skips an ignored instance, so before it run `" +
-		shellquote.Join("bosh", "-d", first.Deployment, "unignore", first.Group+"/"+first.UUID) + "`"
-	if len(ignored) > 1 {
-		advice += ", and the same for " + words.Count(len(ignored)-1, "other")
+	var commands []string
+	for _, instance := range ignored {
+		commands = append(commands, advice.Bosh(instance.Deployment, "unignore", instance.Group+"/"+instance.UUID))
 	}
-	return advice + "."
+	return advice.Say("A deploy skips an ignored instance, so before it run ").Command(commands...).Say(".")
 }
 
-func (d *Document) wordError(end repair.Ending, setting Setting) (message, hint string) {
+func (d *Document) wordError(end repair.Ending, setting Setting) (message string, hint advice.Advice) {
 	if why := whyStale(end); why != "" {
 		return "The plan is stale: " + why + ".", planAgain
 	}
@@ -195,41 +197,40 @@ func (d *Document) wordError(end repair.Ending, setting Setting) (message, hint 
 		return "This database is a standby, or is read-only, so it is not the one that the director uses.", usePrimary
 	case repair.OtherServer:
 		return "The database's address has led to another server since the preview.",
-			"After a failover or a restart, run the command again. Behind a proxy that splits reads from writes, " +
-				"give --db-url the primary's own address."
+			advice.Say("After a failover or a restart, run the command again. Behind a proxy that splits reads from writes, give --db-url the primary's own address.")
 	case repair.NoSafeRepair:
 		return "No safe repair exists: " + end.Cause.Error() + ".",
-			"Check any --min-version or --records, or send the output of `bosh-dns-repair snapshot` to support."
+			advice.Say("Check any --min-version or --records, or send the output of ").Command("bosh-dns-repair snapshot").Say(" to support.")
 	case repair.NamesWouldBeLost:
 		return wordLoss(end.Loss), lossAdvice(end.Loss)
 	case repair.ForeignPlan:
 		return fmt.Sprintf("The plan is for another director: its UUID is %s, and this one's is %s.", end.Name,
 				d.Director.UUID),
-			"Apply it to the director that it was made for, or make a new one here."
+			advice.Say("Apply it to the director that it was made for, or make a new one here.")
 	case repair.PlanNotAllowed:
 		return "The plan is stale or was edited: " + end.Cause.Error() + ".", planAgain
 	case repair.RolledBack:
 		return "COMMIT failed, and a second look shows that the transaction was rolled back.",
-			"Check the database and the connection to it, then run the command again."
+			advice.Say("Check the database and the connection to it, then run the command again.")
 	case repair.WatchFailed:
-		return "Recovery could not be watched. " + end.Cause.Error(), fault.Of(end.Cause).Hint
+		return "Recovery could not be watched. " + end.Cause.Error(), fault.Of(end.Cause).Advice()
 	case repair.NoNewBlob:
 		return "The publish left no new blob: " + cmp.Or(end.Detail, "the script gave no reason") + ".",
-			"Fix the blobstore (is its disk full?), then run `bosh-dns-repair repair` again."
+			advice.Say("Fix the blobstore (is its disk full?), then run ").Command("bosh-dns-repair repair").Say(" again.")
 	case repair.ScriptDidNotRun:
 		return "The publish script did not get as far as the database: " + cmp.Or(end.Detail,
 				"it gave no reason") + ".",
-			"It needs root. To see why it fails, run `" + director.PublishCommand(d.Director.Version) + "` on the " +
-				"director VM." + d.orDeploy()
+			advice.Say("It needs root. To see why it fails, run ").Command(director.PublishCommand(d.Director.Version)).
+				Say(" on the director VM.").Then(d.orDeploy())
 	case repair.JobsWereStopped:
 		return "The director has been stopped since the preview, so nothing is started or published.",
-			"Run the command again once its jobs are running."
+			advice.Say("Run the command again once its jobs are running.")
 	case repair.RestartFailed:
 		return "The restart failed: " + end.Cause.Error() + ".",
-			"On the director VM, run `sudo /var/vcap/bosh/bin/monit summary`."
+			advice.Say("On the director VM, run ").Command("sudo /var/vcap/bosh/bin/monit summary").Say(".")
 	default:
 		cause := fault.Of(end.Cause)
-		return cause.Message, cause.Hint
+		return cause.Message, cause.Advice()
 	}
 }
 
@@ -287,10 +288,10 @@ func whyNoSuchRepair(end repair.Ending, setting Setting) string {
 	}
 }
 
-func whyBusy(end repair.Ending, setting Setting) (message, hint string) {
+func whyBusy(end repair.Ending, setting Setting) (message string, hint advice.Advice) {
 	switch end.Reason {
 	case repair.RowsKeepChanging:
-		return "The rows keep changing under the plan.", "Run the command again in a moment."
+		return "The rows keep changing under the plan.", advice.Say("Run the command again in a moment.")
 	case repair.TaskMayPublish:
 		return "The plan's publish has not been made, and a running task may be about to make it.", whenIdle
 	case repair.TaskIsLive:
@@ -301,13 +302,13 @@ func whyBusy(end repair.Ending, setting Setting) (message, hint string) {
 		if len(end.Tasks) > 0 {
 			publisher = words.Numbered("task", end.Tasks)
 		}
-		hint = "Run the command again when that has ended."
+		hint = advice.Say("Run the command again when that has ended.")
 		if setting.Prune {
-			hint += " Without --prune, a repair need not wait."
+			hint = hint.Say(" Without --prune, a repair need not wait.")
 		}
 		return fmt.Sprintf("Deleting %s could break a publish by %s, still running.", words.Numbered("row", end.Rows),
 			publisher), hint
 	default:
-		return "", ""
+		return "", noAdvice
 	}
 }

@@ -6,30 +6,33 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
-const (
-	probeAdvice  = "Run `bosh-dns-repair verify --probe`."
-	sameDirector = "Point --environment and the database at the same director."
-	enableDNS    = "Set director.local_dns.enabled and redeploy the director."
-	usePrimary   = "Point --db-url at the server that the director writes to, or use --ssh."
+var (
+	noAdvice     = advice.Advice{}
+	probeAdvice  = advice.Run("bosh-dns-repair verify --probe")
+	sameDirector = advice.Say("Point --environment and the database at the same director.")
+	enableDNS    = advice.Say("Set director.local_dns.enabled and redeploy the director.")
+	usePrimary   = advice.Say("Point --db-url at the server that the director writes to, or use --ssh.")
 )
 
-func restartAdvice(facts verify.Facts) string {
+func restartAdvice(facts verify.Facts) advice.Advice {
 	if facts.SeesProcess {
-		return "Run `bosh-dns-repair repair --restart`."
+		return advice.Run("bosh-dns-repair repair --restart")
 	}
-	return "Run `bosh-dns-repair repair --restart --ssh USER@DIRECTOR`."
+	return advice.Run("bosh-dns-repair repair --restart --ssh USER@DIRECTOR")
 }
 
-func hearAgain(facts verify.Facts) string {
-	return "Check that `bosh vms` shows the VMs running. " + restartAdvice(facts)
+func hearAgain(facts verify.Facts) advice.Advice {
+	return advice.Say("Check that ").Command("bosh vms").Say(" shows the VMs running.").Then(restartAdvice(facts))
 }
 
 // wordEvidence returns what was seen, and what to do if that stands against a recovery.
-func wordEvidence(evidence verify.Evidence, facts verify.Facts) (detail, next string) {
+func wordEvidence(evidence verify.Evidence, facts verify.Facts) (detail string, next advice.Advice) {
 	switch evidence.Rule {
 	case verify.RuleTables:
 		return wordTables(evidence.Reason, facts)
@@ -46,40 +49,40 @@ func wordEvidence(evidence verify.Evidence, facts verify.Facts) (detail, next st
 	case verify.RuleVMs:
 		return wordVMs(evidence.Reason, facts)
 	default:
-		return wordBlob(evidence.Reason, facts.Content), ""
+		return wordBlob(evidence.Reason, facts.Content), noAdvice
 	}
 }
 
-func wordTables(reason verify.Reason, facts verify.Facts) (detail, next string) {
-	const afterTheTask = "Run `bosh-dns-repair repair` again when the task has ended."
+func wordTables(reason verify.Reason, facts verify.Facts) (detail string, next advice.Advice) {
+	afterTheTask := advice.Say("Run ").Command("bosh-dns-repair repair").Say(" again when the task has ended.")
 	switch reason {
 	case verify.StepIsLeft:
 		return fmt.Sprintf("The %s step has not been run yet.", facts.StepLeft),
-			"Finish that step, then run `bosh-dns-repair repair` again for the proof."
+			advice.Say("Finish that step, then run ").Command("bosh-dns-repair repair").Say(" again for the proof.")
 	case verify.OnStandby:
 		return "A standby answered, and a standby cannot show what the director does.", usePrimary
 	case verify.LocalDNSOff:
 		return "Local DNS is off, so no sync-dns runs.", enableDNS
 	case verify.FindingRemains:
-		return facts.Finding.Check + ": " + facts.Finding.Summary, facts.Finding.Next
+		return facts.Finding.Check + ": " + facts.Finding.Summary, check.Next(*facts.Finding)
 	case verify.NothingPublished:
-		return "Nothing has been published, so sync-dns has nothing to deliver.", "Verify again after the first deploy."
+		return "Nothing has been published, so sync-dns has nothing to deliver.", advice.Say("Verify again after the first deploy.")
 	case verify.BlobBeingCleaned:
 		return "The latest blob is missing, and a running cleanup may be deleting it.", afterTheTask
 	case verify.PublishAwaited:
 		return "The current records are not published yet, and a task is still running.", afterTheTask
 	default:
 		return fmt.Sprintf("The newest records (version %d) are published, and nothing is waiting.",
-			facts.NewestVersion), ""
+			facts.NewestVersion), noAdvice
 	}
 }
 
-func wordAPI(reason verify.Reason, api verify.APIReading) (detail, next string) {
+func wordAPI(reason verify.Reason, api verify.APIReading) (detail string, next advice.Advice) {
 	switch reason {
 	case verify.NoAPI:
-		return "No API was named or found.", ""
+		return "No API was named or found.", noAdvice
 	case verify.NamedAPIDown, verify.FoundAPIDown:
-		return api.Trouble, "Check the address and --ca-cert, then run `bosh-dns-repair verify --probe`."
+		return api.Trouble, advice.Say("Check the address and --ca-cert, then run ").Command("bosh-dns-repair verify --probe").Say(".")
 	case verify.APIForeign:
 		return api.Trouble, sameDirector
 	case verify.APISaysOff:
@@ -88,7 +91,7 @@ func wordAPI(reason verify.Reason, api verify.APIReading) (detail, next string) 
 		return fmt.Sprintf("The API lists %s that the database lacks (%s), so the database may be a copy.",
 			words.Count(len(api.Unknown), "VM"), words.List(api.Unknown)), sameDirector
 	default:
-		return wordAgreeingAPI(api), ""
+		return wordAgreeingAPI(api), noAdvice
 	}
 }
 
@@ -106,55 +109,55 @@ func wordAgreeingAPI(api verify.APIReading) string {
 	return strings.TrimSpace(detail + " " + api.Trouble)
 }
 
-func wordAgents(reason verify.Reason, facts verify.Facts) (detail, next string) {
+func wordAgents(reason verify.Reason, facts verify.Facts) (detail string, next advice.Advice) {
 	detail = fmt.Sprintf("%d of %s acknowledged version %d.", facts.VMs-facts.Lagging, words.Count(facts.VMs, "VM"),
 		facts.Version)
 	switch reason {
 	case verify.LagAllowed:
-		return detail + " --allow-lagging lets the rest pass.", ""
+		return detail + " --allow-lagging lets the rest pass.", noAdvice
 	case verify.LagWithoutPass:
 		return detail, restartAdvice(facts)
 	case verify.LagUnheard:
 		return detail + " sync-dns runs, but hears no agent.", hearAgain(facts)
 	case verify.LagDespitePass:
-		return detail, "Fix the lagging VMs, with `bosh cloud-check` if their agents do not answer, then verify again."
+		return detail, advice.Say("Fix the lagging VMs, with ").Command("bosh cloud-check").Say(" if their agents do not answer, then verify again.")
 	default:
-		return detail, ""
+		return detail, noAdvice
 	}
 }
 
-func wordProbe(reason verify.Reason, facts verify.Facts) (detail, next string) {
+func wordProbe(reason verify.Reason, facts verify.Facts) (detail string, next advice.Advice) {
 	switch reason {
 	case verify.ProbeResent:
-		return "We marked a VM out of date, and sync-dns updated it.", ""
+		return "We marked a VM out of date, and sync-dns updated it.", noAdvice
 	case verify.ProbeOvertaken:
-		return "We marked a VM out of date, and a newer publish updated it.", ""
+		return "We marked a VM out of date, and a newer publish updated it.", noAdvice
 	case verify.ProbeNotMade:
-		return "The watch ended before the probe could be made.", "Verify again with a longer --timeout."
+		return "The watch ended before the probe could be made.", advice.Say("Verify again with a longer --timeout.")
 	case verify.NoneToLower:
-		return "No VM had the newest version, so none was marked out of date.", ""
+		return "No VM had the newest version, so none was marked out of date.", noAdvice
 	case verify.ProbeIgnored:
 		return "sync-dns runs, but hears no agent: none of the VMs that we marked out of date was updated.",
 			hearAgain(facts)
 	case verify.ProbeUnanswered:
 		return "We marked VMs out of date, and sync-dns updated none of them.", restartAdvice(facts)
 	default:
-		return "No probe was made.", ""
+		return "No probe was made.", noAdvice
 	}
 }
 
-func wordPass(reason verify.Reason, facts verify.Facts) (detail, next string) {
+func wordPass(reason verify.Reason, facts verify.Facts) (detail string, next advice.Advice) {
 	next = restartAdvice(facts)
 	if facts.Timeout < 25*time.Second {
-		next = "sync-dns runs every 10 to 20 s, so try a longer --timeout. " + next
+		next = advice.Say("sync-dns runs every 10 to 20 s, so try a longer --timeout.").Then(next)
 	}
 	switch reason {
 	case verify.PassRemovedMarker:
-		return "sync-dns completed a full pass.", ""
+		return "sync-dns completed a full pass.", noAdvice
 	case verify.PassInLog:
-		return "The log shows that sync-dns completed a full pass.", ""
+		return "The log shows that sync-dns completed a full pass.", noAdvice
 	case verify.PassByCatchUp:
-		return "A VM caught up while no task or publish ran, which only sync-dns does.", ""
+		return "A VM caught up while no task or publish ran, which only sync-dns does.", noAdvice
 	case verify.NotWatched:
 		return "sync-dns was not watched.", probeAdvice
 	case verify.EndedEarly:
@@ -163,7 +166,7 @@ func wordPass(reason verify.Reason, facts verify.Facts) (detail, next string) {
 		return "sync-dns completed no pass: it would have removed the probe's marker.", next
 	case verify.MarkerCannotGo:
 		return "No pass was seen. A VM with no agent id keeps sync-dns from removing the probe's marker.",
-			"Verify again on the director VM, or when no task is running."
+			advice.Say("Verify again on the director VM, or when no task is running.")
 	case verify.MarkerUnread:
 		return "The probe's marker was written and never read back, so reads may come from a copy that lags.",
 			usePrimary
@@ -175,11 +178,11 @@ func wordPass(reason verify.Reason, facts verify.Facts) (detail, next string) {
 	}
 }
 
-func wordProcess(reason verify.Reason, facts verify.Facts) (detail, next string) {
-	const readLogs = "Read the sync_dns logs in /var/vcap/sys/log/director."
+func wordProcess(reason verify.Reason, facts verify.Facts) (detail string, next advice.Advice) {
+	readLogs := advice.Say("Read the sync_dns logs in /var/vcap/sys/log/director.")
 	switch reason {
 	case verify.ProcessOutOfSight:
-		return "The log and the pid of sync-dns cannot be read from here.", ""
+		return "The log and the pid of sync-dns cannot be read from here.", noAdvice
 	case verify.Crashed:
 		return "sync-dns crashed " + words.Count(facts.Crashes, "time") + " during the watch.", readLogs
 	case verify.PIDChanged:
@@ -187,11 +190,11 @@ func wordProcess(reason verify.Reason, facts verify.Facts) (detail, next string)
 	case verify.RunsWithoutPass:
 		return "With no pass, a running process proves nothing.", restartAdvice(facts)
 	case verify.SamePID:
-		return "No new pid since that pass. The log could not be read.", ""
+		return "No new pid since that pass. The log could not be read.", noAdvice
 	case verify.CleanLog:
-		return "No crash in the log since that pass. The pid could not be read.", ""
+		return "No crash in the log since that pass. The pid could not be read.", noAdvice
 	default:
-		return "No crash in the log and no new pid since that pass.", ""
+		return "No crash in the log and no new pid since that pass.", noAdvice
 	}
 }
 

@@ -3,6 +3,7 @@ package report
 import (
 	"errors"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
 )
 
@@ -10,6 +11,6 @@ import (
 func (d *Document) addHealth(err error) {
 	if unhealthy, ok := errors.AsType[*session.UnhealthyError](err); ok {
 		d.AddAudit(unhealthy.Audit)
-		d.Next = "Start with the findings on the director VM, which may be the cause. " + d.Next
+		d.Next = advice.Say("Start with the findings on the director VM, which may be the cause.").Then(d.Next)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -73,7 +74,7 @@ func (d *Document) AddOutcome(outcome repair.Outcome, setting Setting) {
 		return
 	}
 	message, hint := d.wordError(outcome.Ending, setting)
-	d.Fail(fault.Wrap(outcome.Ending.Cause, outcome.Kind(), message, hint))
+	d.Fail(fault.Advise(outcome.Ending.Cause, outcome.Kind(), message, hint))
 }
 
 func (d *Document) addRemark(remark repair.Remark) {
@@ -99,7 +100,8 @@ func (d *Document) addRemark(remark repair.Remark) {
 		d.Warn("A new version is published, but the publish script reported: " + remark.Detail + ".")
 	case repair.EmptyRowMayRemain:
 		cause, _ := d.wordError(repair.EndingOf(remark.Cause), Setting{})
-		d.Warn("The failed publish may have left an empty row: run `bosh-dns-repair repair --no-publish`. " + cause)
+		mend := advice.Say("The failed publish may have left an empty row: run ").Command("bosh-dns-repair repair --no-publish")
+		d.Warn(d.Advice.apply(mend).Text + ". " + cause)
 	case repair.EventNotPosted:
 		d.Warn("No event was posted for `bosh events`: " + remark.Cause.Error() + ".")
 	}

@@ -8,26 +8,26 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 // VMsAsked is the part of a document that a look at the VMs fills in. A later look replaces an earlier one.
 type VMsAsked struct {
-	VMs        []fleet.Result `json:"vms,omitzero"`
-	VMsLeftOut *int           `json:"vms_left_out,omitempty"`
+	VMs        []vmcheck.Verdict `json:"vms,omitzero"`
+	VMsLeftOut *int              `json:"vms_left_out,omitempty"`
 
 	look *vmfacts.Look
 }
 
-// AddVMs enters the snapshot's look at the VMs, if it has one.
+// AddVMs enters the snapshot's look at the VMs, if it has one. Their verdicts come with its audit.
 func (d *Document) AddVMs(snapshot *dnsblob.Snapshot) {
 	look := snapshot.VMs
 	if look == nil {
 		return
 	}
-	d.VMsAsked = VMsAsked{VMs: fleet.Results(snapshot), VMsLeftOut: &look.LeftOut, look: look}
+	d.VMsAsked = VMsAsked{VMs: d.VMs, VMsLeftOut: &look.LeftOut, look: look}
 	switch {
 	case look.Local:
 		d.Note("This is a deployed VM, so only it was looked at. Nothing here shows whether its records are the latest.")
@@ -93,7 +93,7 @@ func VMProgress(done, total int) Progress {
 	return Progress{Topic: "Asking " + words.Count(total, "VM"), Detail: detail}
 }
 
-func (v VMsAsked) count(status fleet.Status) (n int) {
+func (v VMsAsked) count(status vmcheck.Status) (n int) {
 	for _, vm := range v.VMs {
 		if vm.Status == status {
 			n++
@@ -112,7 +112,7 @@ func (v VMsAsked) vmMetrics(m *metrics) {
 	m.gauge("vms_asked", "Deployed VMs that the last check asked.")
 	m.sample(int64(len(v.VMs)))
 	m.gauge("vms_at_fault", "Of those, the VMs with a warning or worse.")
-	m.sample(int64(v.count(fleet.Fault)))
+	m.sample(int64(v.count(vmcheck.Fault)))
 	m.gauge("vms_unreachable", "Of those, the VMs that were not seen.")
-	m.sample(int64(v.count(fleet.Unreachable)))
+	m.sample(int64(v.count(vmcheck.Unreachable)))
 }

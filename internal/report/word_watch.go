@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
@@ -16,7 +17,7 @@ type Verification struct {
 	Verdict  verify.Verdict     `json:"verdict"`
 	Evidence []journal.Evidence `json:"evidence"`
 	Lagging  []LaggingVM        `json:"lagging"`
-	Next     string             `json:"next"`
+	Next     advice.Advice      `json:"next"`
 
 	// healthy is set when nothing was seen to be broken, so that there was nothing to recover from.
 	healthy bool
@@ -45,10 +46,10 @@ func (d *Document) AddVerify(result verify.Result) {
 	switch {
 	case result.Failure != nil:
 		cause := fault.Of(result.Failure)
-		d.Fail(fault.Wrap(result.Failure, result.Ending(), cause.Message, cause.Hint))
+		d.Fail(fault.Advise(result.Failure, result.Ending(), cause.Message, cause.Advice()))
 	case result.Verdict == verify.Recovered:
 		d.Verification.healthy = true
-		d.End(result.Ending(), "sync-dns delivers.", "")
+		d.End(result.Ending(), "sync-dns delivers.", advice.Advice{})
 	default:
 		d.End(result.Ending(), "Recovery was not shown.", d.Verification.Next)
 	}
@@ -57,6 +58,9 @@ func (d *Document) AddVerify(result verify.Result) {
 func (d *Document) addWatch(result verify.Result) {
 	d.ExpectWatch()
 	d.noteStandby(result.Standby)
+	if result.Audit.VMs != nil {
+		d.VMs = result.Audit.VMs
+	}
 	worded := d.Verification
 	worded.Verdict = result.Verdict
 	worded.stepLeft = result.Facts.StepLeft != ""

@@ -2,6 +2,8 @@ package trace
 
 import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -53,15 +55,16 @@ type Stage struct {
 
 // Result is a whole trace. LostAt is empty when no stage is at fault.
 type Result struct {
-	Name        string    `json:"name"`
-	Kind        Kind      `json:"kind"`
-	AliasOf     []string  `json:"alias_of"`
-	Stages      []Stage   `json:"stages"`
-	LostAt      StageName `json:"lost_at"`
-	Suggestions []string  `json:"suggestions"`
-	Summary     string    `json:"summary"`
-	Next        string    `json:"next"`
-	Warnings    []string  `json:"-"`
+	Name        string            `json:"name"`
+	Kind        Kind              `json:"kind"`
+	AliasOf     []string          `json:"alias_of"`
+	Stages      []Stage           `json:"stages"`
+	LostAt      StageName         `json:"lost_at"`
+	Suggestions []string          `json:"suggestions"`
+	Summary     string            `json:"summary"`
+	Next        advice.Advice     `json:"next"`
+	Warnings    []string          `json:"-"`
+	VMs         []vmcheck.Verdict `json:"-"`
 	// Failed is set when a stage is at fault, or when a name that cannot be judged meets a broken director.
 	Failed bool `json:"-"`
 }

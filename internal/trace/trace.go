@@ -10,6 +10,7 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet"
@@ -98,7 +99,7 @@ func newTracer(name string, seen sources) *tracer {
 
 // judge puts the stages together with the replies to the queries that were sent.
 func (t *tracer) judge(heard replies) Result {
-	result := Result{Name: t.name, Kind: t.kind, AliasOf: []string{}, Suggestions: []string{}}
+	result := Result{Name: t.name, Kind: t.kind, AliasOf: []string{}, Suggestions: []string{}, VMs: t.audit.VMs}
 	if t.expected.Alias != nil {
 		result.AliasOf = t.expected.Alias.Targets
 	}
@@ -121,7 +122,7 @@ func (t *tracer) judge(heard replies) Result {
 	if !result.Failed && t.noVMWasSeen() {
 		result.Failed = true
 		result.Summary = "No VM could be asked, so it is not known whether the name resolves there."
-		result.Next = "Run `bosh-dns-repair check --vms` to see why."
+		result.Next = advice.Found("Run `bosh-dns-repair check --vms` to see why.")
 	}
 	return result
 }
@@ -130,10 +131,10 @@ func (t *tracer) concludeLost(result *Result, stage Stage) {
 	result.Failed = true
 	result.LostAt = stage.Stage
 	result.Summary = "The first stage at fault is: " + string(stage.Stage) + "."
-	result.Next = stage.next
+	result.Next = advice.Found(stage.next)
 	if worst := t.criticalFinding(); worst != nil && worst.Check != stage.check &&
-		!strings.Contains(result.Next, worst.Next) {
-		result.Next += alsoCritical(worst)
+		!strings.Contains(result.Next.Text, worst.Next) {
+		result.Next = advice.Found(result.Next.Text + alsoCritical(worst))
 	}
 	if stage.Stage != StageRecords && t.directorIsHealthy(result.Stages) {
 		result.Summary += " The director's side is healthy."
@@ -149,29 +150,29 @@ func (t *tracer) concludeNotLost(result *Result, heard replies) {
 	case t.kind == UnknownName && !heard.anyAddress():
 		result.Summary = "This name cannot be judged from here. It may be a job's alias, or under a job's handler, " +
 			"and only the VMs have those."
-		result.Next = t.askTheVMs() + " Or pass that job's /var/vcap/jobs/JOB/dns/aliases.json with --aliases."
+		result.Next = advice.Found(t.askTheVMs() + " Or pass that job's /var/vcap/jobs/JOB/dns/aliases.json with --aliases.")
 		if worst := t.criticalFinding(); worst != nil {
 			result.Failed = true
 			result.Summary += " But the director has a critical finding, " + worst.Check +
 				", which can break any alias."
-			result.Next = worst.Next
+			result.Next = advice.Found(worst.Next)
 		}
 	case len(t.setups) > 0:
 		result.Summary = "The name is right on every VM that was seen."
 		if len(t.setups) < len(t.look.VMs) {
-			result.Next = "Run `bosh-dns-repair check --vms` to see why the others were not."
+			result.Next = advice.Found("Run `bosh-dns-repair check --vms` to see why the others were not.")
 		}
 	case t.kind == OutsideName || t.kind == HandlerName:
 		result.Summary = t.whereItGoes() + " No stage that could be seen is at fault."
-		result.Next = t.adviceOnOutsideName()
+		result.Next = advice.Found(t.adviceOnOutsideName())
 	case t.directorIsHealthy(result.Stages):
 		result.Summary = "The director's side is healthy."
-		result.Next = "If the name still fails on a VM, " + onTheVM
+		result.Next = advice.Found("If the name still fails on a VM, " + onTheVM)
 	default:
 		result.Summary = "No stage that could be seen is at fault."
-		result.Next = "If the name still fails on a VM, " + onTheVM
+		result.Next = advice.Found("If the name still fails on a VM, " + onTheVM)
 		if worst := t.criticalFinding(); worst != nil {
-			result.Next += alsoCritical(worst)
+			result.Next = advice.Found(result.Next.Text + alsoCritical(worst))
 		}
 	}
 }

@@ -20,7 +20,7 @@ func webFile() []dnsblob.Held {
 
 func expectLost(t *testing.T, result Result, stage StageName, advice string) {
 	t.Helper()
-	if result.LostAt != stage || !strings.Contains(result.Next, advice) {
+	if result.LostAt != stage || !strings.Contains(result.Next.Text, advice) {
 		t.Errorf("got %+v, want it lost at %q with %q", result, stage, advice)
 	}
 }

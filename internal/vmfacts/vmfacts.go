@@ -27,8 +27,11 @@ type Leftover struct {
 	Foreign bool `json:"foreign"`
 }
 
-// Removal is the command that removes the user, on its VM.
-func (l Leftover) Removal() string { return "sudo userdel -rf " + l.User }
+// Removal is the command that removes the user, on its VM. It succeeds where the user is absent.
+func (l Leftover) Removal() string {
+	const noSuchUser = "6"
+	return "sudo userdel -rf " + l.User + " || [ $? = " + noSuchUser + " ]"
+}
 
 // VM is one deployed VM. If it is Unseen, only its names are filled in.
 type VM struct {
@@ -37,7 +40,8 @@ type VM struct {
 	GroupSize int     `json:"group_size"` // VMs in its instance group, asked or not
 	Unseen    *Unseen `json:"unseen"`
 
-	Clock   time.Time `json:"clock,omitzero"` // its own, which is what its certificates are held to
+	Clock   time.Time `json:"clock,omitzero"`    // its own, which is what its certificates are held to
+	NoJobs  bool      `json:"no_jobs,omitempty"` // as a deploy leaves a VM until its turn comes
 	Records Records   `json:"records"`
 	BoshDNS *BoshDNS  `json:"bosh_dns"` // nil when the job is not installed
 	System  System    `json:"system"`
@@ -56,18 +60,20 @@ type Cause string
 
 // The causes.
 const (
-	Forbidden    Cause = "forbidden"     // the login may not use bosh ssh in its deployment
-	SilentAgent  Cause = "silent-agent"  // its agent did not answer the director
-	Deleted      Cause = "deleted"       // or recreated, since it was listed
-	SetupFailed  Cause = "setup-failed"  // the ssh task failed in another way
-	NoGateway    Cause = "no-gateway"    // the login to the gateway failed
-	PortBlocked  Cause = "port-blocked"  // no SSH server answered
-	WrongHostKey Cause = "host-key"      // not the key that its agent reported
-	LoginRefused Cause = "login-refused" // by sshd
-	Hung         Cause = "hung"          // after the login
-	BadConfig    Cause = "bad-config"    // bosh-dns's config.json cannot be used
-	ScriptFailed Cause = "script-failed" // sudo refused, or the output made no sense
-	Windows      Cause = "windows"
+	Forbidden     Cause = "forbidden"      // the login may not use bosh ssh in its deployment
+	SilentAgent   Cause = "silent-agent"   // its agent did not answer the director
+	Deleted       Cause = "deleted"        // or recreated, since it was listed
+	SetupFailed   Cause = "setup-failed"   // the ssh task failed in another way
+	NoGateway     Cause = "no-gateway"     // the login to the gateway failed
+	PortBlocked   Cause = "port-blocked"   // no SSH server answered
+	PortClosed    Cause = "port-closed"    // its address refused the connection
+	WrongInstance Cause = "wrong-instance" // another instance is at the address that its agent reported
+	WrongHostKey  Cause = "host-key"       // not the key that its agent reported
+	LoginRefused  Cause = "login-refused"  // by sshd
+	Hung          Cause = "hung"           // after the login
+	BadConfig     Cause = "bad-config"     // bosh-dns's config.json cannot be used
+	ScriptFailed  Cause = "script-failed"  // sudo refused, or the output made no sense
+	Windows       Cause = "windows"
 )
 
 // Unseen says why a VM was not seen. Detail is what the director, the network or the VM said.
@@ -86,6 +92,7 @@ const (
 	FileRead    FileState = "read"
 	FileMissing FileState = "missing"
 	FileDamaged FileState = "damaged"
+	FileUnread  FileState = "unread" // only its version was asked for, since too many VMs' files differ
 )
 
 // Records is a VM's records.json. Its names are in the snapshot's Held, once for all VMs with the same file.

@@ -19,7 +19,8 @@ const checksIntro = `# Checks
 | warning | It will bite, or something else is broken |
 | info | Tidy-up |
 
-A check that lacks its evidence is listed as skipped, never as passed.
+A check that lacks its evidence is listed as skipped, never as passed. In JSON each finding has a cause, which is
+"unknown" if the fault was only located. "bosh-dns-repair explain CHECK" says what each cause means.
 `
 
 func checksPage() string {
@@ -27,7 +28,14 @@ func checksPage() string {
 	page.WriteString(checksIntro)
 	for _, check := range dnsblob.Checks() {
 		fmt.Fprintf(&page, "\n## %s\n\n%s\n\n", check.ID, wordwrap.WrapString(check.Finds, 120))
-		for _, item := range []string{"- Severity: " + check.Severity + ".", "- Remedy: " + check.Remedy} {
+		var causes []string
+		for _, cause := range check.Traits.Causes {
+			causes = append(causes, "`"+cause.ID+"`")
+		}
+		items := []string{
+			"- Severity: " + check.Severity + ".", "- Remedy: " + check.Remedy, "- Causes: " + strings.Join(causes, ", ") + ".",
+		}
+		for _, item := range items {
 			page.WriteString(strings.ReplaceAll(wordwrap.WrapString(item, 118), "\n", "\n  ") + "\n")
 		}
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,8 +19,25 @@ func describe(packages ...*types.Package) []string {
 			}
 		}
 	}
+	for _, pkg := range packages {
+		byPublicNames(pkg, lines)
+	}
 	slices.Sort(lines)
 	return lines
+}
+
+// byPublicNames spells a type that the package offers through an alias as callers do. To them it is the same type.
+func byPublicNames(pkg *types.Package, lines []string) {
+	for _, name := range pkg.Scope().Names() {
+		alias, isAlias := pkg.Scope().Lookup(name).Type().(*types.Alias)
+		if !isAlias || !alias.Obj().Exported() || alias.Obj().Name() != name {
+			continue
+		}
+		hidden := regexp.MustCompile(`\b` + regexp.QuoteMeta(spell(alias.Rhs())) + `\b`)
+		for i, line := range lines {
+			lines[i] = hidden.ReplaceAllLiteralString(line, spell(alias))
+		}
+	}
 }
 
 // broken returns the released lines that no longer hold.

@@ -1,9 +1,36 @@
-package dnsblob
+package zone
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
-// hostsMissing lists, as "name (address)", the entries of want that have lacks or gives another address.
-func hostsMissing(want, have []Entry) (missing []string) {
+// Name is a name that one zone has and another lacks. A link alias has only the Name.
+type Name struct {
+	Name       string `json:"name"`
+	IP         string `json:"ip,omitempty"`
+	Deployment string `json:"deployment,omitempty"`
+	UUID       string `json:"uuid,omitempty"`
+}
+
+// NameOf returns the name of an entry.
+func NameOf(e Entry) Name {
+	return Name{Name: e.Name(), IP: e.IP, Deployment: e.Deployment, UUID: e.UUID}
+}
+
+func (n Name) String() string { return n.Name + " (" + cmp.Or(n.IP, "alias") + ")" }
+
+// Texts spells out each name of the lists, sorted and once.
+func Texts(lists ...[]Name) (texts []string) {
+	for _, name := range slices.Concat(lists...) {
+		texts = append(texts, name.String())
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}
+
+// HostsMissing lists the entries of want that have lacks or gives another address.
+func HostsMissing(want, have []Entry) (missing []Name) {
 	if slices.EqualFunc(want, have, sameHost) {
 		return nil // the usual case, and a large fleet's names are dear to spell out
 	}
@@ -13,7 +40,7 @@ func hostsMissing(want, have []Entry) (missing []string) {
 	}
 	for _, entry := range want {
 		if !present[Host{entry.Name(), entry.IP}] {
-			missing = append(missing, entry.Name()+" ("+entry.IP+")")
+			missing = append(missing, NameOf(entry))
 		}
 	}
 	return missing
@@ -24,9 +51,9 @@ func sameHost(a, b Entry) bool {
 		a.Deployment == b.Deployment && a.Domain == b.Domain
 }
 
-// aliasesMissing lists the link aliases of want that have lacks. It passes over those whose group has no member
+// AliasesMissing lists the link aliases of want that have lacks. It passes over those whose group has no member
 // among members, because a deleted deployment's aliases stay in the blob until the next publish.
-func aliasesMissing(want, have []Alias, members []Entry) (missing []string) {
+func AliasesMissing(want, have []Alias, members []Entry) (missing []Name) {
 	present := map[Alias]bool{}
 	populated := map[string]bool{}
 	for _, alias := range have {
@@ -39,20 +66,15 @@ func aliasesMissing(want, have []Alias, members []Entry) (missing []string) {
 	}
 	for _, alias := range want {
 		if populated[alias.GroupID] && !present[Alias{Name: alias.Name, GroupID: alias.GroupID}] {
-			missing = append(missing, alias.Name+" (alias)")
+			missing = append(missing, Name{Name: alias.Name})
 		}
 	}
 	return missing
 }
 
-func sortedUnique(items []string) []string {
-	slices.Sort(items)
-	return slices.Compact(items)
-}
-
-// numberedOtherwise lists the hosts that both have, but with other groups or ids, so that short names and link aliases
+// NumberedOtherwise lists the hosts that both have, but with other groups or ids, so that short names and link aliases
 // pick other instances.
-func numberedOtherwise(want, have []Entry) (names []string) {
+func NumberedOtherwise(want, have []Entry) (names []Name) {
 	sameNumbers := func(a, b Entry) bool {
 		return slices.Equal(a.GroupIDs, b.GroupIDs) && a.AZID == b.AZID && a.NetworkID == b.NetworkID &&
 			a.InstanceID == b.InstanceID && a.Index == b.Index
@@ -66,7 +88,7 @@ func numberedOtherwise(want, have []Entry) (names []string) {
 	}
 	for _, entry := range want {
 		if other := held[Host{entry.Name(), entry.IP}]; other != nil && !sameNumbers(entry, *other) {
-			names = append(names, "the short names of "+entry.Name())
+			names = append(names, NameOf(entry))
 		}
 	}
 	return names
