@@ -33,7 +33,7 @@ func (d *database) SetRelease(name, version string) {
 // read sees one server at one moment.
 func read[T any](ctx context.Context, d *database, view func(*server) T) (seen T, err error) {
 	err = d.query(ctx, reading, func() error {
-		seen = view(d.world.serverForReads())
+		seen = view(d.reach(d.world.serverForReads()))
 		return nil
 	})
 	if err != nil {

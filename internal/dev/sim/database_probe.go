@@ -11,7 +11,7 @@ import (
 // writeAlone is one statement that commits by itself.
 func (d *database) writeAlone(ctx context.Context, write func(*tables) (matched bool)) (matched bool, err error) {
 	err = d.query(ctx, writing, func() error {
-		to := d.world.serverForWrites()
+		to := d.reach(d.world.serverForWrites())
 		if to.standby {
 			return errReadOnly
 		}
@@ -26,7 +26,6 @@ func (d *database) AddMarker(ctx context.Context, marker store.Marker) (rowID in
 	_, err = d.writeAlone(ctx, func(t *tables) bool {
 		rowID = take(&t.nextAck)
 		t.acks = append(t.acks, ack{id: rowID, agent: marker.Name, writer: d.run, marker: true})
-		d.passesAtMarker = len(d.world.syncDNS.finished)
 		d.world.logf("%s adds the marker %s", d.run, marker.Name)
 		return true
 	})

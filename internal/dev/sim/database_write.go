@@ -52,7 +52,7 @@ func (d *database) Locked(ctx context.Context, work func(context.Context, store.
 func (tx *transaction) lock(ctx context.Context) error {
 	w := tx.world
 	return tx.query(ctx, reading, func() error {
-		tx.server = w.serverForWrites()
+		tx.server = tx.reach(w.serverForWrites())
 		tx.connection = tx.connections
 		for deadline := w.now() + lockTimeout; tx.server.open != nil; {
 			if w.now() > deadline {

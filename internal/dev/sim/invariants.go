@@ -122,8 +122,9 @@ func (r *run) checkChanged() {
 	}
 }
 
+// hadReasonToDoubt goes by what befell this very run.
 func (r *run) hadReasonToDoubt() bool {
-	return r.wasCut || r.wasInterrupted || r.restartUnseen || r.world.replica != nil || r.world.rewoundAt != nil
+	return r.wasCut || r.wasInterrupted || r.restartUnseen || len(r.servers) > 1
 }
 
 // checkExitCode holds the run to the table in docs/scripting.md.

@@ -17,6 +17,8 @@ type truth struct {
 	failedScript, asIfChanged bool
 	// restartUnseen is set when monit took the order to restart, and showed no new process.
 	restartUnseen bool
+	// servers are those that its reads and writes have reached.
+	servers []*server
 	// marks are the highest ids of its last audit, and auditedVersion is the last one published by then.
 	marks          [2]int64
 	auditedVersion int64
@@ -39,8 +41,6 @@ type truth struct {
 
 	watch *watch
 	visit *visit // its last look at the VMs
-	// passesAtMarker is how many passes had ended when it last added a marker.
-	passesAtMarker int
 }
 
 // watch is the truth since a run began to verify.
@@ -127,6 +127,14 @@ func (r *run) noteLook() {
 	r.cleanLooks++
 }
 
+// reach notes that one of the run's statements has come to a server.
+func (r *run) reach(s *server) *server {
+	if !slices.Contains(r.servers, s) {
+		r.servers = append(r.servers, s)
+	}
+	return s
+}
+
 func (r *run) noteServer(from *server) {
 	if r.watch != nil && from.standby {
 		r.watch.readStandby = true
@@ -154,8 +162,7 @@ func (r *run) noteAudit(from *server) {
 }
 
 // ASSUMPTION (the marker): a pass removes the marker that lists what a probe has lowered, and a silent agent then
-// stays low. Until the probing run has looked again and written another, or if it cannot, nothing tells that from lag,
-// nor its being put back from a delivery. So the pass that removed the marker counts for a watch that sees only that.
+// stays low. Until the probing run has looked again and written another, or if it cannot, nothing tells that from lag.
 func (r *run) couldKnowOf(prober *run, from *server) bool {
 	w := r.world
 	if prober == r || slices.ContainsFunc(from.acks, func(row ack) bool { return row.marker && row.writer == prober }) {
@@ -173,8 +180,6 @@ func (r *run) noteMove(row *ack, from int64) {
 		r.didChange("marked " + row.agent + " out of date")
 	case row.version < from:
 		row.writer = r
-	case len(r.world.syncDNS.finished) > r.passesAtMarker && !r.world.primary.hasNullAgent():
-		r.world.syncDNS.delivered = append(r.world.syncDNS.delivered, r.world.now()) // see couldKnowOf
 	}
 	if answered := r.world.agents[row.agent].answered; row.version > answered {
 		r.world.violate(NoHarm, "%s wrote that %s holds version %d, and it holds %d",
