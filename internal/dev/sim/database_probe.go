@@ -58,13 +58,20 @@ func (d *database) RemoveMarker(ctx context.Context, marker store.Marker) (bool,
 }
 
 func (d *database) MoveAck(ctx context.Context, vm dnsblob.VM, from, to int64) (bool, error) {
+	if to > from {
+		d.comeTo(onPutBack)
+	}
 	return d.writeAlone(ctx, func(t *tables) bool { return d.move(t, vm, from, to) })
 }
 
 func (d *database) LowerAck(ctx context.Context, vm dnsblob.VM, readOn store.Server) (bool, error) {
-	return d.writeAlone(ctx, func(t *tables) bool {
+	lowered, err := d.writeAlone(ctx, func(t *tables) bool {
 		return d.connections == readOn.Connection && d.move(t, vm, vm.Acked, vm.Acked-1)
 	})
+	if lowered {
+		d.comeTo(onLower)
+	}
+	return lowered, err
 }
 
 func (d *database) move(t *tables, vm dnsblob.VM, from, to int64) (matched bool) {

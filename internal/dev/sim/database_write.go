@@ -30,6 +30,7 @@ type transaction struct {
 }
 
 func (d *database) Locked(ctx context.Context, work func(context.Context, store.Transaction) error) error {
+	d.comeTo(onLock)
 	tx := &transaction{database: d}
 	defer tx.unlock()
 	if err := tx.lock(ctx); err != nil {
@@ -177,6 +178,7 @@ func (tx *transaction) commit() {
 	tx.didChange("committed")
 	tx.world.logf("the tables are now: %s", &tx.server.tables)
 	tx.checkCommit(tx.written)
+	tx.comeTo(onCommit)
 }
 
 func (d *database) RaiseCounter(ctx context.Context, above int64) (store.Effect, error) {

@@ -54,6 +54,8 @@ const broadcastTimeout = 10 * time.Second
 
 func uuidOf(instance int64) string { return "i" + strconv.FormatInt(instance, 10) }
 
+func agentName(number int) string { return "agent-" + strconv.Itoa(number) }
+
 func nameOf(instance int64) string { return deployment + "/" + group + "/" + uuidOf(instance) }
 
 // names accepts nil.
@@ -105,7 +107,7 @@ func (w *world) addInstance() int64 {
 
 // boot gives an instance a VM that is not active yet.
 func (w *world) boot(id int64, at time.Time) {
-	name := "agent-" + strconv.Itoa(len(w.agents)+1)
+	name := agentName(len(w.agents) + 1)
 	w.agents[name] = &agent{instance: id}
 	*w.primary.instance(id) = instance{id: id, hasVM: true, agent: name, bornAt: at}
 }

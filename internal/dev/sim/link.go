@@ -36,18 +36,47 @@ const (
 	troubled // one of the world's troubles comes at just that moment
 )
 
+// cue is a moment in a run at which a theme or a scenario makes something happen.
+type cue int
+
+const (
+	onConfirm  cue = iota // the operator has been asked, and is about to agree
+	onLock                // the transaction is about to begin
+	onCommit              // it has just committed
+	onWatch               // the watch begins
+	onLower               // the probe has lowered an acknowledgement
+	onPutBack             // the probe is about to put one back
+	onLastLook            // the watch is over, and the VMs are being asked
+)
+
+// on sets what happens the first time that the run comes to a cue.
+func (r *run) on(moment cue, event func()) {
+	if r.cues == nil {
+		r.cues = map[cue]func(){}
+	}
+	r.cues[moment] = event
+}
+
+func (r *run) comeTo(moment cue) {
+	if event := r.cues[moment]; event != nil {
+		delete(r.cues, moment)
+		event()
+	}
+}
+
 // link is the way from one run to the world.
 type link struct {
 	latency time.Duration
 	mishaps []mishap
+	cues    map[cue]func()
 	// connections counts those made to the database. It has none while isCut, and the next refusals tries fail.
 	connections int
 	isCut       bool
 	refusals    int
 	breaksSeen  int
 
-	cancel                            context.CancelFunc
-	wasKilled, wasInterrupted, wasCut bool
+	cancel                 context.CancelFunc
+	wasInterrupted, wasCut bool
 }
 
 func (w *world) drawMishap() mishap {
@@ -115,10 +144,7 @@ func (r *run) suffer(ctx context.Context, due []mishap, late bool) error {
 		}
 		switch m.kind {
 		case killed:
-			w.logf("%s is killed", r)
-			w.saw("killed")
-			r.wasKilled = true
-			runtime.Goexit()
+			r.die()
 		case interrupted:
 			r.interrupt()
 		case cutOff:
@@ -131,6 +157,13 @@ func (r *run) suffer(ctx context.Context, due []mishap, late bool) error {
 		}
 	}
 	return endOf(ctx)
+}
+
+// die is SIGKILL. Only the run's own actor may call it.
+func (r *run) die() {
+	r.world.logf("%s is killed", r)
+	r.world.saw("killed")
+	runtime.Goexit()
 }
 
 // interrupt wakes the run, so another actor must call it last of all.

@@ -201,6 +201,7 @@ func (o operator) Confirm(ctx context.Context) error {
 	if err := fault.Pause(ctx, o.thinks); err != nil {
 		return err
 	}
+	o.comeTo(onConfirm)
 	if o.declines {
 		return fault.New(fault.Refused, "Declined.", "Run the command again.")
 	}

@@ -84,6 +84,7 @@ func (r *run) noteBlobTable(at *server) {
 
 func (r *run) beginWatch() {
 	w := r.world
+	r.comeTo(onWatch)
 	version, _ := w.primary.lastPublished()
 	r.watch = &watch{began: w.now(), agents: w.primary.activeAgents(), version: version, soundAt: -forever}
 	r.sample()

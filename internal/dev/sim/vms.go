@@ -34,6 +34,9 @@ func (r *run) askVMs(ctx context.Context) (fleet.Survey, error) {
 	}
 	w.logf("%s asks the VMs", r)
 	seen := &visit{began: w.now(), lowered: r.lowered}
+	if r.watch != nil {
+		r.comeTo(onLastLook)
+	}
 	survey := fleet.Survey{Look: &vmfacts.Look{}}
 	for _, name := range agents {
 		r.actor.sleepBetween(0, 2*time.Second)
