@@ -46,3 +46,27 @@ func TestAllVMs(t *testing.T) {
 		t.Errorf("a part of the list is no list: got %v, %v", vms, err)
 	}
 }
+
+func TestOnlyARunningTaskThatChangesVMsIsADeploy(t *testing.T) {
+	var listed []string
+	for i, task := range [][3]string{
+		{"processing", "create deployment", "shop"},
+		{"cancelling", "recreate instance", "shop"},
+		{"processing", "scan and fix", "db"},
+		{"processing", `ssh: setup:{"job"=>"web"}`, "shop"},
+		{"processing", "retrieve vm-stats", "shop"},
+		{"timeout", "create deployment", "dead"},
+		{"processing", "clean up", ""},
+	} {
+		listed = append(listed,
+			fmt.Sprintf(`{"id":%d,"state":%q,"description":%q,"deployment":%q}`, 9-i, task[0], task[1], task[2]))
+	}
+	tasks, err := DeploymentTasks(t.Context(), replies{runningTasks: "[" + strings.Join(listed, ",") + "]"})
+	got := ""
+	for _, task := range tasks {
+		got += fmt.Sprintf("%d:%s:%t ", task.ID, task.Deployment, task.CanPublish())
+	}
+	if err != nil || got != "5:shop:false 6:shop:false 7:db:true 8:shop:true 9:shop:true " {
+		t.Errorf("got %s, %v", got, err)
+	}
+}

@@ -33,6 +33,7 @@ func (d *Director) serveAPI(identity Identity) error {
 	routes.HandleFunc("GET /deployments", d.private(d.deployments))
 	routes.HandleFunc("GET /deployments/{name}/vms", d.private(d.vms))
 	routes.HandleFunc("GET /deployments/{name}/instances", d.private(d.instances))
+	routes.HandleFunc("GET /tasks", d.private(d.tasks))
 	routes.HandleFunc("GET /tasks/{id}", d.private(d.task))
 	routes.HandleFunc("GET /tasks/{id}/output", d.private(d.taskOutput))
 	routes.HandleFunc("GET /resources/{id}", d.private(d.resource))
