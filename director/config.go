@@ -75,6 +75,6 @@ func (c *Config) Settings() dnsblob.Settings {
 	}
 }
 
-func (c *Config) hidesTicks() bool {
+func (c *Config) hidesPasses() bool {
 	return slices.Contains([]string{"warn", "error", "fatal", "off"}, c.doc.at("logging", "level").symbol())
 }

@@ -40,7 +40,7 @@ func (v *VM) SyncDNS(ctx context.Context) *dnsblob.SyncDNS {
 	if path == "" && !v.HasMonit() {
 		return nil
 	}
-	seen := &dnsblob.SyncDNS{TicksHidden: v.config.hidesTicks()}
+	seen := &dnsblob.SyncDNS{TicksHidden: v.config.hidesPasses()}
 	if v.HasMonit() {
 		services, err := v.services(ctx)
 		if err != nil {
@@ -72,7 +72,7 @@ func (v *VM) SyncDNS(ctx context.Context) *dnsblob.SyncDNS {
 	if parser.last != "" {
 		seen.Quiet = max(0, time.Since(parser.lastProgress))
 	}
-	if parser.exception == "" && (parser.crashes > 0 || parser.tick != "") {
+	if parser.exception == "" && (parser.crashes > 0 || parser.pass != "") {
 		backtraces, _, _ := readTail(v.root.Path(logFolder + "sync_dns.stderr.log"))
 		parser.exception = lastException(backtraces)
 	}

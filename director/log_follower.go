@@ -32,7 +32,7 @@ func (v *VM) FollowLog() *LogFollower {
 }
 
 // ShowsTicks reports whether the log level lets a finished pass be seen. It accepts nil.
-func (f *LogFollower) ShowsTicks() bool { return f != nil && !f.vm.config.hidesTicks() }
+func (f *LogFollower) ShowsTicks() bool { return f != nil && !f.vm.config.hidesPasses() }
 
 // Poll returns what has been logged since the last call. It accepts nil.
 func (f *LogFollower) Poll() ([]dnsblob.LogEvent, []Trouble) {

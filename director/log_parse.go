@@ -12,7 +12,7 @@ type Trouble struct{ AgentID, Why string }
 
 // logParser turns the lines of the sync-dns log into events. A pass spans lines, so it keeps state between them.
 type logParser struct {
-	tick         dnsblob.LogEvent // what the pass under way will be when it finishes
+	pass         dnsblob.LogEvent // what the pass under way will be when it finishes
 	last         dnsblob.LogEvent
 	lastProgress time.Time
 	crashes      int // since the last good pass
@@ -67,13 +67,13 @@ func (p *logParser) interpret(message string) bool {
 	case begins("No dns record sets detected"):
 		p.record(dnsblob.LogEmptyTick)
 	case begins("Detected ") && strings.Contains(message, "Current dns version is"):
-		p.tick = dnsblob.LogTick
+		p.pass = dnsblob.LogTick
 		if strings.HasSuffix(message, " is") {
-			p.tick = dnsblob.LogBlankTick
+			p.pass = dnsblob.LogBlankTick
 		}
 	case begins("Finished updating instances"):
-		if p.tick != "" {
-			p.record(p.tick)
+		if p.pass != "" {
+			p.record(p.pass)
 		}
 	case begins("agent_broadcaster: sync_dns"):
 		p.troubles = append(p.troubles, troublesIn(message)...)
@@ -98,7 +98,7 @@ func (p *logParser) interpret(message string) bool {
 
 func (p *logParser) record(event dnsblob.LogEvent) {
 	p.last = event
-	p.tick = ""
+	p.pass = ""
 	p.events = append(p.events, event)
 	p.delivery.note(event)
 	switch event {

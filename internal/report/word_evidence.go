@@ -77,7 +77,7 @@ func wordTables(reason verify.Reason, facts verify.Facts) (detail string, next a
 	}
 }
 
-func wordAPI(reason verify.Reason, api verify.APIReading) (detail string, next advice.Advice) {
+func wordAPI(reason verify.Reason, api verify.APIAnswer) (detail string, next advice.Advice) {
 	switch reason {
 	case verify.NoAPI:
 		return "No API was named or found.", noAdvice
@@ -95,7 +95,7 @@ func wordAPI(reason verify.Reason, api verify.APIReading) (detail string, next a
 	}
 }
 
-func wordAgreeingAPI(api verify.APIReading) string {
+func wordAgreeingAPI(api verify.APIAnswer) string {
 	detail := "It answers with the database's UUID, and has local DNS on."
 	if api.Contact.LocalDNS == nil {
 		detail = "It answers with the database's UUID. This release does not say whether local DNS is on."

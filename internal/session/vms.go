@@ -1,15 +1,15 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshapi"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/tunnel"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
@@ -30,29 +30,53 @@ type Fleet struct {
 	Entered func(*dnsblob.Snapshot)                     // may be nil
 	// expect tells the next Ask what has been read of the director. It may be nil.
 	expect func(*dnsblob.Snapshot)
+	// api gives the running tasks where there is no database to show them.
+	api boshapi.API
 }
 
 // AsksVMs reports whether the operator passed --vms.
 func (s *Session) AsksVMs() bool { return s.Fleet.Ask != nil }
 
-// AskVMs takes a fresh look at the chosen VMs, and enters it in the snapshot in place of any earlier one. Without
-// --vms it does nothing. The snapshot must have been read first, so that no file predates an acknowledgement in it.
+// AskVMs takes a fresh look at the chosen VMs, and brings the snapshot up to date with it. Without --vms it does
+// nothing. The snapshot must have been read first, so that no file predates an acknowledgement in it.
 func (s *Session) AskVMs(ctx context.Context, snapshot *dnsblob.Snapshot) error {
 	if !s.AsksVMs() {
 		return nil
 	}
-	if s.Fleet.expect != nil {
-		s.Fleet.expect(snapshot)
-	}
-	survey, err := s.Fleet.Ask(ctx)
+	withVMs, _, err := s.LookThenRead(ctx, snapshot)
 	if err != nil {
 		return err
 	}
-	if err := s.catchUp(ctx, snapshot, survey.Held); err != nil {
-		return err
-	}
-	s.Fleet.enter(survey, snapshot)
+	*snapshot = *withVMs
 	return nil
+}
+
+// LookThenRead looks at the VMs, which can take minutes, and then reads the director again. after is the director as
+// it is now. withVMs is what the VMs are judged by: after, with the look, and with what it must keep of before.
+func (s *Session) LookThenRead(
+	ctx context.Context, before *dnsblob.Snapshot,
+) (withVMs *dnsblob.Snapshot, after Look, err error) {
+	if s.Fleet.expect != nil {
+		s.Fleet.expect(before)
+	}
+	survey, err := s.Fleet.Ask(ctx)
+	if err != nil {
+		return nil, Look{}, err
+	}
+	firstServer := s.lastServer
+	after, err = s.Look(ctx, before.Held)
+	if err != nil {
+		return nil, Look{}, err
+	}
+	// A copy that lags would hide what has broken, and make a version that is new look like one that was forgotten.
+	if after.Server.ID != firstServer {
+		return nil, Look{}, fault.New(fault.Failed,
+			"The database's address led to another server while the VMs were being asked.",
+			"Name the primary in --db-url, or wait for the failover to end. Then run the command again.")
+	}
+	withVMs = spanning(before, after.Snapshot)
+	s.Fleet.enter(survey, withVMs)
+	return withVMs, after, nil
 }
 
 func (f Fleet) enter(survey fleet.Survey, snapshot *dnsblob.Snapshot) {
@@ -62,37 +86,34 @@ func (f Fleet) enter(survey fleet.Survey, snapshot *dnsblob.Snapshot) {
 	}
 }
 
-// catchUp keeps a version that was published during the look from passing for one that the director has forgotten.
-// The date and the acknowledgements stay those from before the look, since no file may be older than they are.
-func (s *Session) catchUp(ctx context.Context, snapshot *dnsblob.Snapshot, files []dnsblob.Held) error {
-	newest := snapshot.NewestVersion()
-	if !slices.ContainsFunc(files, func(file dnsblob.Held) bool { return file.Version > newest }) {
-		return nil
-	}
-	first := s.lastServer
-	fresh, err := s.Snapshot(ctx, snapshot.Held)
-	if err != nil {
-		return err
-	}
-	// A copy that lags would make a version that is merely new look like one that was forgotten.
-	if s.lastServer != first {
-		return fault.New(fault.Failed, "The database's address led to another server while the VMs were being asked.",
-			"Name the primary in --db-url, or wait for the failover to end. Then run the command again.")
-	}
+// spanning returns a copy of after that a look made between the two can be held to. The date and the acknowledgements
+// are from before, since a file need be no newer than they are. A task that ran at either end counts as live.
+func spanning(before, after *dnsblob.Snapshot) *dnsblob.Snapshot {
 	earlier := map[string]dnsblob.VM{}
-	for _, vm := range snapshot.Receivers() {
+	for _, vm := range before.Receivers() {
 		earlier[vm.AgentID] = vm
 	}
-	for _, instance := range fresh.Instances {
-		for i, vm := range instance.VMs {
-			if before, known := earlier[vm.AgentID]; known {
-				instance.VMs[i] = before
+	span := *after
+	span.TakenAt = before.TakenAt
+	span.LiveTasks = tasksOfEither(before.LiveTasks, after.LiveTasks)
+	span.Instances = slices.Clone(after.Instances)
+	for i := range span.Instances {
+		vms := slices.Clone(span.Instances[i].VMs)
+		for j, vm := range vms {
+			if was, known := earlier[vm.AgentID]; known {
+				vms[j].AckID = was.AckID
+				vms[j].Acked = was.Acked
 			}
 		}
+		span.Instances[i].VMs = vms
 	}
-	fresh.TakenAt = snapshot.TakenAt
-	*snapshot = *fresh
-	return nil
+	return &span
+}
+
+func tasksOfEither(before, after []dnsblob.Task) []dnsblob.Task {
+	tasks := append([]dnsblob.Task{}, slices.Concat(before, after)...)
+	slices.SortFunc(tasks, func(a, b dnsblob.Task) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.Compact(tasks)
 }
 
 // requireVMLogin fails before any work is done that --vms could not follow up.
@@ -133,7 +154,7 @@ func (o *opener) fleet(api *director.API) Fleet {
 		return survey, err
 	}
 	expect := func(snapshot *dnsblob.Snapshot) { options.Director = snapshot }
-	return Fleet{Ask: ask, Entered: o.VMs.Entered, expect: expect}
+	return Fleet{Ask: ask, Entered: o.VMs.Entered, expect: expect, api: api}
 }
 
 // vmProxy returns nil without BOSH_ALL_PROXY. As for `bosh ssh`, NO_PROXY does not apply.
@@ -142,60 +163,4 @@ func (o *opener) vmProxy() (dial tunnel.Dialer, err error) {
 		dial, err = tunnel.New("BOSH_ALL_PROXY", o.APIProxy, "", o.secrets)
 	}
 	return dial, err
-}
-
-// OnDeployedVM reports whether this machine is the only thing to look at. With --vms or a director named it is a
-// jumpbox, even if BOSH deployed it.
-func (o Options) OnDeployedVM() bool {
-	return !o.VMs.Ask && !o.NamesDatabase() && o.API.Environment == "" && fleet.IsDeployedVM(o.VcapRoot())
-}
-
-// OnlyVMs reports whether there are VMs to look at, but no database.
-func (o Options) OnlyVMs() bool {
-	return o.OnDeployedVM() || o.VMs.Ask && !o.NamesDatabase()
-}
-
-// LookAtVMs returns a snapshot with no tables, for when OnlyVMs.
-func LookAtVMs(ctx context.Context, options Options) (*dnsblob.Snapshot, error) {
-	snapshot := &dnsblob.Snapshot{TakenAt: time.Now().UTC(), Content: dnsblob.Content{State: dnsblob.ContentUnread}}
-	var survey fleet.Survey
-	var err error
-	if options.OnDeployedVM() {
-		survey, err = fleet.AskHere(ctx, options.VcapRoot(), options.VMs.Names)
-	} else {
-		survey, err = lookThroughAPI(ctx, options, snapshot)
-	}
-	if err != nil {
-		return nil, err
-	}
-	survey.Look.WithoutDatabase = true
-	Fleet{Entered: options.VMs.Entered}.enter(survey, snapshot)
-	return snapshot, nil
-}
-
-func lookThroughAPI(ctx context.Context, options Options, snapshot *dnsblob.Snapshot) (fleet.Survey, error) {
-	if options.API.Environment == "" {
-		return fleet.Survey{}, noVMLogin("")
-	}
-	o := &opener{Options: options, secrets: &secret.Set{}}
-	parts, err := o.surroundings()
-	if err != nil {
-		return fleet.Survey{}, err
-	}
-	// With no database to compare it with, the director is whoever the API says.
-	contact := parts.API.Contact(ctx, "")
-	if contact.Problem == "" {
-		contact = parts.API.Contact(ctx, contact.UUID)
-	}
-	switch {
-	case contact.Problem != "":
-		return fleet.Survey{}, noVMLogin("The API at " + parts.APIURL + " could not be used: " + contact.Problem + ".")
-	case contact.LoginProblem != "":
-		return fleet.Survey{}, noVMLogin("The login failed: " + contact.LoginProblem + ".")
-	case contact.User == "":
-		return fleet.Survey{}, noVMLogin("")
-	}
-	snapshot.Director = dnsblob.Director{Name: contact.Name, UUID: contact.UUID, Version: contact.Version}
-	snapshot.Settings = dnsblob.Settings{LocalDNS: contact.LocalDNS, Domain: contact.Domain}
-	return parts.Fleet.Ask(ctx)
 }

@@ -5,8 +5,8 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 )
 
-// APIReading is what the API said.
-type APIReading struct {
+// APIAnswer is what the API said.
+type APIAnswer struct {
 	Exists, Named, Foreign bool
 	Contact                director.Contact
 	// Trouble is the session's sentence on what is wrong with it, if anything.
@@ -125,7 +125,7 @@ func (s State) probeEvidence() Evidence {
 }
 
 func (s State) passEvidence() Evidence {
-	markersStay := s.glance != nil && s.glance.MarkersStay
+	markersStay := s.reading != nil && s.reading.MarkersStay
 	switch {
 	case s.pass == passRemovedMarker:
 		return Evidence{RulePass, Passed, PassRemovedMarker}
@@ -133,7 +133,7 @@ func (s State) passEvidence() Evidence {
 		return Evidence{RulePass, Passed, PassInLog}
 	case s.pass == passByCatchUp:
 		return Evidence{RulePass, Passed, PassByCatchUp}
-	case s.hopeless():
+	case s.cannotRecover():
 		return Evidence{RulePass, Unseen, EndedEarly}
 	case s.options.Probe && markersStay:
 		return Evidence{RulePass, Unseen, MarkerCannotGo}

@@ -15,7 +15,7 @@ type listener struct {
 	vm  session.Machine
 	log session.Log
 	// heard is what the log has shown since the last read.
-	heard ProcessReading
+	heard ProcessStatus
 
 	askMonit bool
 	monitPID int
@@ -29,17 +29,17 @@ func newListener(vm session.Machine) *listener {
 	return &listener{vm: vm, log: vm.Follow(), askMonit: vm.HasMonit()}
 }
 
-func (l *listener) read(ctx context.Context) ProcessReading {
+func (l *listener) read(ctx context.Context) ProcessStatus {
 	if l.vm == nil {
-		return ProcessReading{}
+		return ProcessStatus{}
 	}
 	l.poll()
-	reading := l.heard
-	l.heard = ProcessReading{}
-	reading.HasLog = l.log != nil
-	reading.LogShowsPasses = l.log != nil && l.log.ShowsTicks()
-	reading.PID = l.pid(ctx)
-	return reading
+	status := l.heard
+	l.heard = ProcessStatus{}
+	status.HasLog = l.log != nil
+	status.LogShowsPasses = l.log != nil && l.log.ShowsTicks()
+	status.PID = l.pid(ctx)
+	return status
 }
 
 func (l *listener) poll() {
@@ -56,7 +56,7 @@ func (l *listener) pid(ctx context.Context) int {
 	if pid := l.vm.PID(); pid != 0 || !l.askMonit {
 		return pid
 	}
-	if time.Since(l.askedAt) >= restAfterLook {
+	if time.Since(l.askedAt) >= restAfterReading {
 		process, err := l.vm.Process(ctx)
 		l.askMonit = err == nil
 		l.monitPID = process.PID
@@ -65,7 +65,7 @@ func (l *listener) pid(ctx context.Context) int {
 	return l.monitPID
 }
 
-// rest spares the database between looks. While no pass has been seen, it ends as soon as the log shows one.
+// rest spares the database between readings. While no pass has been seen, it ends as soon as the log shows one.
 func (l *listener) rest(ctx context.Context, length time.Duration, awaitsPass bool) error {
 	const naps = 4
 	if l.log == nil || !awaitsPass {

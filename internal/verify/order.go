@@ -18,7 +18,7 @@ type Order struct {
 	Lower   []dnsblob.VM
 	// Asks is set when the order is the probe's question, even if there is no agent to lower.
 	Asks bool
-	// ReadOn is where the look that led to the order was read.
+	// ReadOn is where the reading that led to the order was read.
 	ReadOn store.Server
 }
 
@@ -61,12 +61,12 @@ func (s State) nextOrder() (order Order) {
 	order.PutBack = p.ledger.acksOtherThan(awaited)
 
 	// The putting back of an agent in doubt may yet show that it has answered.
-	if len(awaited) == 0 && !p.inDoubt() && (!p.returned() || !passed && s.glance.MarkersStay) {
-		order.Lower = pickCurrent(*s.glance, random)
+	if len(awaited) == 0 && !p.inDoubt() && (!p.returned() || !passed && s.reading.MarkersStay) {
+		order.Lower = pickCurrent(*s.reading, random)
 		order.Asks = len(order.Lower) > 0 || p.answer == notAsked
 	}
 	if len(order.Lower) > 0 || p.markerPhase == noMarker && (!passed || len(awaited) > 0) {
-		expires := s.glance.DatabaseTime.Add(s.options.Timeout + time.Minute)
+		expires := s.reading.DatabaseTime.Add(s.options.Timeout + time.Minute)
 		order.Add = new(store.NewMarker(expires, random.Uint32(), slices.Concat(awaited, order.Lower)))
 		order.Remove = p.ledger.markerRows()
 	}
@@ -74,7 +74,7 @@ func (s State) nextOrder() (order Order) {
 }
 
 // pickCurrent picks at random, so that the same few dead agents cannot fail every run.
-func pickCurrent(now Glance, random *rand.Rand) []dnsblob.VM {
+func pickCurrent(now Reading, random *rand.Rand) []dnsblob.VM {
 	var current []dnsblob.VM
 	version := now.NewestVersion()
 	lowered := store.LoweredBy(now.Markers)
@@ -96,9 +96,9 @@ func (p probe) wrote(order Order, receipt Receipt) probe {
 		case !slices.Contains(order.PutBack, q.vm):
 			still = append(still, q)
 		case replyTo(q.vm, order.PutBack, receipt.PutBack) == Unmatched:
-			p.answer = max(p.answer, q.seeming)
-		case q.seeming != notAsked && !p.returned():
-			p.answer = notAsked // the look was behind the writes, so this question is void
+			p.answer = max(p.answer, q.unconfirmed)
+		case q.unconfirmed != notAsked && !p.returned():
+			p.answer = notAsked // the reading was behind the writes, so this question is void
 		}
 	}
 	p.awaited = still

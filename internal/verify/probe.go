@@ -30,9 +30,9 @@ type probe struct {
 type question struct {
 	vm      dnsblob.VM // as it stood before
 	seenLow bool
-	// seeming is set when it looks answered and was never seen low. Either sync-dns was quick, or the look was behind
+	// unconfirmed is set when it looks answered and was never seen low. Either sync-dns was quick, or the reading was behind
 	// the write. Trying to put it back tells which.
-	seeming answer
+	unconfirmed answer
 }
 
 type markerPhase int
@@ -61,17 +61,17 @@ func (p probe) inDoubt() bool { return len(p.certainlyAwaited()) < len(p.awaited
 
 func (p probe) certainlyAwaited() (vms []dnsblob.VM) {
 	for _, q := range p.awaited {
-		if q.seeming == notAsked {
+		if q.unconfirmed == notAsked {
 			vms = append(vms, q.vm)
 		}
 	}
 	return vms
 }
 
-// probeSigns are what one look showed of the probe.
+// probeSigns are what one reading showed of the probe.
 type probeSigns struct{ markerGone, cameBack bool }
 
-func (p probe) looked(now Glance) (probe, probeSigns) {
+func (p probe) afterReading(now Reading) (probe, probeSigns) {
 	var signs probeSigns
 	present := hasMarker(now.Markers, p.marker)
 	switch {
@@ -84,7 +84,7 @@ func (p probe) looked(now Glance) (probe, probeSigns) {
 		signs.markerGone = p.markerPhase == markerSeen && !p.marker.Expired(now.DatabaseTime)
 		p.markerPhase = noMarker
 	}
-	p.ledger = p.ledger.looked(now.Deliveries)
+	p.ledger = p.ledger.afterReading(now.Deliveries)
 	if !p.readBack {
 		return p, signs
 	}
@@ -97,7 +97,7 @@ func (p probe) looked(now Glance) (probe, probeSigns) {
 		case !vm.Holds(q.vm.Acked):
 			still = append(still, question{vm: q.vm, seenLow: true})
 		case !q.seenLow:
-			still = append(still, question{vm: q.vm, seeming: q.answerIn(vm)})
+			still = append(still, question{vm: q.vm, unconfirmed: q.answerIn(vm)})
 		default:
 			p.answer = max(p.answer, q.answerIn(vm))
 			signs.cameBack = true
@@ -117,7 +117,7 @@ func (q question) answerIn(now dnsblob.VM) answer {
 // startOver forgets the answers that came before a crash.
 func (p probe) startOver() probe {
 	p.answer = notAsked
-	p.awaited = slices.DeleteFunc(slices.Clone(p.awaited), func(q question) bool { return q.seeming != notAsked })
+	p.awaited = slices.DeleteFunc(slices.Clone(p.awaited), func(q question) bool { return q.unconfirmed != notAsked })
 	if len(p.awaited) > 0 {
 		p.answer = asked
 	}
@@ -138,9 +138,9 @@ func (p probe) lowered(markers []store.Marker) store.Lowered {
 	return lowered
 }
 
-// hasRival reports another run's marker. Its putting back could look like a VM catching up, and unless markers stay,
+// hasOtherRunsMarker reports another run's marker. Its putting back could look like a VM catching up, and unless markers stay,
 // no pass has finished since it was written.
-func (p probe) hasRival(seen Glance) bool {
+func (p probe) hasOtherRunsMarker(seen Reading) bool {
 	return slices.ContainsFunc(seen.Markers, func(marker store.Marker) bool {
 		abandoned := seen.MarkersStay && marker.Expired(seen.DatabaseTime)
 		return !abandoned && !p.ledger.hasMarker(marker) && marker.Name != p.marker.Name

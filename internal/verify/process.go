@@ -7,8 +7,8 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 )
 
-// ProcessReading is what the director VM shows of sync-dns since the last one. Elsewhere it is zero.
-type ProcessReading struct {
+// ProcessStatus is what the director VM shows of sync-dns since the last one. Elsewhere it is zero.
+type ProcessStatus struct {
 	HasLog, LogShowsPasses bool
 	Events                 []dnsblob.LogEvent
 	Troubles               []director.Trouble
@@ -20,20 +20,20 @@ type process struct {
 	hasLog, logShowsPasses bool
 	pid                    int
 	crashes, newPIDs       int
-	brokeSinceLook         bool
+	brokeSinceReading      bool
 	// troubles holds the last word on each agent, by its id.
 	troubles map[string]string
 }
 
-func startProcess(first ProcessReading) process {
+func startProcess(first ProcessStatus) process {
 	return process{hasLog: first.HasLog, logShowsPasses: first.LogShowsPasses, pid: first.PID}
 }
 
 func (p process) inSight() bool { return p.hasLog || p.pid != 0 || p.newPIDs > 0 }
 
 // listened takes in the log and the pid. A crash or a new process wipes out the pass seen before it.
-func (s State) listened(reading ProcessReading) State {
-	for _, event := range reading.Events {
+func (s State) listened(status ProcessStatus) State {
+	for _, event := range status.Events {
 		switch event {
 		case dnsblob.LogTick:
 			if s.pass == noPass && s.mayInferPass() {
@@ -47,17 +47,17 @@ func (s State) listened(reading ProcessReading) State {
 		default:
 		}
 	}
-	if reading.PID != s.process.pid {
+	if status.PID != s.process.pid {
 		if s.process.pid != 0 {
 			s.process.newPIDs++
 		}
-		s.process.pid = reading.PID
+		s.process.pid = status.PID
 		s = s.broke()
 	}
-	if len(reading.Troubles) > 0 {
+	if len(status.Troubles) > 0 {
 		troubles := make(map[string]string, len(s.process.troubles))
 		maps.Copy(troubles, s.process.troubles)
-		for _, trouble := range reading.Troubles {
+		for _, trouble := range status.Troubles {
 			troubles[trouble.AgentID] = trouble.Why
 		}
 		s.process.troubles = troubles
@@ -67,6 +67,6 @@ func (s State) listened(reading ProcessReading) State {
 
 func (s State) broke() State {
 	s.pass = noPass
-	s.process.brokeSinceLook = true
+	s.process.brokeSinceReading = true
 	return s
 }

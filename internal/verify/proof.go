@@ -21,30 +21,30 @@ func (s State) readFrom(server store.Server) State {
 	}
 	s.server = server
 	s.pass = noPass
-	s.glance = nil
+	s.reading = nil
 	s.probe = s.probe.onNewConnection()
 	return s
 }
 
-// looked takes in the database's evidence of a pass.
-func (s State) looked(now Glance) State {
+// afterReading takes in the database's evidence of a pass.
+func (s State) afterReading(now Reading) State {
 	now.elapsed = s.elapsed
 	s = s.readFrom(now.Server)
-	before := s.glance
-	s.glance = &now
+	before := s.reading
+	s.reading = &now
 	s = s.notePublish(before, now)
 
-	// A crash that the log showed between two looks may have come after what the database now shows.
-	unbroken := !s.process.brokeSinceLook
-	s.process.brokeSinceLook = false
+	// A crash that the log showed between two readings may have come after what the database now shows.
+	unbroken := !s.process.brokeSinceReading
+	s.process.brokeSinceReading = false
 
 	// Until a marker has been read back, a copy that lags may be showing deliveries from before the watch.
 	keptUp := !s.options.Probe || s.probe.readBack
 
 	var caughtUp bool
-	s.fleet, caughtUp = s.fleet.looked(now, s.probe.lowered(now.Markers))
+	s.fleet, caughtUp = s.fleet.afterReading(now, s.probe.lowered(now.Markers))
 	var signs probeSigns
-	s.probe, signs = s.probe.looked(now)
+	s.probe, signs = s.probe.afterReading(now)
 	switch {
 	case !unbroken:
 		s.probe = s.probe.startOver()
@@ -58,11 +58,11 @@ func (s State) looked(now Glance) State {
 
 // mayInferPass is false under a probe whose marker sync-dns can remove: then nothing else shows a finished pass.
 func (s State) mayInferPass() bool {
-	return !s.options.Probe || s.glance != nil && s.glance.MarkersStay
+	return !s.options.Probe || s.reading != nil && s.reading.MarkersStay
 }
 
 // notePublish times a publish by the watch's own clock, which no skew affects.
-func (s State) notePublish(before *Glance, now Glance) State {
+func (s State) notePublish(before *Reading, now Reading) State {
 	opening := s.tables.snapshot
 	was := store.BlobTable{Blobs: opening.Blobs, Counters: opening.Counters}
 	if before != nil {
@@ -75,12 +75,12 @@ func (s State) notePublish(before *Glance, now Glance) State {
 	return s
 }
 
-// undisturbed reports whether nothing but sync-dns can have written an acknowledgement between two looks.
-func (s State) undisturbed(before *Glance, now Glance) bool {
+// undisturbed reports whether nothing but sync-dns can have written an acknowledgement between two readings.
+func (s State) undisturbed(before *Reading, now Reading) bool {
 	if before == nil || before.Busy || now.Busy || before.TaskMark != now.TaskMark {
 		return false
 	}
-	if s.probe.hasRival(*before) || s.probe.hasRival(now) {
+	if s.probe.hasOtherRunsMarker(*before) || s.probe.hasOtherRunsMarker(now) {
 		return false
 	}
 	if s.publishSeenAt != nil {

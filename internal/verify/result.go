@@ -61,7 +61,7 @@ type Facts struct {
 	NewestVersion int64
 	Finding       *dnsblob.Finding // the worst that rules out a recovery
 	Content       dnsblob.Content  // without its zone
-	API           APIReading
+	API           APIAnswer
 	Look          VMFacts
 	// Version is what the VMs that were watched had to acknowledge.
 	Version      int64

@@ -45,15 +45,15 @@ func Run(ctx context.Context, s *session.Session, options Options, progress func
 func (w watcher) observe(ctx context.Context, state State) (seen Observation) {
 	switch state.Phase {
 	case Opening, Confirming:
-		seen.Audit, seen.Failure = w.audit(ctx, state.probe.lowered(nil))
+		seen.Snapshot, seen.Failure = w.audit(ctx, state.probe.lowered(nil))
 	case AskingAPI:
 		seen.API, seen.Failure = w.askAPI(ctx, state.tables.snapshot)
-	case Looking, ReadingBack:
-		seen.Glance, seen.Failure = w.look(ctx)
+	case ReadingTables, ReadingBack:
+		seen.Reading, seen.Failure = w.read(ctx)
 	case Probing:
 		seen.Receipt, seen.Failure = w.write(ctx, state.Order)
 	case AskingVMs:
-		seen.VMs, seen.Failure = w.askVMs(ctx, state.probe.lowered(nil))
+		seen.VMs, seen.Snapshot, seen.Failure = w.askVMs(ctx, state.probe.lowered(nil))
 	case Resting:
 		w.progress(state.Progress())
 		seen.Failure = w.listener.rest(ctx, state.Rest, state.pass == noPass)
@@ -62,59 +62,65 @@ func (w watcher) observe(ctx context.Context, state State) (seen Observation) {
 	return seen
 }
 
-// audit leaves out what our own probe has lowered, even once sync-dns has removed the marker that lists it.
-func (w watcher) audit(ctx context.Context, lowered store.Lowered) (*Audit, error) {
-	look, err := w.session.Look(ctx, w.options.held())
+func (w watcher) audit(ctx context.Context, lowered store.Lowered) (*JudgedSnapshot, error) {
+	taken, err := w.session.Look(ctx, w.options.held())
 	if err != nil {
 		return nil, err
 	}
-	lowered.UndoIn(look.Snapshot)
-	return &Audit{Look: look, Report: dnsblob.Audit(look.Snapshot)}, nil
+	return judge(taken, lowered), nil
 }
 
-func (w watcher) askVMs(ctx context.Context, lowered store.Lowered) (*Audit, error) {
-	audit, err := w.audit(ctx, lowered)
+// judge leaves out what our own probe has lowered, even once sync-dns has removed the marker that lists it.
+func judge(taken session.Look, lowered store.Lowered) *JudgedSnapshot {
+	lowered.UndoIn(taken.Snapshot)
+	return &JudgedSnapshot{Look: taken, Report: dnsblob.Audit(taken.Snapshot)}
+}
+
+// askVMs also returns the director as it is after the look.
+func (w watcher) askVMs(ctx context.Context, lowered store.Lowered) (vms, after *JudgedSnapshot, err error) {
+	before, err := w.session.Look(ctx, w.options.held())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if err := w.session.AskVMs(ctx, audit.Snapshot); err != nil {
-		return nil, err
+	lowered.UndoIn(before.Snapshot)
+	withVMs, now, err := w.session.LookThenRead(ctx, before.Snapshot)
+	if err != nil {
+		return nil, nil, err
 	}
-	audit.Report = dnsblob.Audit(audit.Snapshot)
-	return audit, nil
+	return judge(session.Look{Snapshot: withVMs, Server: now.Server}, lowered), judge(now, lowered), nil
 }
 
-func (w watcher) look(ctx context.Context) (*Glance, error) {
+func (w watcher) read(ctx context.Context) (*Reading, error) {
 	now, err := w.session.Store.Deliveries(ctx)
 	if err != nil {
 		return nil, err
 	}
 	clock := w.session.Clock(now.Moment)
 	busy := len(clock.Publishers(now.Moment)) > 0 || w.session.OneTimeSyncRunning()
-	return &Glance{Deliveries: now, Clock: clock, Busy: busy}, nil
+	return &Reading{Deliveries: now, Clock: clock, Busy: busy}, nil
 }
 
-func (w watcher) askAPI(ctx context.Context, before *dnsblob.Snapshot) (*APIReading, error) {
+func (w watcher) askAPI(ctx context.Context, before *dnsblob.Snapshot) (*APIAnswer, error) {
 	s := w.session
-	reading := &APIReading{Exists: s.API != nil, Named: s.APINamed, Foreign: s.APIIsForeign(), Contact: s.Contact,
+	answer := &APIAnswer{Exists: s.API != nil, Named: s.APINamed, Foreign: s.APIIsForeign(), Contact: s.Contact,
 		Trouble: s.APITrouble()}
 	if !s.LoggedIn() {
-		return reading, nil
+		return answer, nil
 	}
 	var listed []string
-	listed, reading.ListFailure = s.API.AgentIDs(ctx)
-	if reading.ListFailure != nil {
-		return reading, nil //nolint:nilerr // it is reported in the evidence
+	listed, answer.ListFailure = s.API.AgentIDs(ctx)
+	if answer.ListFailure != nil {
+		return answer, nil //nolint:nilerr // it is reported in the evidence
 	}
 	after, err := s.Store.Deliveries(ctx)
 	if err != nil {
 		return nil, err
 	}
-	reading.fromStandby = after.Server.Standby
-	reading.Listed = new(len(listed))
-	// Looking on both sides of the call allows for VMs made or deleted meanwhile.
-	reading.Unknown = agentsOutside(listed, slices.Concat(before.Instances, after.Instances))
-	return reading, nil
+	answer.fromStandby = after.Server.Standby
+	answer.Listed = new(len(listed))
+	// ReadingTables on both sides of the call allows for VMs made or deleted meanwhile.
+	answer.Unknown = agentsOutside(listed, slices.Concat(before.Instances, after.Instances))
+	return answer, nil
 }
 
 func agentsOutside(agents []string, instances []dnsblob.Instance) []string {

@@ -11,15 +11,15 @@ import (
 // Phase says what the watch does next.
 type Phase int
 
-// A watch goes Opening, AskingAPI, then round Looking, Probing, ReadingBack, Confirming and Resting.
+// A watch goes Opening, AskingAPI, then round ReadingTables, Probing, ReadingBack, Confirming and Resting.
 // With --vms it is AskingVMs last. Then it is Done.
 const (
-	Opening     Phase = iota // audit, until the row that sync-dns sends has a blob
-	AskingAPI                // compare the API's VMs with the database's, once
-	Looking                  // read the acknowledgements and the markers
-	Probing                  // make the writes of State.Order
-	ReadingBack              // look again at once: a marker counts only if it has been seen
-	Confirming               // audit again, since that could end the watch
+	Opening       Phase = iota // audit, until the row that sync-dns sends has a blob
+	AskingAPI                  // compare the API's VMs with the database's, once
+	ReadingTables              // read the acknowledgements and the markers
+	Probing                    // make the writes of State.Order
+	ReadingBack                // read again at once: a marker counts only if it has been seen
+	Confirming                 // audit again, since that could end the watch
 	Resting
 	AskingVMs // with --vms, take a fresh look at them
 	Done
@@ -56,9 +56,9 @@ type State struct {
 	failure   error
 
 	tables  tables
-	api     *APIReading // nil until it has been asked
-	fleet   *fleet      // nil until the tables are sound
-	glance  *Glance     // the last one
+	api     *APIAnswer // nil until it has been asked
+	fleet   *fleet     // nil until the tables are sound
+	reading *Reading   // the last one
 	process process
 	probe   probe
 	pass    pass
@@ -85,24 +85,24 @@ type Observation struct {
 	Elapsed time.Duration // since the watch began
 	Failure error
 
-	Audit   *Audit
-	API     *APIReading
-	Glance  *Glance
-	VMs     *Audit   // with a fresh look at the deployed VMs
-	Receipt *Receipt // may come with a Failure, for the writes before it
+	Snapshot *JudgedSnapshot
+	API      *APIAnswer
+	Reading  *Reading
+	VMs      *JudgedSnapshot // with a fresh look at the deployed VMs; Snapshot is then from after that
+	Receipt  *Receipt        // may come with a Failure, for the writes before it
 
 	// Process is read after the rest, so that a crash in between cancels what the database showed.
-	Process ProcessReading
+	Process ProcessStatus
 }
 
-// Audit is a whole snapshot, judged.
-type Audit struct {
+// JudgedSnapshot is a snapshot with its findings.
+type JudgedSnapshot struct {
 	session.Look
 	Report dnsblob.Report
 }
 
-// Glance is one look at the deliveries.
-type Glance struct {
+// Reading is one read of the tables that change while sync-dns works.
+type Reading struct {
 	store.Deliveries
 	Clock session.Clock
 	// Busy is set while something that publishes is running.
@@ -112,7 +112,7 @@ type Glance struct {
 }
 
 // Start returns the state of a watch that has seen only the process.
-func Start(options Options, process ProcessReading) State {
+func Start(options Options, process ProcessStatus) State {
 	return State{options: options, process: startProcess(process)}
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	restAfterLook = 200 * time.Millisecond
+	restAfterReading = 200 * time.Millisecond
 	// An audit reads the blob, which may be large and far away.
 	restAfterAudit = 500 * time.Millisecond
 	// A connection that drops once should not cost the operator the proof.
@@ -22,15 +22,15 @@ func Step(s State, seen Observation) State {
 	}
 	switch {
 	case seen.Failure != nil:
-	case seen.Audit != nil:
-		s = s.audited(*seen.Audit)
+	case seen.VMs != nil:
+		s = s.askedVMs(*seen.VMs).auditedLast(*seen.Snapshot)
+	case seen.Snapshot != nil:
+		s = s.readFrom(seen.Snapshot.Server).audited(*seen.Snapshot)
 	case seen.API != nil:
 		s.api = seen.API
 		s.standby = s.standby || seen.API.fromStandby
-	case seen.Glance != nil:
-		s = s.looked(*seen.Glance)
-	case seen.VMs != nil:
-		s = s.askedVMs(*seen.VMs)
+	case seen.Reading != nil:
+		s = s.afterReading(*seen.Reading)
 	}
 	s = s.listened(seen.Process)
 	if seen.Failure != nil {
@@ -45,7 +45,7 @@ func (s State) failed(err error) State {
 		s.failure = err
 		return s.enter(Done)
 	}
-	s.Rest = restAfterLook
+	s.Rest = restAfterReading
 	return s.enter(Resting)
 }
 
@@ -53,7 +53,7 @@ func (s State) advance() State {
 	switch s.Phase {
 	case Opening, AskingAPI:
 		return s.open()
-	case Looking:
+	case ReadingTables:
 		return s.probeIfNeeded()
 	case Probing:
 		return s.enter(ReadingBack)
@@ -61,9 +61,9 @@ func (s State) advance() State {
 		if s.probe.inDoubt() {
 			return s.probeIfNeeded()
 		}
-		return s.afterLook()
+		return s.endRound()
 	case Confirming:
-		if s.hopeless() || s.passIsOutOfSight() || s.delivered() && s.tablesEvidence().Status == Passed {
+		if s.cannotRecover() || s.passIsOutOfSight() || s.delivered() && s.tablesEvidence().Status == Passed {
 			return s.conclude()
 		}
 		return s.rest(restAfterAudit)
@@ -81,7 +81,7 @@ func (s State) advance() State {
 		if s.fleet == nil {
 			return s.enter(Opening)
 		}
-		return s.enter(Looking)
+		return s.enter(ReadingTables)
 	case Done:
 	}
 	return s
@@ -92,13 +92,13 @@ func (s State) open() State {
 	switch {
 	case s.api == nil:
 		return s.enter(AskingAPI)
-	case s.hopeless():
+	case s.cannotRecover():
 		return s.enter(Done)
 	case !s.tables.snapshot.Latest().Deliverable() || s.tables.lastingFinding() != nil:
 		return s.rest(restAfterAudit)
 	}
 	s.fleet = newFleet(s.tables.snapshot)
-	return s.enter(Looking)
+	return s.enter(ReadingTables)
 }
 
 func (s State) probeIfNeeded() State {
@@ -106,16 +106,16 @@ func (s State) probeIfNeeded() State {
 	if !s.Order.isEmpty() {
 		return s.enter(Probing)
 	}
-	return s.afterLook()
+	return s.endRound()
 }
 
-// afterLook spares the full audit, which is dear, until its answer could end the watch.
-func (s State) afterLook() State {
-	latest := s.glance.Latest()
+// endRound spares the full audit, which is dear, until its answer could end the watch.
+func (s State) endRound() State {
+	latest := s.reading.Latest()
 	if s.lastRound || s.standby || s.delivered() || latest == nil || !latest.Deliverable() || s.passIsOutOfSight() {
 		return s.enter(Confirming)
 	}
-	return s.rest(restAfterLook)
+	return s.rest(restAfterReading)
 }
 
 // rest ends a round that went without a failure.
@@ -130,7 +130,7 @@ func (s State) rest(length time.Duration) State {
 
 // conclude ends the watch of the director. The VMs come last, when it has had its time to deliver to them.
 func (s State) conclude() State {
-	if s.options.AsksVMs && s.fleet != nil && !s.hopeless() {
+	if s.options.AsksVMs && s.fleet != nil && !s.cannotRecover() {
 		return s.enter(AskingVMs)
 	}
 	return s.enter(Done)
@@ -146,7 +146,7 @@ func (s State) delivered() bool {
 		(!s.options.Probe || s.probe.answered())
 }
 
-func (s State) hopeless() bool {
+func (s State) cannotRecover() bool {
 	return s.tables.final || s.standby || s.options.StepLeft != "" || s.apiEvidence().Status == Broken
 }
 

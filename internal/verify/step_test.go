@@ -39,15 +39,16 @@ type bench struct {
 	hidesWrites, refusesWrites bool
 	// lagsBehindAcks makes reads show each marker, and none of the lowering that follows it.
 	lagsBehindAcks bool
-	// answersAtOnce makes the agents answer between the probe's writes and the next look.
+	// answersAtOnce makes the agents answer between the probe's writes and the next reading.
 	answersAtOnce bool
-	process       ProcessReading
-	api           APIReading
+	process       ProcessStatus
+	api           APIAnswer
 	deployed      []vmfacts.VM
+	duringLook    func()
 	damage        func(*dnsblob.Snapshot)
 }
 
-func newBench(t *testing.T, options Options, process ProcessReading) *bench {
+func newBench(t *testing.T, options Options, process ProcessStatus) *bench {
 	options.Timeout = cmp.Or(options.Timeout, time.Minute)
 	return &bench{
 		t: t, state: Start(options, process), process: process,
@@ -81,15 +82,20 @@ func (b *bench) observe() (seen Observation) {
 	s := b.snapshot()
 	switch b.state.Phase {
 	case Opening, Confirming:
-		seen.Audit = &Audit{Look: session.Look{Snapshot: s, Server: b.server}, Report: dnsblob.Audit(s)}
+		seen.Snapshot = &JudgedSnapshot{Look: session.Look{Snapshot: s, Server: b.server}, Report: dnsblob.Audit(s)}
 	case AskingVMs:
 		s.VMs = &vmfacts.Look{VMs: b.deployed}
-		seen.VMs = &Audit{Look: session.Look{Snapshot: s, Server: b.server}}
+		seen.VMs = &JudgedSnapshot{Look: session.Look{Snapshot: s, Server: b.server}}
+		if b.duringLook != nil {
+			b.duringLook()
+		}
+		after := b.snapshot()
+		seen.Snapshot = &JudgedSnapshot{Look: session.Look{Snapshot: after, Server: b.server}, Report: dnsblob.Audit(after)}
 	case AskingAPI:
 		seen.API = new(b.api)
-	case Looking, ReadingBack:
+	case ReadingTables, ReadingBack:
 		table := store.BlobTable{Moment: store.Moment{Server: b.server, DatabaseTime: noon}, Director: s.Director, Blobs: s.Blobs}
-		seen.Glance = &Glance{Clock: b.clock, Busy: b.busy, Deliveries: store.Deliveries{
+		seen.Reading = &Reading{Clock: b.clock, Busy: b.busy, Deliveries: store.Deliveries{
 			BlobTable: table, Instances: s.Instances, Markers: slices.Clone(b.markers), MarkersStay: b.markersStay,
 		}}
 	case Probing:
@@ -166,8 +172,12 @@ func (b *bench) pass() {
 
 func (b *bench) log(events ...dnsblob.LogEvent) { b.process.Events = events }
 
+func addEmptyRow(s *dnsblob.Snapshot) {
+	s.Blobs = append(s.Blobs, dnsblob.Blob{BlobRow: dnsblob.BlobRow{ID: 8}})
+}
+
 func TestWhatEachHistoryComesTo(t *testing.T) {
-	probing, onVM := Options{Probe: true}, ProcessReading{HasLog: true, LogShowsPasses: true, PID: 100}
+	probing, onVM := Options{Probe: true}, ProcessStatus{HasLog: true, LogShowsPasses: true, PID: 100}
 	asking := Options{Probe: true, AsksVMs: true}
 	holding := func(version int64) vmfacts.VM {
 		var vm vmfacts.VM
@@ -178,7 +188,7 @@ func TestWhatEachHistoryComesTo(t *testing.T) {
 	passTo := func(vms ...vmfacts.VM) func(*bench) { return func(b *bench) { b.pass(); b.deployed = vms } }
 	for name, c := range map[string]struct {
 		options       Options
-		process       ProcessReading
+		process       ProcessStatus
 		before, after func(*bench)
 		verdict       Verdict
 		reason        Reason
@@ -275,9 +285,7 @@ func TestWhatEachHistoryComesTo(t *testing.T) {
 		},
 		"a row breaks during the watch": {
 			options: probing, verdict: Failed, reason: FindingRemains, probeLeft: true,
-			after: func(b *bench) {
-				b.damage = func(s *dnsblob.Snapshot) { s.Blobs = append(s.Blobs, dnsblob.Blob{BlobRow: dnsblob.BlobRow{ID: 8}}) }
-			},
+			after: func(b *bench) { b.damage = addEmptyRow },
 		},
 		"nothing is published": {
 			before:  func(b *bench) { b.damage = func(s *dnsblob.Snapshot) { s.Blobs, s.Instances = nil, nil } },
@@ -291,14 +299,35 @@ func TestWhatEachHistoryComesTo(t *testing.T) {
 			options: Options{Probe: true, AsksVMs: true, HeldPredates: true}, verdict: Recovered, reason: VMsAnswer,
 			after: func(b *bench) { passTo(holding(6))(b); b.round(); passTo(holding(7))(b) },
 		},
+		"a publish fails during the look": {
+			options: asking, after: passTo(holding(7)), verdict: Failed, reason: FindingRemains,
+			before: func(b *bench) { b.duringLook = func() { b.damage = addEmptyRow } },
+		},
+		"a publish is under way as the look ends": {
+			options: asking, after: passTo(holding(7)), verdict: Recovered, reason: VMsAnswer,
+			before: func(b *bench) {
+				b.duringLook = func() {
+					b.damage = addEmptyRow
+					b.duringLook = func() { b.damage = nil }
+				}
+			},
+		},
+		"the connection drops while it idles through the look": {
+			options: asking, after: passTo(holding(7)), verdict: Recovered, reason: VMsAnswer,
+			before: func(b *bench) { b.duringLook = func() { b.server.Connection++ } },
+		},
+		"another server answers after the look": {
+			options: asking, after: passTo(holding(7)), verdict: Unproven, reason: MarkerUnread,
+			before: func(b *bench) { b.duringLook = func() { b.server.ID = "replica" } },
+		},
 		"a step is left": {options: Options{StepLeft: dnsblob.Publish}, verdict: Failed, reason: StepIsLeft},
 		"the API lists a VM that the tables lack": {
-			before: func(b *bench) { b.api = APIReading{Exists: true, Unknown: []string{"x"}} }, verdict: Failed, reason: APIListsOthers,
+			before: func(b *bench) { b.api = APIAnswer{Exists: true, Unknown: []string{"x"}} }, verdict: Failed, reason: APIListsOthers,
 		},
 		"the named API is down": {
 			options: probing, after: (*bench).pass, verdict: Unproven, reason: NamedAPIDown,
 			before: func(b *bench) {
-				b.api = APIReading{Exists: true, Named: true, Contact: director.Contact{Problem: "refused"}}
+				b.api = APIAnswer{Exists: true, Named: true, Contact: director.Contact{Problem: "refused"}}
 			},
 		},
 	} {
@@ -324,16 +353,16 @@ func TestWhatEachHistoryComesTo(t *testing.T) {
 }
 
 func TestAProbeThatCannotBeWrittenEndsTheWatchAtTheThirdTry(t *testing.T) {
-	b := newBench(t, Options{Probe: true}, ProcessReading{})
+	b := newBench(t, Options{Probe: true}, ProcessStatus{})
 	b.refusesWrites = true
 	b.wait(time.Hour)
-	if result := b.state.Result(); result.Failure == nil || result.Ending() != fault.Failed || b.elapsed != 2*restAfterLook {
+	if result := b.state.Result(); result.Failure == nil || result.Ending() != fault.Failed || b.elapsed != 2*restAfterReading {
 		t.Errorf("after %s: %+v", b.elapsed, result)
 	}
 }
 
 func TestAMarkerListsWhatItsProbeLowers(t *testing.T) {
-	b := newBench(t, Options{Probe: true}, ProcessReading{})
+	b := newBench(t, Options{Probe: true}, ProcessStatus{})
 	b.round()
 	if lowered := store.LoweredBy(b.markers); !maps.Equal(lowered, store.Lowered{1: 7, 2: 7}) || !slices.Equal(b.acks, []int64{6, 6}) {
 		t.Errorf("the markers say %v, and the acknowledgements are %v", lowered, b.acks)
@@ -362,7 +391,7 @@ func TestAWriteLeavesTheLedgerOnlyWhenItIsKnownToBeGone(t *testing.T) {
 		"neither it nor its removal got a reply":   {NoReply, NoReply, primary, false},
 	} {
 		ledger := Ledger{}.Wrote(Order{Add: &marker, ReadOn: primary}, Receipt{Added: c.added})
-		ledger = ledger.Wrote(ledger.Reversal(), Receipt{Removed: []Reply{c.removed}}).looked(on(c.readFrom))
+		ledger = ledger.Wrote(ledger.Reversal(), Receipt{Removed: []Reply{c.removed}}).afterReading(on(c.readFrom))
 		if ledger.IsEmpty() != c.gone {
 			t.Errorf("%s: gone is %t", name, ledger.IsEmpty())
 		}

@@ -21,8 +21,16 @@ type tables struct {
 	emptySince time.Duration
 }
 
-func (s State) audited(audit Audit) State {
-	s = s.readFrom(audit.Server)
+// auditedLast takes in the director as it is after a look at the VMs, so that the verdict is of one moment. A
+// connection may drop while it idles through the look. That does not undo a proof which was whole on the same server.
+func (s State) auditedLast(audit JudgedSnapshot) State {
+	if audit.Server.ID != s.server.ID || audit.Server.Standby {
+		s = s.readFrom(audit.Server)
+	}
+	return s.audited(audit)
+}
+
+func (s State) audited(audit JudgedSnapshot) State {
 	t := s.tables
 	t.snapshot = audit.Snapshot
 	t.report = audit.Report

@@ -29,8 +29,7 @@ type VMFacts struct {
 	Finding, Advice *dnsblob.Finding
 }
 
-func (s State) askedVMs(audit Audit) State {
-	s.standby = s.standby || audit.Server.Standby
+func (s State) askedVMs(audit JudgedSnapshot) State {
 	facts := VMFacts{Names: audit.VMs.Names}
 	for _, vm := range audit.VMs.VMs {
 		if vm.Unseen != nil {
@@ -70,10 +69,15 @@ func firstNaming(findings []dnsblob.Finding, instances []string) *dnsblob.Findin
 	return nil
 }
 
-// deservesSecondLook allows for a bosh-dns that has only just been given its file. Each look costs tasks and logins.
+// deservesSecondLook allows for a bosh-dns that has only just been given its file, and for a publish that was under
+// way as the look ended. Each look costs tasks and logins.
 func (s State) deservesSecondLook() bool {
+	if s.vms.looks > 1 || !s.delivered() || s.cannotRecover() {
+		return false
+	}
 	justDelivered := s.options.HeldPredates || s.fleet.downloaded
-	return s.vms.looks == 1 && justDelivered && s.delivered() && s.vmsEvidence().Status == Broken
+	publishing := s.tables.snapshot.Latest().Empty()
+	return publishing || justDelivered && s.vmsEvidence().Status == Broken
 }
 
 // vmsEvidence says how far the proof reaches beyond the acknowledgements.
