@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-	"github.com/urfave/cli/v2"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
@@ -15,8 +14,11 @@ import (
 
 // commandLine is the arguments in the one order that urfave/cli reads whole: command, flags, the rest.
 type commandLine struct {
-	args    []string
-	command string
+	args []string
+	// command has no name if none was given.
+	command command
+	// asksHelp is for the command's help, or without one for the program's.
+	asksHelp, asksVersion bool
 	// options are the flags, each as "--name" or "--name=value".
 	options []string
 	// These are needed even to report a mistake in the others.
@@ -25,19 +27,16 @@ type commandLine struct {
 }
 
 // arrange lets flags stand anywhere. Its errors never repeat a stray word, which could be a misplaced password.
-func arrange(app *cli.App, args []string) (line commandLine, err error) {
-	options, rest, err := separate(app, args, &line)
+func arrange(p program, args []string) (line commandLine, err error) {
+	options, rest, err := separate(p.allFlags(), args, &line)
 	line.options = options
 	if len(rest) > 0 && rest[0] == "help" {
 		rest = rest[1:]
 		options = append(options, "--help")
 	}
-	var command *cli.Command
+	isCommand := false
 	if len(rest) > 0 {
-		command = app.Command(rest[0])
-	}
-	if command != nil {
-		line.command = command.Name
+		line.command, isCommand = p.find(rest[0])
 	}
 	asks := func(names ...string) bool {
 		return slices.ContainsFunc(options, func(option string) bool {
@@ -47,25 +46,25 @@ func arrange(app *cli.App, args []string) (line commandLine, err error) {
 	switch {
 	case err != nil:
 	case len(rest) == 0 && asks("version", "v") || len(rest) == 1 && rest[0] == "version":
-		line.args = []string{app.Name, "--version"}
+		line.asksVersion = true
 	case len(rest) == 0 && asks("help", "h"):
-		line.args = []string{app.Name, "--help"}
+		line.asksHelp = true
 	case len(rest) == 0:
 		err = usage("", "No command was given. Start with `bosh-dns-repair check`.")
-	case command == nil:
-		err = usage("", "That is not a command."+didYouMean(rest[0], commandNames(app), ""))
+	case !isCommand:
+		err = usage("", "That is not a command."+didYouMean(rest[0], p.commandNames(), ""))
 	case asks("help", "h"):
-		line.args = []string{app.Name, "help", command.Name}
+		line.asksHelp = true
 	default:
-		line.args = slices.Concat([]string{app.Name, command.Name}, options, []string{"--"}, rest[1:])
-		err = cmp.Or(checkFlagsBelong(command, options), refuseMisplacedSecrets(options, rest), refuseSecondPlan(options))
+		line.args = slices.Concat([]string{programName, line.command.name}, options, []string{"--"}, rest[1:])
+		err = cmp.Or(checkFlagsBelong(line.command, options), refuseMisplacedSecrets(line.command.flags, options, rest),
+			refuseRepeats(line.command, options))
 	}
 	return line, err
 }
 
 // separate joins each flag with its value. It reads to the end even after a mistake, to find --json.
-func separate(app *cli.App, args []string, line *commandLine) (options, rest []string, err error) {
-	known := allFlags(app)
+func separate(known flagSet, args []string, line *commandLine) (options, rest []string, err error) {
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		if arg == "--" {
@@ -75,26 +74,24 @@ func separate(app *cli.App, args []string, line *commandLine) (options, rest []s
 			rest = append(rest, arg)
 			continue
 		}
-		name := flagName(arg)
-		flag := findFlag(known, name)
-		_, isSwitch := flag.(*cli.BoolFlag)
+		f, isKnown := known.find(flagName(arg))
 		_, value, hasValue := strings.Cut(arg, "=")
 		switch {
-		case flag == nil && err == nil:
+		case !isKnown && err == nil:
 			err = unknownFlag(arg, known)
-		case flag == nil:
-		case isSwitch:
+		case !isKnown:
+		case f.isSwitch:
 			on, _ := strconv.ParseBool(value)
-			line.noteSwitch(name, on || !hasValue)
+			line.noteSwitch(f.name, on || !hasValue)
 		case hasValue:
 		// Taking the next flag for the value would turn "--out --dry-run" into a file name, or drop a --dry-run.
-		case i+1 < len(args) && (!strings.HasPrefix(args[i+1], "-") || findFlag(known, flagName(args[i+1])) == nil):
+		case i+1 < len(args) && (!strings.HasPrefix(args[i+1], "-") || !known.has(flagName(args[i+1]))):
 			i++
 			arg += "=" + args[i]
 		case err == nil:
-			err = usage("", "--"+flag.Names()[0]+" needs a value.")
+			err = usage("", "--"+f.name+" needs a value.")
 		}
-		options = append(options, spellOutDeployment(arg))
+		options = append(options, spellOutList(f, arg))
 	}
 	return options, rest, err
 }
@@ -110,12 +107,13 @@ func (line *commandLine) noteSwitch(name string, on bool) {
 	}
 }
 
-func allFlags(app *cli.App) []cli.Flag {
-	known := slices.Concat(app.Flags, []cli.Flag{cli.HelpFlag, cli.VersionFlag})
-	for _, command := range app.Commands {
-		known = append(known, command.Flags...)
+// spellOutList lets a list's short and long names stand on one line, which urfave/cli refuses.
+func spellOutList(f flag, option string) string {
+	_, value, hasValue := strings.Cut(option, "=")
+	if f.isList() && hasValue && flagName(option) == f.short {
+		return "--" + f.name + "=" + value
 	}
-	return known
+	return option
 }
 
 func flagName(arg string) string {
@@ -123,19 +121,10 @@ func flagName(arg string) string {
 	return name
 }
 
-func findFlag(flags []cli.Flag, name string) cli.Flag {
-	for _, flag := range flags {
-		if slices.Contains(flag.Names(), name) {
-			return flag
-		}
-	}
-	return nil
-}
-
-func unknownFlag(arg string, known []cli.Flag) error {
+func unknownFlag(arg string, known flagSet) error {
 	var names []string
-	for _, flag := range known {
-		names = append(names, flag.Names()[0])
+	for _, f := range known {
+		names = append(names, f.name)
 	}
 	// "-pSECRET" is a habit from the mysql client.
 	shown := "--" + withoutGluedValue(flagName(arg))
@@ -145,30 +134,27 @@ func unknownFlag(arg string, known []cli.Flag) error {
 	return usage("", "There is no flag "+shown+"."+didYouMean(flagName(arg), names, "--"))
 }
 
-func checkFlagsBelong(command *cli.Command, options []string) error {
+func checkFlagsBelong(c command, options []string) error {
 	for _, option := range options {
-		if findFlag(command.Flags, flagName(option)) == nil {
+		if !c.flags.has(flagName(option)) {
 			written, _, _ := strings.Cut(option, "=")
-			return usage(command.Name, written+" is not a flag of "+command.Name+".")
+			return usage(c.name, written+" is not a flag of "+c.name+".")
 		}
 	}
 	return nil
 }
 
-// refuseSecondPlan keeps a run that applied only the last plan from passing for one that applied them all.
-func refuseSecondPlan(options []string) error {
-	plans := slices.DeleteFunc(slices.Clone(options), func(option string) bool { return flagName(option) != "plan" })
-	if len(slices.Compact(plans)) > 1 {
-		return usage("repair", "--plan names more than one file, and a run applies one plan.")
+func refuseRepeats(c command, options []string) error {
+	for _, f := range c.flags {
+		if f.ifRepeated == "" {
+			continue
+		}
+		own := slices.DeleteFunc(slices.Clone(options), func(option string) bool { return flagName(option) != f.name })
+		if len(slices.Compact(own)) > 1 {
+			return usage(c.name, f.ifRepeated)
+		}
 	}
 	return nil
-}
-
-func commandNames(app *cli.App) (names []string) {
-	for _, command := range app.Commands {
-		names = append(names, command.Name)
-	}
-	return names
 }
 
 func didYouMean(word string, choices []string, prefix string) string {

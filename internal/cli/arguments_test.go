@@ -21,7 +21,7 @@ func TestArgumentsAreArrangedOrRefusedByName(t *testing.T) {
 		"check --records -":               "check --records=- --",
 		"help repair":                     "help repair",
 		"repair -h":                       "help repair",
-		"--help":                          "--help",
+		"--help":                          "help",
 		"version":                         "--version",
 		"-v":                              "--version",
 
@@ -36,9 +36,14 @@ func TestArgumentsAreArrangedOrRefusedByName(t *testing.T) {
 		"repair --plan a --plan b":     "--plan names more than one file, and a run applies one plan.",
 		"repair --plan":                "--plan needs a value.",
 	} {
-		line, err := arrange(Describe(), strings.Fields(typed))
+		line, err := arrange(new(run).newProgram(), strings.Fields(typed))
 		got := fmt.Sprint(err)
-		if err == nil {
+		switch {
+		case line.asksVersion:
+			got = "--version"
+		case line.asksHelp:
+			got = strings.TrimSpace("help " + line.command.name)
+		case err == nil:
 			got = strings.Join(line.args[1:], " ")
 		}
 		if got != want || err != nil && !fault.Is(err, fault.Usage) {
@@ -51,7 +56,7 @@ func TestJSONIsFoundEvenAfterAMistake(t *testing.T) {
 	for typed, want := range map[string]bool{
 		"--nonsense check --json": true, "check --json=false": false, "check --json --json=false": false, "check -- --json": false,
 	} {
-		if line, _ := arrange(Describe(), strings.Fields(typed)); line.json != want {
+		if line, _ := arrange(new(run).newProgram(), strings.Fields(typed)); line.json != want {
 			t.Errorf("%q: json is %t", typed, line.json)
 		}
 	}
@@ -88,10 +93,43 @@ func TestAdviceKeepsTheFlagsThatItDependsOn(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		app := Describe()
+		app := new(run).newProgram()
 		line, _ := arrange(app, args)
 		if got := newAdvice(app, line, "").Complete(strings.Fields(c.advised)); got != "bosh-dns-repair "+c.want {
 			t.Errorf("%s after %s:\n got %s\nwant %s", c.advised, c.typed, got, c.want)
 		}
+	}
+}
+
+func TestAdviceRepeatsAnSSHOptionOnlyIfItIsPlain(t *testing.T) {
+	advise := func(options ...string) string {
+		args := []string{"check"}
+		for _, option := range options {
+			args = append(args, "--ssh-option", option)
+		}
+		return newRun("", args, Surroundings{}).advise().Complete([]string{"repair"})
+	}
+	for _, plain := range []string{
+		"ProxyJump=ubuntu@opsman", "ProxyJump=me@one:2222,ssh://you@[fd00::1]:22", "StrictHostKeyChecking=accept-new",
+		"UserKnownHostsFile=~/.ssh/%h.hosts", "HostKeyAlias=[127.0.0.1]:2222", "Port 2222", "HostKeyAlgorithms=+ssh-rsa",
+	} {
+		if got := advise(plain); !strings.HasSuffix(got, shellquote.Join(plain)) {
+			t.Errorf("%s is not repeated: %s", plain, got)
+		}
+	}
+	const hidden = `bosh-dns-repair repair --ssh-option "${SSH_OPTION:?}"`
+	for _, free := range []string{
+		"ProxyCommand=sshpass -p hunter2 ssh -W %h:%p jump", "proxycommand sshpass -phunter2 ssh jump",
+		"ProxyCommand=ncat --proxy p:3128 --proxy-auth me:hunter2 %h %p", "ProxyCommand=corkscrew\tp\thunter2",
+		"ProxyCommand=socat - PROXY:p:%h:%p,proxyauth=me:hunter2", "ProxyCommand=hop${IFS}hunter2",
+		"SetEnv=TOKEN=hunter2", "SetEnv TOKEN=hunter2", "ProxyJump=me:hunter2@jump", "ProxyJump=me:12345@jump",
+		"LocalCommand=login hunter2", "KnownHostsCommand=curl -u me:hunter2 https://keys",
+	} {
+		if got := advise(free); got != hidden {
+			t.Errorf("%s is advised as %s", free, got)
+		}
+	}
+	if got := advise("SetEnv=A=b", "Port=22", "SetEnv=C=d"); got != hidden+` --ssh-option Port=22 --ssh-option "${SSH_OPTION_2:?}"` {
+		t.Errorf("two hidden options are advised as %s", got)
 	}
 }

@@ -2,34 +2,62 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/urfave/cli/v2"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 )
 
-// command is a verb, with its help.
+// command is all that is known of one verb.
 type command struct {
 	name, argument, summary string
 	about, examples         string
-	flags                   []cli.Flag
+	// flags are its own. The program adds the common ones.
+	flags flagSet
 	// act gets the argument, or "" if none was given.
 	act func(ctx context.Context, argument string) error
+
+	reads source
+	// staysHere reports whether this use of it needs nothing of the director's, so that --ssh is passed over.
+	staysHere func(argument string) bool
+	// mayWrite reports whether this use of it can change the director.
+	mayWrite func() bool
+	// expect gives the document the keys that scripts look for, even when the command could not start.
+	expect func(*report.Document)
+	// repairs is set if it brings VMs a new version.
+	repairs bool
+	// judgesOwnVM is set if, on a deployed VM, it looks at that one without --vms.
+	judgesOwnVM bool
+	// namesLeftovers is set if its findings already name the users left on VMs.
+	namesLeftovers bool
+	alwaysJSON     bool
 }
+
+// source is the most that a command reads on the director.
+type source int
+
+const (
+	readsDirector source = iota
+	readsJournal
+	readsNothing
+)
 
 func (r *run) commands() []command {
 	f := &r.flags
+	appliesPlan := func() bool { return !f.repair.OnlyPreviews() }
 	return []command{{
 		name: "check", summary: "Audit the DNS pipeline", act: r.check,
-		flags: append(f.checkFlags(), f.vmFlagsWithName()...),
-		about: "Lists what is wrong, worst first, and changes nothing on the director. Exits 10 on a warning or worse.",
+		judgesOwnVM: true, namesLeftovers: true,
+		staysHere: func(string) bool { return len(f.snapshots.Value()) > 0 },
+		flags:     append(f.checkFlags(), f.vmFlagsWithName()...),
+		about:     "Lists what is wrong, worst first, and changes nothing on the director. Exits 10 on a warning or worse.",
 		examples: `bosh-dns-repair check --ssh bbr@DIRECTOR --ssh-key bbr.pem
 sudo bosh-dns-repair check
 bosh-dns-repair check --json --fail-on critical
 bosh-dns-repair check --snapshot audit/*.json`,
 	}, {
 		name: "repair", summary: "Preview a fix, apply it and prove the recovery", act: r.repair,
+		mayWrite: appliesPlan, expect: (*report.Document).ExpectPlan, repairs: true,
 		flags: append(f.vmFlagsWithName(), f.repairFlags()...),
 		about: "Shows each change and asks. Then it writes the journal, applies the changes in one transaction, " +
 			"and watches until sync-dns delivers. Exits 14 if that is not seen.",
@@ -39,8 +67,9 @@ sudo bosh-dns-repair repair --out plan.json --reason CHG-1234
 sudo bosh-dns-repair repair -n --plan plan.json`,
 	}, {
 		name: "verify", summary: "Show that sync-dns delivers", act: r.verify,
+		mayWrite: func() bool { return f.repair.Verify.Probe }, expect: (*report.Document).ExpectWatch,
 		flags: slices.Concat(f.vmFlagsWithName(), f.watchFlags("Give sync-dns work, by small writes that are put back"),
-			[]cli.Flag{f.recordsFlag(), f.minVersionFlag("Fail unless version `N`, which a VM holds, has been reached")}),
+			flagSet{f.recordsFlag(), f.minVersionFlag("Fail unless version `N`, which a VM holds, has been reached")}),
 		about: "Watches until sync-dns has completed a pass and every VM holds the latest version. Exits 14 if " +
 			"that is not seen.",
 		examples: `sudo bosh-dns-repair verify
@@ -48,22 +77,24 @@ bosh-dns-repair verify --ssh bbr@DIRECTOR --vms --name master.internal
 bosh-dns-repair verify -n --probe --allow-lagging 2`,
 	}, {
 		name: "undo", argument: "[ID]", summary: "Reverse the last repair, or a named one", flags: f.undoFlags(),
-		act: r.undo,
+		act: r.undo, mayWrite: appliesPlan, expect: (*report.Document).ExpectPlan,
 		about: "Puts the rows back exactly as the journal has them, after the same preview and guards. It warns " +
 			"if that brings a fault back.",
 		examples: `sudo bosh-dns-repair undo --dry-run
 sudo bosh-dns-repair undo 20260301-091500-5f3a9c`,
 	}, {
-		name: "history", summary: "List the repairs in the journal", act: r.history,
+		name: "history", summary: "List the repairs in the journal", act: r.history, reads: readsJournal,
 		about:    "Needs no database. With --json it shows every row before and after.",
 		examples: "sudo bosh-dns-repair history",
 	}, {
 		name: "show", argument: "FILE|ID", summary: "Print a saved plan or a journal entry", act: r.show,
+		reads: readsJournal, staysHere: func(what string) bool { return !journal.IsID(what) },
 		about: "Shows its findings, rows, steps and evidence, with who made it and why. Needs no database.",
 		examples: `bosh-dns-repair show plan.json
 sudo bosh-dns-repair show 20260301-091500-5f3a9c`,
 	}, {
 		name: "explain", argument: "[CHECK]", summary: "Say what a check finds, and what to do", act: r.explain,
+		reads:    readsNothing,
 		about:    "Prints that check's page of the manual, or every check's.",
 		examples: "bosh-dns-repair explain null-version",
 	}, {
@@ -76,95 +107,12 @@ sudo bosh-dns-repair trace q-s0.web.default.shop.bosh
 sudo bosh-dns-repair trace db.internal --resolver 169.254.0.2`,
 	}, {
 		name: "snapshot", summary: "Print the audited state, for a support case",
-		flags: append(f.vmFlagsWithName(), f.recordsFlag()), act: r.snapshot,
+		flags: append(f.vmFlagsWithName(), f.recordsFlag()), act: r.snapshot, judgesOwnVM: true, alwaysJSON: true,
 		about:    "Prints JSON that holds names and addresses but no secret. check --snapshot reads it anywhere.",
 		examples: "sudo bosh-dns-repair snapshot > support-case.json",
 	}}
 }
 
-// Describe returns the commands and flags, from which the man page and the completions are made.
-func Describe() *cli.App { return new(run).app("") }
-
-func (r *run) app(version string) *cli.App {
-	common := append(sshFlags(), r.flags.common()...)
-	app := &cli.App{
-		Name: "bosh-dns-repair", HelpName: "bosh-dns-repair", Version: version,
-		Usage: "Audit and repair a BOSH director's DNS",
-		Description: "From a jumpbox, start with: bosh-dns-repair check --ssh USER@DIRECTOR\nOn the director VM: " +
-			"sudo bosh-dns-repair check",
-		Flags: common, DisableSliceFlagSeparator: true, ExitErrHandler: func(*cli.Context, error) {},
-	}
-	for _, c := range r.commands() {
-		app.Commands = append(app.Commands, &cli.Command{
-			Name: c.name, Usage: c.summary, ArgsUsage: c.argument, Description: c.about, UsageText: c.examples,
-			Flags: slices.Concat(c.flags, common), HideHelpCommand: true, Action: r.action(c),
-			OnUsageError: func(_ *cli.Context, err error, _ bool) error { return badValue(c.name, err) },
-		})
-	}
-	installHelp(app)
-	return app
-}
-
-func (r *run) action(c command) cli.ActionFunc {
-	return func(given *cli.Context) error {
-		r.ran = true
-		arguments := given.Args().Slice()
-		if given.IsSet("snapshot") {
-			// The shell turns "--snapshot *.json" into one flag and many arguments.
-			r.flags.moreSnapshots = arguments
-			arguments = nil
-		}
-		if err := c.checkArguments(arguments); err != nil {
-			return err
-		}
-		// An unset shell variable must not turn "--plan $PLAN" or "--out $PLAN" into a plain repair.
-		for _, flag := range given.Command.Flags {
-			name := flag.Names()[0]
-			if _, isText := flag.(*cli.StringFlag); isText && given.IsSet(name) && given.String(name) == "" &&
-				!mayBeEmpty(name) {
-				return usage(c.name, "--"+name+" is empty.")
-			}
-		}
-		r.flags.readEnvironment(given.IsSet)
-		if err := r.readVMFlags(c.name); err != nil {
-			return err
-		}
-		return r.dispatch(given, c)
-	}
-}
-
-func (c command) checkArguments(arguments []string) error {
-	name := strings.Trim(c.argument, "[]")
-	required := name != "" && name == c.argument
-	switch {
-	case len(arguments) > 0 && name == "":
-		return usage(c.name, c.name+" takes no arguments, only flags.")
-	case len(arguments) > 1:
-		return usage(c.name, c.name+" takes one "+name+".")
-	case len(arguments) == 0 && required, len(arguments) == 1 && arguments[0] == "":
-		return usage(c.name, c.name+" got no "+name+".")
-	}
-	return nil
-}
-
-func mayBeEmpty(flag string) bool {
-	return slices.Contains([]string{"db-proxy", "environment", "ca-cert", "client", "client-secret", "reason"}, flag)
-}
-
-// badValue rewords package flag's `invalid value "5" for flag -timeout: parse error`.
-func badValue(command string, err error) error {
-	text := err.Error()
-	name, _, _ := strings.Cut(text[strings.LastIndex(text, " -")+1:], ":")
-	want := "true or false, or no value"
-	switch name {
-	case "-timeout", "-settle", "-publish-timeout":
-		want = "a duration with its unit, such as 30s or 2m"
-	case "-allow-lagging", "-min-version":
-		want = "a whole number"
-	default:
-		if !strings.HasPrefix(text, "invalid ") {
-			return usage(command, text+".")
-		}
-	}
-	return usage(command, fmt.Sprintf("-%s takes %s.", name, want))
+func (c command) looksAtDirector(argument string) bool {
+	return c.reads != readsNothing && (c.staysHere == nil || !c.staysHere(argument))
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -13,28 +12,17 @@ import (
 	"golang.org/x/term"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/remote"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
 
-// streams are the operator's end of a run.
-type streams struct {
-	stdout, stderr io.Writer
-	// readLine returns the next line typed, or "" at the end of input.
-	readLine func() string
-	// columns returns the width of stderr's terminal, or 0.
-	columns func() int
-
-	stdinIsTerminal, stdoutIsTerminal, stderrIsTerminal bool
-	// far is set when the operator is at the other end of --ssh.
-	far *farSide
-}
-
-func ownStreams() streams {
-	return streams{
-		stdout: os.Stdout,
-		stderr: os.Stderr,
-		readLine: func() string {
+func ownSurroundings() Surroundings {
+	return Surroundings{
+		Environment: os.Environ(),
+		Stdout:      os.Stdout,
+		Stderr:      os.Stderr,
+		ReadLine: func() string {
 			line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
 			return line
 		},
@@ -42,15 +30,18 @@ func ownStreams() streams {
 			columns, _, _ := term.GetSize(int(os.Stderr.Fd()))
 			return columns
 		},
-		stdinIsTerminal:  term.IsTerminal(int(os.Stdin.Fd())),
-		stdoutIsTerminal: term.IsTerminal(int(os.Stdout.Fd())),
-		stderrIsTerminal: term.IsTerminal(int(os.Stderr.Fd())),
+		Screen: remote.Screen{
+			Stdin:  term.IsTerminal(int(os.Stdin.Fd())),
+			Stdout: term.IsTerminal(int(os.Stdout.Fd())),
+			Stderr: term.IsTerminal(int(os.Stderr.Fd())),
+		},
 	}
 }
 
 // console sends results to stdout, and progress, questions and errors to stderr.
 type console struct {
-	streams
+	Surroundings
+	stdinIsTerminal bool
 	// output is stdout, with the first error that writing to it met.
 	output *relay
 	json   bool
@@ -61,16 +52,18 @@ type console struct {
 	shown report.Progress
 }
 
-func newConsole(line commandLine, to streams) *console {
-	dumb := os.Getenv("TERM") == "dumb"
-	colour := os.Getenv("NO_COLOR") == "" && !dumb
+func newConsole(line commandLine, to Surroundings) *console {
+	dumb := to.Environment.get("TERM") == "dumb"
+	colour := to.Environment.get("NO_COLOR") == "" && !dumb
 	if line.noColour != nil {
 		colour = !*line.noColour && !dumb
 	}
-	c := &console{streams: to, json: line.json || line.command == "snapshot", live: to.stderrIsTerminal && !dumb}
-	c.output = &relay{to: to.stdout}
-	c.text.Page = report.Page{Out: c.output, Colour: colour && to.stdoutIsTerminal}
-	c.text.Errors = report.Page{Out: to.stderr, Colour: colour && to.stderrIsTerminal}
+	c := &console{Surroundings: to, stdinIsTerminal: to.Screen.Stdin}
+	c.json = line.json || line.command.alwaysJSON
+	c.live = to.Screen.Stderr && !dumb
+	c.output = &relay{to: to.Stdout}
+	c.text.Page = report.Page{Out: c.output, Colour: colour && to.Screen.Stdout}
+	c.text.Errors = report.Page{Out: to.Stderr, Colour: colour && to.Screen.Stderr}
 	if line.timestamps {
 		c.text.Stamp = func() string { return time.Now().UTC().Format(time.RFC3339) + " " }
 		c.text.Errors.Stamp = c.text.Stamp
@@ -81,15 +74,24 @@ func newConsole(line commandLine, to streams) *console {
 	return c
 }
 
+// screen has the terminal's width as it is now.
+func (c *console) screen() remote.Screen {
+	screen := c.Screen
+	if c.columns != nil {
+		screen.Columns = c.columns()
+	}
+	return screen
+}
+
 // progress rewrites one line on a terminal. Elsewhere it prints each new topic once.
 func (c *console) progress(now report.Progress) {
 	switch {
 	case c.live && now != c.shown:
-		columns := c.columns()
+		columns := c.screen().Columns
 		if columns <= 1 {
 			columns = 80
 		}
-		fmt.Fprintf(c.stderr, "\r\x1b[K%.*s", columns-1, report.Escape(now.Topic+now.Detail))
+		fmt.Fprintf(c.Stderr, "\r\x1b[K%.*s", columns-1, report.Escape(now.Topic+now.Detail))
 	case !c.live && now.Topic != c.shown.Topic && !c.json:
 		c.text.Errors.Status(now.Topic)
 	}
@@ -98,7 +100,7 @@ func (c *console) progress(now report.Progress) {
 
 func (c *console) clearProgress() {
 	if c.live && c.shown != (report.Progress{}) {
-		fmt.Fprint(c.stderr, "\r\x1b[K")
+		fmt.Fprint(c.Stderr, "\r\x1b[K")
 	}
 	c.shown = report.Progress{}
 }
@@ -112,9 +114,9 @@ func (c *console) ask(ctx context.Context, question string) error {
 	if !c.stdinIsTerminal {
 		return cannotAsk()
 	}
-	fmt.Fprintf(c.stderr, "\n%s [yN]: ", report.Escape(question))
+	fmt.Fprintf(c.Stderr, "\n%s [yN]: ", report.Escape(question))
 	answer := make(chan string, 1)
-	go func() { answer <- strings.ToLower(strings.TrimSpace(c.readLine())) }()
+	go func() { answer <- strings.ToLower(strings.TrimSpace(c.ReadLine())) }()
 	select {
 	case <-ctx.Done():
 		return fault.Interruption()
@@ -134,7 +136,7 @@ func (c *console) finish(doc *report.Document) int {
 		return c.exitCode(doc, nil)
 	}
 	if doc.Error != nil {
-		fmt.Fprintln(c.stderr, doc.ErrorLine())
+		fmt.Fprintln(c.Stderr, doc.ErrorLine())
 	}
 	return c.exitCode(doc, doc.WriteJSON(c.output))
 }
@@ -145,7 +147,7 @@ func (c *console) exitCode(doc *report.Document, encodeErr error) int {
 	if lost == nil {
 		return doc.ExitCode
 	}
-	fmt.Fprintf(c.stderr, "Cannot write the output: %v. Check the disk or the pipe.\n", lost)
+	fmt.Fprintf(c.Stderr, "Cannot write the output: %v. Check the disk or the pipe.\n", lost)
 	if doc.Changed == store.None {
 		return report.ExitCode(fault.Failed)
 	}

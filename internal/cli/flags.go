@@ -1,25 +1,24 @@
 package cli
 
 import (
-	"cmp"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/director"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/remote"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
 )
 
-// flags holds every flag's value. Variables are read apart from urfave/cli, which would print them in --help.
+// flags holds every flag's value.
 type flags struct {
 	where          session.Options
 	root, stateDir string
 	nonInteractive bool
+
+	ssh        remote.Route
+	sshOptions cli.StringSlice
 
 	failOn, prometheus         string
 	snapshots, require, ignore cli.StringSlice
@@ -34,132 +33,197 @@ type flags struct {
 	noProbe    bool
 }
 
-func text(name, usage string, into *string, aliases ...string) cli.Flag {
-	return &cli.StringFlag{Name: name, Usage: usage, Destination: into, Aliases: aliases}
+func (f *flags) common() flagSet {
+	return slices.Concat(f.sshFlags(), f.directorFlags(), f.apiFlags(), flagSet{
+		text(&f.stateDir, flag{name: "state-dir", usage: "Keep the journal in `DIR`", carried: toJournal}),
+		toggle(nil, flag{name: "json", usage: "Print one JSON document"}),
+		toggle(&f.nonInteractive, flag{
+			name: "non-interactive", short: "n", usage: "Write without asking",
+			variable: "BOSH_NON_INTERACTIVE", variableTravels: true,
+		}),
+		toggle(nil, flag{name: "timestamps", usage: "Start each line of text with the time, for a log"}),
+		toggle(nil, flag{name: "no-color", usage: "Print no colour", variable: "NO_COLOR", variableTravels: true}),
+	})
 }
 
-func list(name, usage string, into *cli.StringSlice) cli.Flag {
-	return &cli.StringSliceFlag{Name: name, Usage: usage, Destination: into, KeepSpace: true}
+func (f *flags) sshFlags() flagSet {
+	return flagSet{
+		text(&f.ssh.Target, flag{
+			name: "ssh", usage: "Run as root on the director VM at `TARGET`, which is [USER@]HOST[:PORT]",
+			variable: "BOSH_DIRECTOR_SSH", carried: toJournal,
+		}),
+		text(&f.ssh.Key, flag{
+			name: "ssh-key", usage: "Log in with the private key in `FILE`",
+			variable: "BOSH_DIRECTOR_SSH_KEY", carried: toJournal, holds: pathOrPEM, needsSSH: true,
+		}),
+		list(&f.sshOptions, flag{
+			name: "ssh-option", usage: "Give ssh this `KEY=VALUE`, as with -o (repeatable)",
+			carried: toJournal, holds: sshSetting, standIn: "SSH_OPTION", needsSSH: true,
+		}),
+		text(&f.ssh.Binary, flag{
+			name: "ssh-binary", usage: "Send the Linux binary in `FILE`", carried: toJournal, needsSSH: true,
+		}),
+	}
 }
 
-func toggle(name, usage string, into *bool, aliases ...string) cli.Flag {
-	return &cli.BoolFlag{Name: name, Usage: usage, Destination: into, Aliases: aliases, DisableDefaultText: true}
+func (f *flags) directorFlags() flagSet {
+	return flagSet{
+		text(&f.root, flag{name: "vcap-root", usage: "Use `DIR` in place of /var/vcap", carried: toJournal}),
+		text(&f.where.ConfigPath, flag{
+			name: "director-config", usage: "Read director.yml from `FILE`", carried: toDirectRoute,
+		}),
+		text(&f.where.DBURL, flag{
+			name: "db-url", usage: "Use the postgres:// or mysql:// `URL`, not director.yml's database",
+			variable: "BOSH_DB_URL", carried: toDirectRoute, holds: databaseURL,
+		}),
+		text(&f.where.DBProxy, flag{
+			name: "db-proxy", usage: "Reach the database through a socks5:// or ssh+socks5:// `URL`",
+			carried: toDirectRoute, holds: proxyURL, standIn: "DB_PROXY", mayBeEmpty: true,
+		}),
+	}
 }
 
-func wait(name, usage string, standard time.Duration, into *time.Duration) cli.Flag {
-	return &cli.DurationFlag{Name: name, Usage: usage, Value: standard, Destination: into}
-}
-
-func (f *flags) common() []cli.Flag {
+func (f *flags) apiFlags() flagSet {
 	api := &f.where.API
-	return []cli.Flag{
-		text("vcap-root", "Use `DIR` in place of /var/vcap", &f.root),
-		text("director-config", "Read director.yml from `FILE`", &f.where.ConfigPath),
-		text("db-url", "Use the postgres:// or mysql:// `URL`, not director.yml's database ($BOSH_DB_URL)",
-			&f.where.DBURL),
-		text("db-proxy", "Reach the database through a socks5:// or ssh+socks5:// `URL`", &f.where.DBProxy),
-		text("environment", "The director's API, as a `URL`, host or alias ($BOSH_ENVIRONMENT)", &api.Environment, "e"),
-		text("ca-cert", "The API's CA, as a `FILE` or PEM text ($BOSH_CA_CERT)", &api.CACert),
-		text("client", "The API user or UAA client `NAME` ($BOSH_CLIENT)", &api.Client),
-		text("client-secret", "Its password or `SECRET` ($BOSH_CLIENT_SECRET)", &api.ClientSecret),
-		toggle("borrow-login", "Use the health monitor's API login on the director VM", &api.BorrowLogin),
-		text("state-dir", "Keep the journal in `DIR`", &f.stateDir),
-		toggle("json", "Print one JSON document", nil),
-		toggle("non-interactive", "Write without asking ($BOSH_NON_INTERACTIVE)", &f.nonInteractive, "n"),
-		toggle("timestamps", "Start each line of text with the time, for a log", nil),
-		toggle("no-color", "Print no colour ($NO_COLOR)", nil),
+	return flagSet{
+		text(&api.Environment, flag{
+			name: "environment", short: "e", usage: "The director's API, as a `URL`, host or alias",
+			variable: "BOSH_ENVIRONMENT", carried: toDirector, holds: apiAddress, mayBeEmpty: true,
+		}),
+		text(&api.CACert, flag{
+			name: "ca-cert", usage: "The API's CA, as a `FILE` or PEM text",
+			variable: "BOSH_CA_CERT", carried: toDirector, holds: pathOrPEM, mayBeEmpty: true,
+		}),
+		text(&api.Client, flag{
+			name: "client", usage: "The API user or UAA client `NAME`",
+			variable: "BOSH_CLIENT", carried: toDirector, mayBeEmpty: true,
+		}),
+		text(&api.ClientSecret, flag{
+			name: "client-secret", usage: "Its password or `SECRET`",
+			variable: "BOSH_CLIENT_SECRET", carried: toDirector, holds: password, mayBeEmpty: true,
+		}),
+		toggle(&api.BorrowLogin, flag{
+			name: "borrow-login", usage: "Use the health monitor's API login on the director VM", carried: toDirector,
+		}),
 	}
 }
 
-func (f *flags) recordsFlag() cli.Flag {
-	return list("records", "A VM's records.json or bosh ssh's JSON for many VMs, in `FILE`, a folder, or - for "+
-		"standard input (repeatable)", &f.records)
+// vmFlags choose the VMs to ask.
+func (f *flags) vmFlags() flagSet {
+	return flagSet{
+		toggle(&f.where.VMs.Ask, flag{
+			name: "vms", usage: "Log in to the deployed VMs, as bosh ssh does, and look", carried: toDirector,
+		}),
+		list(&f.vms.deployments, flag{
+			name: "deployment", short: "d", usage: "Ask only the VMs of the deployment `NAME` (repeatable)",
+			carried: toDirector,
+		}),
+		list(&f.vms.instances, flag{
+			name: "instance", usage: "Ask only the VMs of `GROUP[/ID]` (repeatable)", carried: toDirector,
+		}),
+	}
 }
 
-func (f *flags) minVersionFlag(usage string) cli.Flag {
-	return &cli.Int64Flag{Name: "min-version", Usage: usage, Base: 10, Destination: &f.minVersion, DefaultText: "none"}
+// vmFlagsWithName adds what to ask them.
+func (f *flags) vmFlagsWithName() flagSet {
+	return append(f.vmFlags(), list(&f.vms.names, flag{
+		name: "name", usage: "A DNS `NAME` that must resolve on each VM asked (repeatable)", carried: toDirector,
+	}))
 }
 
-func (f *flags) checkFlags() []cli.Flag {
-	return []cli.Flag{
-		&cli.StringFlag{Name: "fail-on", Usage: "Exit 10 from this `SEVERITY` up: warning or critical",
-			Value: "warning", Destination: &f.failOn},
-		list("require", "Exit 1 if the check `ID` is skipped (repeatable)", &f.require),
-		list("ignore", "Do not count the findings of the check `ID` (repeatable)", &f.ignore),
-		list("snapshot", "Audit the snapshot in `FILE`, with no database. Several give one line for each director",
-			&f.snapshots),
+func (f *flags) recordsFlag() flag {
+	return list(&f.records, flag{
+		name: "records", carried: untilRepaired, file: inputFile,
+		usage: "A VM's records.json or bosh ssh's JSON for many VMs, in `FILE`, a folder, or - for standard input " +
+			"(repeatable)",
+	})
+}
+
+func (f *flags) minVersionFlag(usage string) flag {
+	return blobVersion(&f.minVersion, flag{name: "min-version", usage: usage, carried: untilRepaired})
+}
+
+func (f *flags) checkFlags() flagSet {
+	f.failOn = "warning"
+	return flagSet{
+		text(&f.failOn, flag{
+			name: "fail-on", usage: "Exit 10 from this `SEVERITY` up: warning or critical", carried: toJudgement,
+		}),
+		list(&f.require, flag{
+			name: "require", usage: "Exit 1 if the check `ID` is skipped (repeatable)", carried: toJudgement,
+		}),
+		list(&f.ignore, flag{
+			name: "ignore", usage: "Do not count the findings of the check `ID` (repeatable)", carried: toJudgement,
+		}),
+		list(&f.snapshots, flag{
+			name:  "snapshot",
+			usage: "Audit the snapshot in `FILE`, with no database. Several give one line for each director",
+		}),
 		f.recordsFlag(),
-		text("prometheus", "Also write metrics to `FILE`, for the node exporter", &f.prometheus),
+		text(&f.prometheus, flag{
+			name: "prometheus", usage: "Also write metrics to `FILE`, for the node exporter", file: outputFile,
+		}),
 	}
 }
 
-func (f *flags) watchFlags(probeUsage string) []cli.Flag {
+func (f *flags) watchFlags(probeUsage string) flagSet {
 	watch := &f.repair.Verify
-	return []cli.Flag{
-		toggle("probe", probeUsage, &watch.Probe),
-		wait("timeout", "Watch for at most this `DURATION`", time.Minute, &watch.Timeout),
-		&cli.IntFlag{Name: "allow-lagging", Usage: "Let up to `N` VMs lag", Destination: &watch.AllowLagging},
+	return flagSet{
+		toggle(&watch.Probe, flag{name: "probe", usage: probeUsage}),
+		duration(&watch.Timeout, time.Minute, flag{name: "timeout", usage: "Watch for at most this `DURATION`"}),
+		count(&watch.AllowLagging, flag{name: "allow-lagging", usage: "Let up to `N` VMs lag", carried: toDirector}),
 	}
 }
 
-func (f *flags) undoFlags() []cli.Flag {
-	return []cli.Flag{
-		toggle("dry-run", "Preview, and change nothing", &f.repair.DryRun),
-		toggle("no-publish", "Print the publish command in place of running it", &f.repair.NoPublish),
-		toggle("accept-record-loss", "Publish even if VMs lose names", &f.repair.AcceptRecordLoss),
-		text("reason", "Keep `TEXT`, such as a ticket, in the plan, the journal and the event", &f.repair.Reason),
-		wait("publish-timeout", "Give a publish this `DURATION`", 2*time.Minute, &f.repair.PublishTimeout),
-	}
-}
-
-func (f *flags) repairFlags() []cli.Flag {
+func (f *flags) undoFlags() flagSet {
 	options := &f.repair
-	return slices.Concat(f.undoFlags(), []cli.Flag{
-		text("out", "Save the plan in `PLAN`, and stop", &options.Out),
-		text("plan", "Apply just the plan saved in `PLAN`", &f.plan),
-		toggle("prune", "Delete the rows that failed publishes left", &options.Prune),
-		wait("settle", "Watch a row for this `DURATION` before deleting it", 30*time.Second, &options.Settle),
-		toggle("remove-stale-records", "Delete the records that have outlived their VM", &options.RemoveStaleRecords),
+	return flagSet{
+		toggle(&options.DryRun, flag{name: "dry-run", usage: "Preview, and change nothing"}),
+		toggle(&options.NoPublish, flag{name: "no-publish", usage: "Print the publish command in place of running it"}),
+		toggle(&options.AcceptRecordLoss, flag{name: "accept-record-loss", usage: "Publish even if VMs lose names"}),
+		text(&options.Reason, flag{
+			name: "reason", usage: "Keep `TEXT`, such as a ticket, in the plan, the journal and the event",
+			mayBeEmpty: true,
+		}),
+		duration(&options.PublishTimeout, 2*time.Minute, flag{
+			name: "publish-timeout", usage: "Give a publish this `DURATION`",
+		}),
+	}
+}
+
+func (f *flags) repairFlags() flagSet {
+	options := &f.repair
+	return slices.Concat(f.undoFlags(), flagSet{
+		text(&options.Out, flag{name: "out", usage: "Save the plan in `PLAN`, and stop", file: outputFile}),
+		text(&f.plan, flag{
+			name: "plan", usage: "Apply just the plan saved in `PLAN`", file: inputFile,
+			// A run that applied only the last plan would pass for one that applied them all.
+			ifRepeated: "--plan names more than one file, and a run applies one plan.",
+		}),
+		toggle(&options.Prune, flag{name: "prune", usage: "Delete the rows that failed publishes left"}),
+		duration(&options.Settle, 30*time.Second, flag{
+			name: "settle", usage: "Watch a row for this `DURATION` before deleting it",
+		}),
+		toggle(&options.RemoveStaleRecords, flag{
+			name: "remove-stale-records", usage: "Delete the records that have outlived their VM",
+		}),
 		f.recordsFlag(),
 		f.minVersionFlag("Publish a version above `N`, which a VM holds"),
-		toggle("publish", "Publish even though no finding needs it", &options.Publish),
-		toggle("restart", "Restart sync-dns through monit", &options.Restart),
-		toggle("no-probe", "Verify without the probe", &f.noProbe),
-		toggle("no-verify", "Stop once the plan is applied", &options.NoVerify),
+		toggle(&options.Publish, flag{name: "publish", usage: "Publish even though no finding needs it"}),
+		toggle(&options.Restart, flag{name: "restart", usage: "Restart sync-dns through monit"}),
+		toggle(&f.noProbe, flag{name: "no-probe", usage: "Verify without the probe"}),
+		toggle(&options.NoVerify, flag{name: "no-verify", usage: "Stop once the plan is applied"}),
 	}, f.watchFlags("Probe after a change, as is the default"))
 }
 
-func (f *flags) traceFlags() []cli.Flag {
-	return []cli.Flag{
+func (f *flags) traceFlags() flagSet {
+	return flagSet{
 		f.recordsFlag(),
-		list("aliases", "A job's dns/aliases.json in `FILE` (repeatable)", &f.aliases),
-		text("resolver", "Also send a real query to the DNS server at `ADDR`", &f.resolver),
+		list(&f.aliases, flag{
+			name: "aliases", usage: "A job's dns/aliases.json in `FILE` (repeatable)", carried: toDirector, file: inputFile,
+		}),
+		text(&f.resolver, flag{
+			name: "resolver", usage: "Also send a real query to the DNS server at `ADDR`", carried: toDirector,
+		}),
 	}
-}
-
-// readEnvironment fills in what no flag gave.
-func (f *flags) readEnvironment(isSet func(flag string) bool) {
-	where := &f.where
-	api := &where.API
-	where.Root = director.Root(absolute(f.root))
-	where.DBURL = cmp.Or(where.DBURL, os.Getenv("BOSH_DB_URL"))
-	where.PGPassword = os.Getenv("PGPASSWORD")
-	where.APIProxy = os.Getenv("BOSH_ALL_PROXY")
-	where.NoProxy = cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy"))
-	api.Environment = cmp.Or(api.Environment, os.Getenv("BOSH_ENVIRONMENT"))
-	api.CACert = cmp.Or(api.CACert, os.Getenv("BOSH_CA_CERT"))
-	api.Client = cmp.Or(api.Client, os.Getenv("BOSH_CLIENT"))
-	api.ClientSecret = cmp.Or(api.ClientSecret, os.Getenv("BOSH_CLIENT_SECRET"))
-	api.BoshConfig = os.Getenv("BOSH_CONFIG")
-	if !isSet("non-interactive") {
-		f.nonInteractive, _ = strconv.ParseBool(os.Getenv("BOSH_NON_INTERACTIVE"))
-	}
-}
-
-// absolute matters because the director's scripts are run from another folder.
-func absolute(path string) string {
-	if full, err := filepath.Abs(path); err == nil && path != "" {
-		return full
-	}
-	return path
 }

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"fmt"
-	"io"
+	"slices"
 	"strings"
 
 	"github.com/mitchellh/go-wordwrap"
@@ -20,7 +20,7 @@ type FlagHelp struct {
 func DescribeFlags(flags, except []cli.Flag) (described []FlagHelp) {
 	for _, flag := range flags {
 		documented, ok := flag.(cli.DocGenerationFlag)
-		if !ok || findFlag(except, flag.Names()[0]) != nil || flag == cli.HelpFlag || flag == cli.VersionFlag {
+		if !ok || slices.Contains(except, flag) {
 			continue
 		}
 		help := FlagHelp{Usage: strings.ReplaceAll(documented.GetUsage(), "`", "")}
@@ -39,27 +39,23 @@ func DescribeFlags(flags, except []cli.Flag) (described []FlagHelp) {
 	return described
 }
 
-// installHelp replaces urfave/cli's templates, whose lines run past 80 columns.
-func installHelp(app *cli.App) {
-	cli.HelpPrinter = func(out io.Writer, _ string, subject any) {
-		var page strings.Builder
-		if command, ok := subject.(*cli.Command); ok {
-			writeCommandHelp(&page, app, command)
-		} else {
-			writeAppHelp(&page, app)
-			writeFlags(&page, "Common flags, before or after the command", DescribeFlags(app.Flags, nil))
-		}
-		_, _ = io.WriteString(out, page.String())
+// helpPage is a command's, or without one the program's. urfave/cli's own has lines that run past 80 columns.
+func helpPage(app *cli.App, name string) string {
+	var page strings.Builder
+	if command := app.Command(name); command != nil {
+		writeCommandHelp(&page, app, command)
+	} else {
+		writeAppHelp(&page, app)
+		writeFlags(&page, "Common flags, before or after the command", DescribeFlags(app.Flags, nil))
 	}
+	return page.String()
 }
 
 func writeAppHelp(page *strings.Builder, app *cli.App) {
 	fmt.Fprintf(page, "%s.\n%s\n\nUsage:\n  %s COMMAND [flags]\n  %[3]s COMMAND --help\n  %[3]s "+
 		"--version\n\nCommands:\n", app.Usage, app.Description, app.Name)
 	for _, command := range app.Commands {
-		if command.Name != "help" {
-			fmt.Fprintf(page, "  %-17s%s\n", command.Name+" "+command.ArgsUsage, command.Usage)
-		}
+		fmt.Fprintf(page, "  %-17s%s\n", command.Name+" "+command.ArgsUsage, command.Usage)
 	}
 }
 

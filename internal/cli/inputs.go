@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
@@ -60,5 +61,9 @@ func (r *run) takeSnapshot(ctx context.Context) (*dnsblob.Snapshot, error) {
 }
 
 func (r *run) journal() journal.Journal {
-	return journal.Find(r.flags.stateDir, r.flags.where.VcapRoot())
+	folder, root := r.flags.stateDir, r.flags.where.VcapRoot()
+	if state := r.env.stateFolder(); folder == "" && !root.IsDirector() && state != "" {
+		folder = filepath.Join(state, programName)
+	}
+	return journal.Find(folder, root)
 }

@@ -4,35 +4,55 @@ package cli
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"runtime/debug"
 	"slices"
 	"sync/atomic"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/remote"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 )
 
+// Surroundings are what a run takes from the process around it.
+type Surroundings struct {
+	Environment    Environment
+	Stdout, Stderr io.Writer
+	// ReadLine returns the next line typed, or "" at the end of input. It is called only if Screen.Stdin is set.
+	ReadLine func() string
+	// Screen says which streams are terminals.
+	Screen remote.Screen
+
+	// columns returns the width that stderr's terminal has now, where that can change.
+	columns func() int
+	// far is set when the operator is at the other end of --ssh.
+	far *farSide
+}
+
 // run is one invocation.
 type run struct {
+	version string
+	env     Environment
 	flags   flags
+	program program
+	// typed is the command line, which --ssh passes on. line is that put in order, unless it has a mistake.
+	typed   []string
+	line    commandLine
+	mistake error
+
 	console *console
 	doc     *report.Document
-	// advise makes the advice, as if those options had been typed too.
-	advise func(options ...string) report.Advice
-	// ran is false when only help or the version was asked for.
-	ran bool
 	// tidiesUp is set once the run has to, and will, end by itself after a signal.
 	tidiesUp atomic.Bool
-	// typed is the command line, which --ssh passes on. relayedCode is set once the director has run it.
-	typed       []string
+	// relayedCode is set once the director has run the command, under --ssh.
 	relayedCode *int
 }
 
 // A director VM has little memory to spare. Past this much, garbage is collected sooner; nothing fails.
 const softMemoryLimit = 120 << 20
 
-// Main runs the command line and returns its exit code.
+// Main runs the command line as a whole process, and returns its exit code.
 func Main(version string, args []string) int {
 	version = cmp.Or(version, moduleVersion())
 	if os.Getenv("GOMEMLIMIT") == "" {
@@ -42,38 +62,59 @@ func Main(version string, args []string) int {
 	if isHelper {
 		return code
 	}
-	return execute(context.Background(), version, args, ownStreams())
+	r := newRun(version, args, ownSurroundings())
+	return r.execute(r.catchSignals(context.Background()))
 }
 
-func execute(ctx context.Context, version string, args []string, to streams) int {
-	r := &run{doc: report.NewDocument(), typed: args}
-	app := r.app(version)
-	line, err := arrange(app, args)
-	r.doc.Command = line.command
-	r.doc.ToolVersion = version
-	sudo := sudoPrefix()
-	if to.far != nil {
+// Run is Main for a caller that shares the process, such as a test. Ending ctx stands for Ctrl-C.
+func Run(ctx context.Context, version string, args []string, around Surroundings) int {
+	return newRun(version, args, around).execute(ctx)
+}
+
+func newRun(version string, args []string, around Surroundings) *run {
+	r := &run{version: version, env: around.Environment, typed: args}
+	r.program = r.newProgram()
+	r.line, r.mistake = arrange(r.program, args)
+	r.console = newConsole(r.line, around)
+	r.doc = r.newDocument()
+	r.doc.Advice = r.advise()
+	return r
+}
+
+func (r *run) newDocument() *report.Document {
+	doc := report.NewDocument()
+	doc.Command = r.line.command.name
+	doc.ToolVersion = r.version
+	return doc
+}
+
+// advise makes the advice, as if those options had been typed too.
+func (r *run) advise(options ...string) report.Advice {
+	fuller := r.line
+	fuller.options = slices.Concat(r.line.options, options)
+	sudo := r.env.sudoPrefix()
+	if r.console.far != nil {
 		sudo = "" // that is how --ssh became root, and not what the operator typed
 	}
-	r.advise = func(options ...string) report.Advice {
-		fuller := line
-		fuller.options = slices.Concat(line.options, options)
-		return newAdvice(app, fuller, sudo)
-	}
-	r.doc.Advice = r.advise()
-	r.console = newConsole(line, to)
+	return newAdvice(r.program, fuller, sudo)
+}
+
+func (r *run) execute(ctx context.Context) int {
+	app := r.app(r.program)
 	app.Writer = r.console.output
-	app.ErrWriter = to.stderr
-	ctx = r.catchSignals(ctx, line, version)
-	if err == nil {
-		err = app.RunContext(ctx, line.args)
+	app.ErrWriter = r.console.Stderr
+	err := r.mistake
+	switch {
+	case r.line.asksVersion:
+		return r.print(programName + " version " + r.version + "\n")
+	case r.line.asksHelp:
+		return r.print(helpPage(app, r.line.command.name))
+	case err == nil:
+		err = app.RunContext(ctx, r.line.args)
 	}
 	r.tidiesUp.Store(true)
 	if r.relayedCode != nil {
 		return *r.relayedCode
-	}
-	if err == nil && !r.ran {
-		return r.console.exitCode(r.doc, nil)
 	}
 	if err != nil {
 		if ctx.Err() != nil && fault.Is(err, fault.Failed) {
@@ -82,6 +123,11 @@ func execute(ctx context.Context, version string, args []string, to streams) int
 		r.doc.Fail(err)
 	}
 	return r.console.finish(r.doc)
+}
+
+func (r *run) print(text string) int {
+	_, _ = io.WriteString(r.console.output, text) // the console keeps the error
+	return r.console.exitCode(r.doc, nil)
 }
 
 // moduleVersion is what `go install` stamps.

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"os"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,48 +9,90 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/remote"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store/dbconn"
 )
 
-// refuseMisplacedSecrets stops a credential from being taken for a file, a name or a host, which would print it, store
-// it or look it up. options are each "--name=value", and arguments are the other words.
-func refuseMisplacedSecrets(options, arguments []string) error {
+// content is the kind of secret that may rightly be in a flag's value.
+type content int
+
+const (
+	noSecret content = iota
+	password
+	databaseURL
+	proxyURL
+	apiAddress
+	pathOrPEM
+	sshSetting
+)
+
+// isMisplaced reports whether the value holds a secret that does not belong there. It would be taken for a file, a
+// name or a host, and so be printed, stored or looked up.
+func (c content) isMisplaced(value string) bool {
+	switch c {
+	case password, databaseURL, proxyURL, sshSetting:
+		return false
+	case pathOrPEM:
+		return !strings.Contains(value, "-----BEGIN") && secret.HoldsLogin(value)
+	case apiAddress:
+		// As in bosh, a login in the API's URL is ignored, provided that it is clear where the login ends.
+		return secret.HoldsLogin(value) && !regexp.MustCompile(`^https://[^/?#]*/?$`).MatchString(value)
+	case noSecret:
+	}
+	return looksSecret(value)
+}
+
+// mayPrint reports whether advice may repeat the value.
+func (c content) mayPrint(value string) bool {
+	if looksSecret(value) || strings.ContainsAny(value, "\n`") {
+		return false
+	}
+	switch c {
+	case password:
+		return false
+	case databaseURL:
+		_, err := dbconn.ParseURL(value)
+		return err == nil && isURLWithoutPassword(value) // in a bad URL there is no telling which part is the secret
+	case proxyURL:
+		return isURLWithoutPassword(value)
+	case sshSetting:
+		return isPlainSSHSetting(value)
+	case noSecret, apiAddress, pathOrPEM:
+	}
+	return true
+}
+
+func looksSecret(value string) bool {
+	return value != "" && (secret.HoldsLogin(value) || remote.IsKeyText(value))
+}
+
+func isURLWithoutPassword(value string) bool {
+	at, err := url.Parse(value)
+	if err != nil || at.Opaque != "" || at.Query().Has("password") {
+		return false
+	}
+	_, hasPassword := at.User.Password()
+	return !hasPassword
+}
+
+// isPlainSSHSetting reports whether the value is one word, path or [USER@]HOST[:PORT], or a list of those with commas.
+// Anything else is free text, such as a command line or a variable, where a password can take any shape.
+func isPlainSSHSetting(option string) bool {
+	const item = `(?:ssh://)?(?:[\w.+-]+@)*(?:[\w./~%+^-]+|\[[\w:.]+\])(?::\d+)?`
+	return regexp.MustCompile(`^[A-Za-z0-9]+[= ]` + item + `(?:,` + item + `)*$`).MatchString(option)
+}
+
+// refuseMisplacedSecrets takes options that are each "--name=value", and the other words.
+func refuseMisplacedSecrets(flags flagSet, options, arguments []string) error {
 	for _, option := range options {
-		_, value, _ := strings.Cut(option, "=")
-		if name := flagName(option); isMisplaced(name, value) {
-			written, _, _ := strings.Cut(option, "=")
+		written, value, _ := strings.Cut(option, "=")
+		if f, _ := flags.find(flagName(option)); f.holds.isMisplaced(value) {
 			return misplaced(written)
 		}
 	}
-	if slices.ContainsFunc(arguments, func(argument string) bool { return isMisplaced("", argument) }) {
+	if slices.ContainsFunc(arguments, noSecret.isMisplaced) {
 		return misplaced("An argument")
 	}
 	return nil
-}
-
-// refuseMisplacedVariables is the same for the variables that stand for flags. It heeds only those that are used.
-func refuseMisplacedVariables(isSet func(flag string) bool) error {
-	for _, source := range []struct{ variable, flag string }{
-		{"BOSH_ENVIRONMENT", "environment"}, {"BOSH_CA_CERT", "ca-cert"}, {"BOSH_CONFIG", ""},
-		{"BOSH_DIRECTOR_SSH_KEY", "ssh-key"},
-	} {
-		if !isSet(source.flag) && isMisplaced(source.flag, os.Getenv(source.variable)) {
-			return misplaced(source.variable)
-		}
-	}
-	return nil
-}
-
-func isMisplaced(flag, value string) bool {
-	switch flag {
-	case "db-url", "db-proxy", "client-secret", "ssh-option":
-		return false
-	case "ssh-key", "ca-cert":
-		return !strings.Contains(value, "-----BEGIN") && secret.HoldsLogin(value)
-	case "environment", "e":
-		// As in bosh, a login in the API's URL is ignored, provided that it is clear where the login ends.
-		return secret.HoldsLogin(value) && !regexp.MustCompile(`^https://[^/?#]*/?$`).MatchString(value)
-	}
-	return secret.HoldsLogin(value) || remote.IsKeyText(value)
 }
 
 func misplaced(where string) error {

@@ -8,11 +8,10 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 )
 
 // catchSignals returns a context that ends when the operator asks the run to stop.
-func (r *run) catchSignals(ctx context.Context, line commandLine, version string) context.Context {
+func (r *run) catchSignals(ctx context.Context) context.Context {
 	// A reader that goes away, such as `head`, must not kill a repair between its steps.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// A dropped SSH session sends SIGHUP, and should tidy up like Ctrl-C. Under nohup it stays ignored.
@@ -26,11 +25,9 @@ func (r *run) catchSignals(ctx context.Context, line commandLine, version string
 		time.Sleep(2 * time.Second)
 		stopCatching()
 		if !r.tidiesUp.Load() { // it is stuck reading its input, and has touched nothing
-			doc := report.NewDocument()
-			doc.Command = line.command
-			doc.ToolVersion = version
+			doc := r.newDocument()
 			doc.Fail(fault.Interruption())
-			os.Exit(newConsole(line, r.console.streams).finish(doc))
+			os.Exit(newConsole(r.line, r.console.Surroundings).finish(doc))
 		}
 	})
 	return ctx

@@ -37,12 +37,11 @@ func farMain(ctx context.Context, version string, far *remote.Far) remote.Answer
 	files.Redirect(far)
 	side := &farSide{login: far.Login}
 	console := far.Console()
-	code := execute(ctx, version, far.Args, streams{
-		stdout: console.Stdout, stderr: console.Stderr, readLine: console.ReadLine,
-		columns:         func() int { return far.Screen.Columns },
-		stdinIsTerminal: far.Screen.Stdin, stdoutIsTerminal: far.Screen.Stdout, stderrIsTerminal: far.Screen.Stderr,
-		far: side,
+	r := newRun(version, far.Args, Surroundings{
+		Environment: os.Environ(), Stdout: console.Stdout, Stderr: console.Stderr, ReadLine: console.ReadLine,
+		Screen: far.Screen, far: side,
 	})
+	code := r.execute(r.catchSignals(ctx))
 	return remote.Answer{ExitCode: code, Changed: side.doc != nil && side.doc.Changed != store.None}
 }
 

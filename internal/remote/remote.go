@@ -67,14 +67,14 @@ type Console struct {
 	ReadLine       func() string
 }
 
-// WhoAmI returns USER@MACHINE.
-func WhoAmI() string {
+// WhoAmI returns USER@MACHINE. The user is the one behind sudo, if sudo has named any.
+func WhoAmI(sudoUser string) string {
 	name := "uid " + strconv.Itoa(os.Getuid())
 	if current, err := user.Current(); err == nil {
 		name = current.Username
 	}
-	if person := os.Getenv("SUDO_USER"); person != "" && os.Getuid() == 0 {
-		name = person
+	if sudoUser != "" && os.Getuid() == 0 {
+		name = sudoUser
 	}
 	machine, err := os.Hostname()
 	if err != nil {
