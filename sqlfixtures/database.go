@@ -34,27 +34,51 @@ func (s *Server) NewDatabase(release Release) (*Database, error) {
 	name := fmt.Sprintf("bosh_%d", s.serial.Add(1))
 	d := &Database{Server: s, Release: release, Name: name, Owner: Login{name, uuid.NewString()},
 		UUID: uuid.NewString()}
-	setup := []string{s.createUser(d.Owner), fmt.Sprintf("CREATE DATABASE %s OWNER %[1]s TEMPLATE template0", name)}
-	dsn := d.URL() + "?sslmode=disable"
+	create := d.createOnPostgres
 	if s.Engine == MySQL {
-		setup = []string{s.createUser(d.Owner), "CREATE DATABASE " + name,
-			fmt.Sprintf("GRANT ALL ON %s.* TO %[1]s", name)}
-		dsn = fmt.Sprintf("%s:%s@tcp(%s)/%[1]s?parseTime=true&clientFoundRows=true&interpolateParams=true", name,
-			d.Owner.Password, s.Address())
+		create = d.createOnMySQL
 	}
-	if err := execAll(s.admin, setup...); err != nil {
+	if err := create(); err != nil {
 		return nil, err
 	}
-	statements, err := schemaStatements(s.Engine, release)
+	d.SetMaxIdleConns(4)
+	return d, execAll(d.DB, "INSERT INTO variable_sets (id) VALUES (1)",
+		fmt.Sprintf("INSERT INTO director_attributes (name, value) VALUES ('uuid', '%s')", d.UUID))
+}
+
+func (d *Database) createOnPostgres() error {
+	s := d.Server
+	template, err := s.template(d.Release)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	d.DB, err = sqlx.Open(string(s.Engine), dsn)
+	err = execAll(s.admin, s.createUser(d.Owner)+" IN ROLE "+tableOwner,
+		fmt.Sprintf("CREATE DATABASE %s OWNER %[1]s TEMPLATE %s", d.Name, template))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return d, execAll(d.DB, append(statements, "INSERT INTO variable_sets (id) VALUES (1)",
-		fmt.Sprintf("INSERT INTO director_attributes (name, value) VALUES ('uuid', '%s')", d.UUID))...)
+	d.DB, err = sqlx.Open(string(Postgres), d.URL()+"?sslmode=disable&binary_parameters=yes")
+	return err
+}
+
+func (d *Database) createOnMySQL() error {
+	s := d.Server
+	err := execAll(s.admin, s.createUser(d.Owner), "CREATE DATABASE "+d.Name,
+		fmt.Sprintf("GRANT ALL ON %s.* TO %[1]s", d.Name))
+	if err != nil {
+		return err
+	}
+	statements, err := schemaStatements(MySQL, d.Release)
+	if err != nil {
+		return err
+	}
+	d.DB, err = sqlx.Open(string(MySQL), fmt.Sprintf(
+		"%s:%s@tcp(%s)/%[1]s?parseTime=true&clientFoundRows=true&interpolateParams=true",
+		d.Name, d.Owner.Password, s.Address()))
+	if err != nil {
+		return err
+	}
+	return execAll(d.DB, statements...)
 }
 
 // Drop disconnects and frees the database's space.

@@ -85,6 +85,7 @@ func (i Installation) launch(dir string, port int, withTLS bool) (initialise, se
 		serve = []string{
 			i.Program, "-D", data, "-h", "127.0.0.1", "-p", fmt.Sprint(port), "-k", dir, "-F", "-N", "200",
 			"--hba_file=" + at("hba.conf"), "--full_page_writes=off", "--timezone=Etc/GMT-9",
+			"--shared_buffers=32MB",                                              // each CREATE and DROP DATABASE goes through them all
 			"--wal_level=hot_standby", "--max_wal_senders=4", "--hot_standby=on", // for Replica
 		}
 		if withTLS {
@@ -94,7 +95,8 @@ func (i Installation) launch(dir string, port int, withTLS bool) (initialise, se
 		return initialise, serve
 	}
 	storage := []string{"--no-defaults", "--datadir=" + data, "--tmpdir=" + dir, "--innodb-flush-log-at-trx-commit=0",
-		"--innodb-doublewrite=0", "--innodb-file-per-table=0", "--innodb-use-native-aio=0"}
+		"--innodb-doublewrite=0", "--innodb-file-per-table=0", "--innodb-use-native-aio=0",
+		"--innodb-flush-method=fsync", "--innodb-log-file-size=16M", "--innodb-buffer-pool-size=64M"}
 	initialise = append(append([]string{i.Program}, storage...), "--initialize-insecure")
 	if i.isMariaDB() {
 		installer := filepath.Join(filepath.Dir(i.Program), "..", "bin", "mariadb-install-db")

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -35,6 +36,10 @@ type Server struct {
 	lifeline io.Closer
 	keeper   *exec.Cmd
 	serial   atomic.Int64
+
+	templating sync.Mutex
+	templates  map[Release]string
+
 	// origin is set on a replica.
 	origin   *Server
 	readOnly bool
@@ -118,8 +123,7 @@ rm -rf %s`, shellquote.Join(initialise...), shellquote.Join(serve...), signal, s
 }
 
 func (s *Server) makeDir(tls *TLS) (err error) {
-	// Not TMPDIR: that may be closed to the server's user, or too long for a socket's path.
-	s.dir, err = os.MkdirTemp("/tmp", "sqlfixtures-")
+	s.dir, err = os.MkdirTemp(dataFolder(), "sqlfixtures-")
 	if err != nil {
 		return err
 	}
@@ -136,6 +140,17 @@ func (s *Server) makeDir(tls *TLS) (err error) {
 	return errors.Join(err, write("hba.conf", []byte(rules+"host all all 127.0.0.1/32 md5\n")), handOver(s.dir))
 }
 
+// dataFolder is in memory where there is plenty, which there is not in most containers. It is never TMPDIR: that may
+// be closed to the server's user, or too long for a socket's path.
+func dataFolder() string {
+	const memory, plenty = "/dev/shm", 6 << 30
+	var space syscall.Statfs_t
+	if syscall.Statfs(memory, &space) == nil && space.Bavail*uint64(space.Bsize) > plenty {
+		return memory
+	}
+	return "/tmp"
+}
+
 func handOver(path string) error {
 	if os.Geteuid() != 0 {
 		return nil
@@ -145,8 +160,8 @@ func handOver(path string) error {
 
 // awaitReady logs in by the socket in the private folder, so that no account without a password listens on TCP.
 func (s *Server) awaitReady() (err error) {
-	dsn := fmt.Sprintf("host=%s port=%d user=postgres dbname=postgres sslmode=disable", s.dir, s.Port)
-	lockDown := "CREATE ROLE certified"
+	dsn := s.postgresAdmin("postgres")
+	lockDown := "CREATE ROLE certified; CREATE ROLE " + tableOwner
 	if s.Engine == MySQL {
 		dsn = fmt.Sprintf("root@unix(%s/mysql.sock)/", s.dir)
 		lockDown = "DROP USER IF EXISTS 'root'@'127.0.0.1', 'root'@'::1'"
@@ -169,6 +184,10 @@ func (s *Server) awaitReady() (err error) {
 	}
 	log, _ := os.ReadFile(filepath.Join(s.dir, "log"))
 	return fmt.Errorf("%w; its log:\n%s", err, log)
+}
+
+func (s *Server) postgresAdmin(database string) string {
+	return fmt.Sprintf("host=%s port=%d user=postgres dbname=%s sslmode=disable", s.dir, s.Port, database)
 }
 
 // Address returns host:port.

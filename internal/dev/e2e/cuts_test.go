@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"regexp"
@@ -64,16 +63,23 @@ func onEachCut(t *testing.T, test func(*testing.T, *fix.Server, fate)) {
 	})
 }
 
-var everyCut = flag.Bool("every-cut", false, "cut each message in all three ways, and not just those that write")
+// afterACut are the exit codes that a cut may lead to.
+var afterACut = []int{0, 1, 13, 14}
 
 var writes = regexp.MustCompile(`(?i)INSERT |UPDATE |DELETE |ALTER |COMMIT|setval|_LOCK`)
 
+// isDue cuts COMMIT in all three ways. The ways take turns at the other writes and at every tenth read, and with -sweep
+// each cuts every message.
+func isDue(n int, message string, cut fate) bool {
+	hasTurn := n%3 == int(cut-loseRequest)
+	return *sweep || strings.Contains(message, "COMMIT") || hasTurn && (writes.MatchString(message) || n%10 == 0)
+}
+
 // cutAfter has the proxy cut the next message that is due after the one given, and returns its number once it has.
-// A message that only reads is due for one of the three ways, which take turns.
 func (p *proxy) cutAfter(last int, cut fate) (at *atomic.Int64) {
 	at = new(atomic.Int64)
 	p.reset(func(n int, message string) fate {
-		due := *everyCut || writes.MatchString(message) || n%3 == int(cut-loseRequest)
+		due := isDue(n, message, cut)
 		if n > last && due && at.CompareAndSwap(0, int64(n)) {
 			return cut
 		}
@@ -90,7 +96,7 @@ func (l faultLab) cutEverywhere(cut fate, flags string, afterEach func(at int, s
 	for at, enough := 0, false; !enough; {
 		l.damageAgain()
 		next := l.proxy.cutAfter(at, cut)
-		out := l.startRepair(flags).finish(0, 1, 13, 14)
+		out := l.complete(afterACut, "--json repair -n "+flags+" --db-url", l.proxy.url())
 		sent := l.proxy.messages()
 		if at = int(next.Load()); at == 0 {
 			break
@@ -118,7 +124,7 @@ func (l *lab) cutEachMessage(cut fate, setUp func(), words string, judge func(mo
 	for at := 0; ; {
 		setUp()
 		next := proxy.cutAfter(at, cut)
-		out := l.start("--json "+words+" --db-url", proxy.url()).finish(0, 1, 13, 14)
+		out := l.complete(afterACut, "--json "+words+" --db-url", proxy.url())
 		sent := proxy.messages()
 		if next.Load() == 0 {
 			equal(l.t, "any message was cut", at > 0, true)
@@ -153,7 +159,7 @@ func TestTheConnectionIsCutWhileTheCounterIsRaised(t *testing.T) {
 			must(t, l.DB.SetNextID("local_dns_blobs", 6043))
 		}, words, func(moment string, out output) {
 			// A second run gets the lock only when the first one's transaction has ended.
-			second := l.start("--json "+words).finish(0, 14)
+			second := l.complete([]int{0, 14}, "--json "+words)
 			changedIsTrue(t, moment, out, second.Changed == "no")
 			equal(t, moment+": the counter is past the margin", nextID() > 8000, true)
 			untouched()

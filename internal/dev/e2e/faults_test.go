@@ -84,7 +84,7 @@ func (l faultLab) aftermath(moment, secondFlags string) (committed bool) {
 }
 
 func TestTheBinaryIsKilledAtSeededMoments(t *testing.T) {
-	const kills = 100
+	kills := swept(8, 100)
 	onEachServer(t, func(t *testing.T, server *fix.Server) {
 		l := newFaultLab(t, server)
 		must(t, l.DB.AddTombstone()) // so that a publish step is killed too
@@ -97,6 +97,9 @@ func TestTheBinaryIsKilledAtSeededMoments(t *testing.T) {
 			at, delay := 1+random.IntN(commit+70), time.Duration(random.IntN(4000))*time.Microsecond
 			if kill%2 == 0 {
 				at = commit - 8 + random.IntN(16)
+			}
+			if kill < 2 {
+				at = commit - 4 + 12*kill // however few kills there are, one falls on each side
 			}
 			l.damageAgain()
 			must(t, l.DB.AddTombstone())

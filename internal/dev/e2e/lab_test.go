@@ -19,9 +19,12 @@ type lab struct {
 	shell
 }
 
-func onEachServer(t *testing.T, test func(*testing.T, *fix.Server)) {
+// onEachServer is for what the engine has a part in: locks, cuts, TLS, grants and errors.
+func onEachServer(t *testing.T, test func(*testing.T, *fix.Server)) { onServers(t, servers, test) }
+
+func onServers(t *testing.T, chosen []*fix.Server, test func(*testing.T, *fix.Server)) {
 	t.Parallel()
-	for _, server := range servers {
+	for _, server := range chosen {
 		t.Run(server.Name, func(t *testing.T) {
 			t.Parallel()
 			test(t, server)
@@ -29,9 +32,17 @@ func onEachServer(t *testing.T, test func(*testing.T, *fix.Server)) {
 	}
 }
 
-// onEach runs test on each server, with sync-dns ticking.
+// sweptServers is PostgreSQL alone, or with -sweep each server.
+func sweptServers(t *testing.T) []*fix.Server {
+	if *sweep {
+		return servers
+	}
+	return []*fix.Server{postgres(t)}
+}
+
+// onEach runs test on each of the swept servers, with sync-dns ticking.
 func onEach(t *testing.T, release fix.Release, scenario fix.Scenario, test func(*testing.T, *lab)) {
-	onEachServer(t, func(t *testing.T, server *fix.Server) {
+	onServers(t, sweptServers(t), func(t *testing.T, server *fix.Server) {
 		test(t, newLab(t, server, release, scenario, standin.Options{}))
 	})
 }
@@ -57,6 +68,7 @@ func newLab(t testing.TB, server *fix.Server, release fix.Release, scenario fix.
 	db, err := server.NewDatabase(release)
 	must(t, err)
 	t.Cleanup(func() { _ = db.Drop() })
+	options.Stepped = options.Tick < time.Minute
 	director, err := standin.New(db, t.TempDir(), options)
 	must(t, err)
 	t.Cleanup(director.Close)
@@ -65,7 +77,8 @@ func newLab(t testing.TB, server *fix.Server, release fix.Release, scenario fix.
 	l.flags = []string{"--vcap-root", director.Root}
 	l.secrets = append(l.secrets, db.Owner.Password)
 	l.StartSyncDNS()
-	if options.Tick < time.Minute {
+	if options.Stepped {
+		enlist(t, director)
 		l.awaitTick()
 	}
 	return l
@@ -83,11 +96,10 @@ func (l *lab) login() []string {
 	return []string{"-e", l.URL, "--ca-cert", l.Path(standin.CAFile), "--client", standin.AdminUser, "--client-secret", standin.AdminPassword}
 }
 
-// awaitTick waits for a whole tick, or crash, that began after the call.
+// awaitTick has sync-dns make two passes, or crash twice: one to act on what has changed, and one to show the result.
 func (l *lab) awaitTick() {
-	l.t.Helper()
-	target := l.Ticks.Load() + l.Crashes.Load() + 2
-	eventually(l.t, "a tick", func() bool { return l.Ticks.Load()+l.Crashes.Load() >= target })
+	l.Step()
+	l.Step()
 }
 
 func (l *lab) sql(statement string, args ...any) {
@@ -215,8 +227,9 @@ func contains(t testing.TB, text string, parts ...string) {
 
 func eventually(t testing.TB, what string, happened func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !happened(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	defer letDirectorsRun(t)()
+	for began := time.Now(); !happened(); time.Sleep(min(5*time.Millisecond+time.Since(began)/8, 200*time.Millisecond)) {
+		if time.Since(began) > 2*time.Minute {
 			t.Fatal("gave up waiting for " + what)
 		}
 	}

@@ -1,13 +1,15 @@
-// Package e2e tests the real binary against real database servers and the stand-in director.
+// Package e2e tests whole commands, in process or as the real binary, against real database servers and the stand-in director.
 package e2e
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -20,15 +22,24 @@ const repoRoot = "../../.."
 
 var (
 	update = flag.Bool("update", false, "rewrite the golden files")
+	sweep  = flag.Bool("sweep", false, "run every story on every server, and every cut and kill in place of a sample")
 
 	binary       string
 	servers      []*sqlfixtures.Server
 	outputSchema *jsonschema.Schema
 )
 
+// swept returns how many times to repeat something: a few, or with -sweep all.
+func swept(few, all int) int {
+	if *sweep {
+		return all
+	}
+	return few
+}
+
 func TestMain(m *testing.M) {
 	// Most tests wait on a child process, so many more than one a core can run.
-	_ = flag.Set("test.parallel", "8")
+	_ = flag.Set("test.parallel", "12")
 	flag.Parse()
 	if testing.Short() {
 		fmt.Println("-short leaves out the end-to-end tests, which need database servers")
@@ -43,11 +54,14 @@ func TestMain(m *testing.M) {
 }
 
 func runWithServers(m *testing.M) (int, error) {
-	folder, err := os.MkdirTemp("", "e2e-")
+	folder, err := os.MkdirTemp(memoryFolder(), "e2e-")
 	if err != nil {
 		return 0, err
 	}
 	defer os.RemoveAll(folder)
+	if err := errors.Join(os.Chmod(folder, 0o755), os.Setenv("TMPDIR", folder)); err != nil {
+		return 0, err
+	}
 	installations, err := sqlfixtures.Installations()
 	if err != nil {
 		return 0, err
@@ -75,8 +89,18 @@ func runWithServers(m *testing.M) (int, error) {
 	return m.Run(), nil
 }
 
+// memoryFolder returns one where a sync costs nothing, if it has plenty of room and programs may run there, or else "".
+func memoryFolder() string {
+	const memory, plenty, noExec = "/dev/shm", 6 << 30, 8
+	var space syscall.Statfs_t
+	if syscall.Statfs(memory, &space) == nil && space.Bavail*uint64(space.Bsize) > plenty && space.Flags&noExec == 0 {
+		return memory
+	}
+	return ""
+}
+
 func build() error {
-	command := exec.Command("make", "-s", "-C", repoRoot, "build", "BINARY="+binary)
+	command := exec.Command("make", "-s", "-C", repoRoot, "build", "BINARY="+binary, "VERSION="+version)
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}

@@ -66,7 +66,7 @@ func roundTrip(t *testing.T, l *lab, wantBlobless string) {
 	const sound = "SELECT * FROM local_dns_blobs WHERE id <= 6043 AND blob_id IS NOT NULL AND version IS NOT NULL AND created_at IS NOT NULL"
 	planted := func() string { return l.dump("SELECT * FROM local_dns_blobs WHERE id <= 6043 ORDER BY id") }
 	before, soundBefore := planted(), l.dump(sound)
-	audit := l.start("--json check").finish(0, 10)
+	audit := l.complete([]int{0, 10}, "--json check")
 
 	out := l.run(0, "repair -n --settle 100ms")
 	acted := len(out.Plan.Changes)+len(out.Plan.Steps) > 0

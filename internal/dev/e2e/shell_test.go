@@ -14,7 +14,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
 )
 
-// shell runs the binary with no terminal and a bare environment. Every run is searched for secrets, and every JSON
+// shell runs commands with no terminal and a bare environment. Every run is searched for secrets, and every JSON
 // document is held to the schema.
 type shell struct {
 	t       testing.TB
@@ -39,48 +39,71 @@ func (s shell) with(env ...string) shell {
 	return s
 }
 
-// command takes its first argument as words, and the rest whole.
-func (s shell) command(words string, args ...string) *exec.Cmd {
+func (s shell) environment() []string {
+	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home}
+	if zone, set := os.LookupEnv("TZ"); set {
+		env = append(env, "TZ="+zone) // the stand-in logs in local time
+	}
+	return append(env, s.env...)
+}
+
+// process takes its first argument as words, and the rest whole.
+func (s shell) process(words string, args ...string) *exec.Cmd {
 	line := slices.Concat(s.wrapper, []string{s.program}, s.flags, strings.Fields(words), args)
 	command := exec.Command(line[0], line[1:]...)
-	command.Env, command.Dir = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home}, s.home
-	if zone, set := os.LookupEnv("TZ"); set {
-		command.Env = append(command.Env, "TZ="+zone) // the stand-in logs in local time
-	}
-	command.Env = append(command.Env, s.env...)
+	command.Env, command.Dir = s.environment(), s.home
 	return command
+}
+
+// command is a process that the test runs by itself. Its end is not seen here, so sync-dns runs until the test's.
+func (s shell) command(words string, args ...string) *exec.Cmd {
+	s.t.Cleanup(letDirectorsRun(s.t))
+	return s.process(words, args...)
 }
 
 type running struct {
 	*exec.Cmd
 	shell          shell
 	stdout, stderr bytes.Buffer
+	pauseDirectors func()
 }
 
+// start runs the real binary beside the test, which can then signal it.
 func (s shell) start(words string, args ...string) *running {
 	s.t.Helper()
-	r := &running{Cmd: s.command(words, args...), shell: s}
-	r.Stdout, r.Stderr = &r.stdout, &r.stderr
+	r := s.prepare(words, args...)
 	must(s.t, r.Start())
 	s.t.Cleanup(func() { _ = r.Process.Kill() })
 	return r
 }
 
+func (s shell) prepare(words string, args ...string) *running {
+	r := &running{Cmd: s.process(words, args...), shell: s, pauseDirectors: letDirectorsRun(s.t)}
+	r.Stdout, r.Stderr = &r.stdout, &r.stderr
+	return r
+}
+
 // finish fails the test unless the exit code is one of those given. -1 is death by a signal.
-func (r *running) finish(codes ...int) (out output) {
-	t := r.shell.t
-	t.Helper()
+func (r *running) finish(codes ...int) output {
+	r.shell.t.Helper()
 	_ = r.Wait()
-	out.t, out.Code, out.Stdout, out.Text = t, r.ProcessState.ExitCode(), r.stdout.String(), r.stdout.String()+r.stderr.String()
+	r.pauseDirectors()
+	return r.shell.judge(r.Args[1:], r.ProcessState.ExitCode(), r.stdout.String(), r.stderr.String(), codes)
+}
+
+func (s shell) judge(args []string, code int, stdout, stderr string, codes []int) output {
+	t := s.t
+	t.Helper()
+	out := output{t: t, Code: code, Stdout: stdout, Text: stdout + stderr}
 	if !slices.Contains(codes, out.Code) {
-		t.Fatalf("%v exited %d, want %v:\n%s", r.Args[1:], out.Code, codes, out.Text)
+		t.Fatalf("%v exited %d, want %v:\n%s", args, out.Code, codes, out.Text)
 	}
-	r.shell.noSecretIn(out.Text)
-	if slices.Contains(r.Args, "--json") && out.Code != -1 {
+	s.noSecretIn(out.Text)
+	if slices.Contains(args, "--json") && out.Code != -1 {
 		document, err := jsonschema.UnmarshalJSON(strings.NewReader(out.Stdout))
 		must(t, err)
 		must(t, outputSchema.Validate(document))
-		must(t, json.Unmarshal(r.stdout.Bytes(), &out))
+		must(t, json.Unmarshal([]byte(stdout), &out))
 		equal(t, "exit_code", out.ExitCode, out.Code)
 	}
 	return out
@@ -95,16 +118,16 @@ func (s shell) noSecretIn(text string) {
 	}
 }
 
-// text runs the binary, and demands an exit code.
+// text runs a command, and demands an exit code.
 func (s shell) text(code int, words string, args ...string) string {
 	s.t.Helper()
-	return s.start(words, args...).finish(code).Text
+	return s.complete([]int{code}, words, args...).Text
 }
 
 // run is text with --json.
 func (s shell) run(code int, words string, args ...string) output {
 	s.t.Helper()
-	return s.start("--json "+words, args...).finish(code)
+	return s.complete([]int{code}, "--json "+words, args...)
 }
 
 type finding struct {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/kballard/go-shellquote"
 
@@ -37,6 +38,9 @@ func (d *Director) Path(relative string) string { return filepath.Join(d.Root, r
 
 // Write makes a file under the root.
 func (d *Director) Write(relative, content string) error {
+	// A process forked meanwhile would hold the file open, and a script cannot be run while it does.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	path := d.Path(relative)
 	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o750))
 }

@@ -19,7 +19,9 @@ import (
 // Options vary the stand-in. The zero value is a stock director with basic auth and a dav blobstore.
 type Options struct {
 	// Tick is the sleep between ticks, which is 10 s on a real director.
-	Tick         time.Duration
+	Tick time.Duration
+	// Stepped makes sync-dns wait for Step or LetRun.
+	Stepped      bool
 	UAA          bool
 	LogLevel     string
 	IncludeIndex bool
@@ -53,6 +55,7 @@ type Director struct {
 	api     *http.Server
 	control net.Listener
 	process process
+	pace    pace
 	fleet   atomic.Pointer[Fleet] // nil until StartVMs
 
 	mutex     sync.Mutex

@@ -23,7 +23,7 @@ type process struct {
 	running sync.WaitGroup
 	// pid is 0 while the process is stopped.
 	pid, starts atomic.Int64
-	threadDead  atomic.Bool
+	threadRuns  atomic.Bool
 	lostNATS    atomic.Bool
 }
 
@@ -34,23 +34,15 @@ func (d *Director) StartSyncDNS() {
 	defer p.mutex.Unlock()
 	ctx, stop := context.WithCancel(context.Background())
 	p.stop = stop
-	p.threadDead.Store(false)
 	d.boot()
+	p.threadRuns.Store(true)
 	p.running.Go(func() {
 		for {
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(d.Tick):
-			}
-			if p.threadDead.Load() {
-				continue
-			}
-			err := d.TickOnce()
-			if errors.Is(err, errNilBlob) {
-				d.crash(err)
-			} else {
-				d.noteFailure(err)
+			case <-time.After(d.rest()):
+				d.passIfLet()
 			}
 		}
 	})
@@ -66,6 +58,7 @@ func (d *Director) StopSyncDNS() {
 	}
 	p.stop()
 	p.running.Wait()
+	d.betweenPasses(func() { p.threadRuns.Store(false) })
 	p.stop = nil
 	p.pid.Store(0)
 	d.log("ERROR", "Shutting down bosh-director-sync-dns: TERM")
@@ -98,7 +91,7 @@ func (d *Director) crash(cause error) {
 		"/var/vcap/packages/director/lib/dns_version_converger.rb:44:in `update_instances_based_on_strategy': "+
 		cause.Error()+" (NoMethodError)\n")
 	if d.DB.Release.Major() < 269 {
-		d.process.threadDead.Store(true)
+		d.process.threadRuns.Store(false)
 		return
 	}
 	if d.DB.Release == sqlfixtures.V283 {
