@@ -114,7 +114,7 @@ func TestADeadLinkEndsTheFarSideThoughNobodyReadsItsText(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		near, link := net.Pipe()
 		defer near.Close()
-		go func() { _ = gob.NewEncoder(near).Encode(outward{Request: &Request{}}) }()
+		go func() { _ = gob.NewEncoder(near).Encode(toDirector{Request: &Request{}}) }()
 		start := time.Now()
 		serve(link, link, func(ctx context.Context, far *Far) Answer {
 			for ctx.Err() == nil {

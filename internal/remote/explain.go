@@ -156,10 +156,10 @@ func explainStatus(to target, landmark string, got status, stderr string) error 
 		return failure(
 			fmt.Sprintf("The binary did not start on %s (exit %s): %s.", to.host, got.detail, lastLine(stderr)),
 			"Name the static Linux binary of this release with --ssh-binary, and check that sudo may run it.")
-	default:
-		return failure(fmt.Sprintf("The SSH link to %s broke or stalled before the command was started.", to),
-			"Run the command again.")
+	case stagePlatform, stageServing, uploadStalled, hungUp:
 	}
+	return failure(fmt.Sprintf("The SSH link to %s broke or stalled before the command was started.", to),
+		"Run the command again.")
 }
 
 func answerLost(to target, stderr string) error {

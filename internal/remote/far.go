@@ -70,13 +70,13 @@ func serve(in io.Reader, out io.Writer, run func(context.Context, *Far) Answer) 
 		return 1
 	}
 	answer := run(ctx, far)
-	far.outbox.close(homeward{Ended: true, Answer: answer}, far.lost)
+	far.outbox.close(fromDirector{Ended: true, Answer: answer}, far.lost)
 	return answer.ExitCode
 }
 
 func (f *Far) listen(in io.Reader, requests chan<- Request, interrupt func()) {
 	for decoder := gob.NewDecoder(in); ; {
-		var message outward
+		var message toDirector
 		if err := decoder.Decode(&message); err != nil {
 			return
 		}
@@ -119,8 +119,8 @@ func (f *Far) AdoptEnvironment() {
 // Console returns the operator's. Writing to it never blocks and never fails.
 func (f *Far) Console() Console {
 	return Console{
-		Stdout:   writerFunc(func(text []byte) { f.outbox.post(homeward{Stdout: text}) }),
-		Stderr:   writerFunc(func(text []byte) { f.outbox.post(homeward{Stderr: text}) }),
+		Stdout:   writerFunc(func(text []byte) { f.outbox.post(fromDirector{Stdout: text}) }),
+		Stderr:   writerFunc(func(text []byte) { f.outbox.post(fromDirector{Stderr: text}) }),
 		ReadLine: f.readLine,
 	}
 }

@@ -85,7 +85,7 @@ func (f *Far) post(asked call) <-chan reply {
 	asked.ID = f.lastID
 	arrival := make(chan reply, 1)
 	f.waiting[asked.ID] = arrival
-	f.outbox.post(homeward{Call: &asked})
+	f.outbox.post(fromDirector{Call: &asked})
 	return arrival
 }
 

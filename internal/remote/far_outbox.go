@@ -10,7 +10,7 @@ import (
 // outbox queues messages without limit, so that a stalled link or pager cannot hold a repair up between its steps.
 type outbox struct {
 	mutex   sync.Mutex
-	queue   []homeward
+	queue   []fromDirector
 	wake    chan struct{}
 	flushed chan struct{}
 }
@@ -21,7 +21,7 @@ func newOutbox(out io.Writer) *outbox {
 	return o
 }
 
-func (o *outbox) post(message homeward) {
+func (o *outbox) post(message fromDirector) {
 	o.mutex.Lock()
 	o.queue = append(o.queue, message)
 	o.mutex.Unlock()
@@ -48,7 +48,7 @@ func (o *outbox) drain(encoder *gob.Encoder) {
 }
 
 // close sends the last message. It gets a moment even on a link that was given up, which may yet come back.
-func (o *outbox) close(last homeward, lost <-chan struct{}) {
+func (o *outbox) close(last fromDirector, lost <-chan struct{}) {
 	o.post(last)
 	select {
 	case <-o.flushed:

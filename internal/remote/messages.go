@@ -18,15 +18,15 @@ const (
 	silenceLimit = 15 * time.Second
 )
 
-// outward goes to the director. One with nothing set is a heartbeat.
-type outward struct {
+// toDirector is a message from the near side. One with nothing set is a heartbeat.
+type toDirector struct {
 	Request   *Request
 	Interrupt bool
 	Reply     *reply
 }
 
-// homeward comes back from it.
-type homeward struct {
+// fromDirector is a message from the far side.
+type fromDirector struct {
 	Stdout, Stderr []byte
 	Call           *call
 	Ended          bool

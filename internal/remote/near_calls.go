@@ -11,8 +11,8 @@ import (
 
 const pieceSize = 2 << 20
 
-// desk answers the far side's calls. It touches only the files that the operator named, whatever is asked for.
-type desk struct {
+// callHandler answers the far side's calls. It touches only the files that the operator named, whatever is asked for.
+type callHandler struct {
 	readLine func() string
 	writes   []string
 
@@ -22,35 +22,35 @@ type desk struct {
 	open map[int]io.ReadCloser
 }
 
-func newDesk(request Request, console Console) *desk {
-	return &desk{
+func newCallHandler(request Request, console Console) *callHandler {
+	return &callHandler{
 		readLine: console.ReadLine, writes: request.Writes, reads: slices.Clone(request.Reads),
 		open: map[int]io.ReadCloser{},
 	}
 }
 
-func (d *desk) carryOut(asked call) (reply, error) {
+func (h *callHandler) carryOut(asked call) (reply, error) {
 	var here files.Local
-	d.mutex.Lock()
-	mayRead := slices.Contains(d.reads, asked.Path)
-	begun := d.open[asked.Rest]
-	delete(d.open, asked.Rest)
-	d.mutex.Unlock()
-	mayWrite := slices.Contains(d.writes, asked.Path)
+	h.mutex.Lock()
+	mayRead := slices.Contains(h.reads, asked.Path)
+	begun := h.open[asked.Rest]
+	delete(h.open, asked.Rest)
+	h.mutex.Unlock()
+	mayWrite := slices.Contains(h.writes, asked.Path)
 
 	switch {
 	case asked.Operation == readLine:
-		return reply{Content: []byte(d.readLine())}, nil
+		return reply{Content: []byte(h.readLine())}, nil
 	case asked.Operation == listFiles && mayRead:
-		return d.list(asked)
+		return h.list(asked)
 	case asked.Operation == openFile && mayRead:
 		file, err := here.Open(asked.Kind, asked.Path)
 		if err != nil {
 			return reply{}, err
 		}
-		return d.nextPiece(file, asked.ID)
+		return h.nextPiece(file, asked.ID)
 	case asked.Operation == readRest && begun != nil:
-		return d.nextPiece(begun, asked.ID)
+		return h.nextPiece(begun, asked.ID)
 	case asked.Operation == inspectFile && mayWrite:
 		return reply{HoldsOther: here.HoldsOther(asked.Kind, asked.Path, asked.Tag)}, nil
 	case asked.Operation == writeFile && mayWrite:
@@ -59,22 +59,22 @@ func (d *desk) carryOut(asked call) (reply, error) {
 	return reply{}, fs.ErrPermission
 }
 
-func (d *desk) list(asked call) (reply, error) {
+func (h *callHandler) list(asked call) (reply, error) {
 	paths, err := files.Local{}.List(asked.Kind, asked.Path)
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	d.reads = append(d.reads, paths...)
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.reads = append(h.reads, paths...)
 	return reply{Paths: paths}, err
 }
 
-func (d *desk) nextPiece(file io.ReadCloser, id int) (reply, error) {
+func (h *callHandler) nextPiece(file io.ReadCloser, id int) (reply, error) {
 	piece, err := io.ReadAll(io.LimitReader(file, pieceSize))
 	if err != nil || len(piece) < pieceSize {
 		_ = file.Close()
 		return reply{Content: piece}, err
 	}
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	d.open[id] = file
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.open[id] = file
 	return reply{Content: piece, Rest: id}, nil
 }

@@ -10,7 +10,7 @@ import (
 
 // conversation is the near side's half of a running command.
 type conversation struct {
-	desk *desk
+	calls *callHandler
 
 	sending sync.Mutex
 	encoder *gob.Encoder
@@ -18,15 +18,15 @@ type conversation struct {
 
 // converse returns false if the stream ended before the exit code came.
 func converse(ctx context.Context, out io.Writer, in io.Reader, request Request, console Console) (Answer, bool) {
-	c := &conversation{desk: newDesk(request, console), encoder: gob.NewEncoder(out)}
-	c.send(outward{Request: &request})
-	defer context.AfterFunc(ctx, func() { c.send(outward{Interrupt: true}) })()
+	c := &conversation{calls: newCallHandler(request, console), encoder: gob.NewEncoder(out)}
+	c.send(toDirector{Request: &request})
+	defer context.AfterFunc(ctx, func() { c.send(toDirector{Interrupt: true}) })()
 	done := make(chan struct{})
 	defer close(done)
 	go c.beat(done)
 
 	for decoder := gob.NewDecoder(in); ; {
-		var message homeward
+		var message fromDirector
 		if err := decoder.Decode(&message); err != nil {
 			return Answer{}, false
 		}
@@ -43,7 +43,7 @@ func converse(ctx context.Context, out io.Writer, in io.Reader, request Request,
 	}
 }
 
-func (c *conversation) send(message outward) {
+func (c *conversation) send(message toDirector) {
 	c.sending.Lock()
 	defer c.sending.Unlock()
 	_ = c.encoder.Encode(message) // a broken link shows as the end of the other stream
@@ -55,14 +55,14 @@ func (c *conversation) beat(done <-chan struct{}) {
 		case <-done:
 			return
 		case <-every:
-			c.send(outward{})
+			c.send(toDirector{})
 		}
 	}
 }
 
 func (c *conversation) answer(asked call) {
-	answer, err := c.desk.carryOut(asked)
+	answer, err := c.calls.carryOut(asked)
 	answer.ID = asked.ID
 	answer.Failure = carry(err)
-	c.send(outward{Reply: &answer})
+	c.send(toDirector{Reply: &answer})
 }

@@ -33,7 +33,7 @@ func (d *Director) layOutPublishScripts() error {
 		work = d.script("resend")
 	case sqlfixtures.V268:
 		work = work[:len(work)-1] + hangOnFailure
-	default:
+	case sqlfixtures.V270, sqlfixtures.V283:
 	}
 	return errors.Join(
 		d.Write(jobScript, "#!/bin/sh\nexec "+shellquote.Join(d.Path(packageScript))+"\n"),
