@@ -66,14 +66,18 @@ func TestSSHPrintsWhatTheVMWould(t *testing.T) {
 
 func TestSSHAdviceWorksWhenPasted(t *testing.T) {
 	s := foundingOverSSH(t)
-	next := s.via(s.target(), "--ssh-option", `SetEnv=NOTE="it's $HOME"`).run(10, "check").Next
+	const option = `SetEnv=TOKEN="hunter2"`
+	journal := t.TempDir() + "/it's $HOME"
+	s.bare.secrets = append(s.bare.secrets, "hunter2")
+	next := s.via(s.target(), "--ssh-option", option, "--state-dir", journal).run(10, "check").Next
 	command := regexp.MustCompile("`(bosh-dns-repair repair[^`]*)`").FindStringSubmatch(next)
 	if command == nil {
 		t.Fatalf("there is no command in %q", next)
 	}
-	paste := s.bare.with("BOSH_NON_INTERACTIVE=true")
+	paste := s.bare.with("BOSH_NON_INTERACTIVE=true", "SSH_OPTION="+option)
 	paste.wrapper = []string{"sh", "-c", command[1]}
 	contains(t, paste.text(0, ""), "recovered")
+	equal(t, "entries in that journal", len(s.run(0, "history --state-dir", journal).History), 1)
 	equal(t, "logins", s.server.Logins(), 2)
 	equal(t, "the row", s.blobless(), "5418 5418 NULL")
 }
