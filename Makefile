@@ -4,12 +4,16 @@ PREFIX ?= /usr/local
 # The Linux binaries that dist and install put beside the program, for --ssh to send.
 DIRECTOR_ARCHS ?= amd64 arm64
 
+# Tests, lint and the binary are compiled alike, so that each package is compiled once, in whichever folder.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+
 TEST_PACKAGES = postgresql mariadb-server monit openssh-server openssh-client sudo bind9-dnsutils curl pgbouncer faketime
 
-.PHONY: build help demo test test-quick test-engines sim bench docs dist install lint
+.PHONY: build help demo test test-quick test-race test-sweep test-engines mutants sim bench docs dist install lint
 
 build: ## Build bin/bosh-dns-repair
-	CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags urfave_cli_no_docs \
+	go build -buildvcs=false -tags urfave_cli_no_docs \
 		-ldflags '-s -w -X main.version=$(VERSION)' -o '$(BINARY)' ./cmd/bosh-dns-repair
 
 help: ## List these targets
@@ -19,16 +23,27 @@ demo: build ## Break and repair a stand-in director
 	@scripts/need postgresql bind9-dnsutils curl
 	@go run ./internal/dev/demo '$(BINARY)'
 
-test: ## Run every test, on servers that the tests start
+test: ## Run the tests, on servers that they start, with a sample of the long sweeps
 	@scripts/need $(TEST_PACKAGES)
-	go test -count=1 -timeout 45m ./...
+	go test -count=1 -timeout 20m ./...
 
 test-quick: ## Run the tests that need no server
-	@scripts/test-quick
+	go test -short ./...
+
+test-race: ## Run those under the race detector, which needs a C compiler
+	@scripts/test-race
+
+test-sweep: ## Run the tests with every cut and kill, every story on both engines, and the packaging
+	@scripts/need $(TEST_PACKAGES)
+	E2E_SWEEP=true go test -count=1 -timeout 45m ./...
 
 test-engines: ## Run the database tests on old and new PostgreSQL and MySQL
 	@scripts/need $(TEST_PACKAGES)
 	scripts/test-engines
+
+mutants: ## Remove each guard in turn, in a copy, and fail unless a test notices
+	@scripts/need postgresql mariadb-server
+	go run ./internal/dev/mutants
 
 sim: ## Run the simulation on 100,000 seeds
 	go test -count=1 -timeout 2h ./internal/dev/sim -run Simulation -seeds 100000

@@ -53,7 +53,7 @@ func TestTheConnectionIsCutWhileRowsAreRemovedAndPublished(t *testing.T) {
 }
 
 func onEachCut(t *testing.T, test func(*testing.T, *fix.Server, fate)) {
-	onEachServer(t, func(t *testing.T, server *fix.Server) {
+	onBothEngines(t, func(t *testing.T, server *fix.Server) {
 		for name, cut := range map[string]fate{"request lost": loseRequest, "reply lost": loseReply, "server lost": loseServer} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()

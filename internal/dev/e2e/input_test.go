@@ -65,7 +65,8 @@ func TestCommonFlagsWorkOnEitherSideOfTheCommand(t *testing.T) {
 }
 
 func TestADatabaseThatCannotBeUsedIsExplained(t *testing.T) {
-	onEach(t, fix.V270, fix.Healthy, func(t *testing.T, l *lab) {
+	onBothEngines(t, func(t *testing.T, server *fix.Server) {
+		l := newLab(t, server, fix.V270, fix.Healthy, standin.Options{})
 		away, owner, address := newShell(t), l.DB.Owner, l.DB.Server.Address()
 		refuses := func(url string,
 			cause ...string) {

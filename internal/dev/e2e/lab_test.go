@@ -19,8 +19,17 @@ type lab struct {
 	shell
 }
 
-// onEachServer is for what the engine has a part in: locks, cuts, TLS, grants and errors.
-func onEachServer(t *testing.T, test func(*testing.T, *fix.Server)) { onServers(t, servers, test) }
+// onEachServer runs test on PostgreSQL, and with -sweep on each server.
+func onEachServer(t *testing.T, test func(*testing.T, *fix.Server)) {
+	if *sweep {
+		onServers(t, servers, test)
+	} else {
+		onServers(t, []*fix.Server{postgres(t)}, test)
+	}
+}
+
+// onBothEngines is for what differs by engine, and so is never left to the sweep.
+func onBothEngines(t *testing.T, test func(*testing.T, *fix.Server)) { onServers(t, servers, test) }
 
 func onServers(t *testing.T, chosen []*fix.Server, test func(*testing.T, *fix.Server)) {
 	t.Parallel()
@@ -32,17 +41,9 @@ func onServers(t *testing.T, chosen []*fix.Server, test func(*testing.T, *fix.Se
 	}
 }
 
-// sweptServers is PostgreSQL alone, or with -sweep each server.
-func sweptServers(t *testing.T) []*fix.Server {
-	if *sweep {
-		return servers
-	}
-	return []*fix.Server{postgres(t)}
-}
-
-// onEach runs test on each of the swept servers, with sync-dns ticking.
+// onEach is onEachServer with a lab.
 func onEach(t *testing.T, release fix.Release, scenario fix.Scenario, test func(*testing.T, *lab)) {
-	onServers(t, sweptServers(t), func(t *testing.T, server *fix.Server) {
+	onEachServer(t, func(t *testing.T, server *fix.Server) {
 		test(t, newLab(t, server, release, scenario, standin.Options{}))
 	})
 }

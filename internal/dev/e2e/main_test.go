@@ -22,12 +22,15 @@ const repoRoot = "../../.."
 
 var (
 	update = flag.Bool("update", false, "rewrite the golden files")
-	sweep  = flag.Bool("sweep", false, "run every story on every server, and every cut and kill in place of a sample")
+	sweep  = flag.Bool("sweep", os.Getenv("E2E_SWEEP") == "true", "run every story on every server, and every cut and kill")
 
 	binary       string
 	servers      []*sqlfixtures.Server
 	outputSchema *jsonschema.Schema
 )
+
+// leftToSweep matches the tests that build releases or fill millions of rows. They run with -sweep, or when named.
+const leftToSweep = "^Test(Packaged|ATableOverItsLimit)"
 
 // swept returns how many times to repeat something: a few, or with -sweep all.
 func swept(few, all int) int {
@@ -44,6 +47,10 @@ func TestMain(m *testing.M) {
 	if testing.Short() {
 		fmt.Println("-short leaves out the end-to-end tests, which need database servers")
 		return
+	}
+	if !*sweep && flag.Lookup("test.run").Value.String() == "" && flag.Lookup("test.skip").Value.String() == "" {
+		fmt.Println("Left to -sweep:", leftToSweep)
+		_ = flag.Set("test.skip", leftToSweep)
 	}
 	code, err := runWithServers(m)
 	if err != nil {

@@ -50,7 +50,7 @@ func TestEveryScenarioIsRepairedAndUndone(t *testing.T) {
 		"edited-with-date": {"5418 5418 NULL", "5418 5418 NULL"},
 		"edited-middle":    {"6038 0 NULL", "6038 0 NULL"},
 	}
-	onEachServer(t, func(t *testing.T, server *fix.Server) {
+	onBothEngines(t, func(t *testing.T, server *fix.Server) {
 		for i, release := range []fix.Release{fix.V270, fix.V283} {
 			for _, scenario := range fix.Scenarios() {
 				t.Run(string(release)+"/"+scenario.Name, func(t *testing.T) {
@@ -138,7 +138,8 @@ func TestAHealthyDirectorOfEachSchemaPassesEvenForAReadOnlyUser(t *testing.T) {
 }
 
 func TestTheDocumentedGrantsAreEnough(t *testing.T) {
-	onEach(t, fix.V270, fix.Several, func(t *testing.T, l *lab) {
+	onBothEngines(t, func(t *testing.T, server *fix.Server) {
+		l := newLab(t, server, fix.V270, fix.Several, standin.Options{})
 		grants := []string{"INSERT, UPDATE, DELETE ON local_dns_blobs", "INSERT, UPDATE, DELETE ON agent_dns_versions",
 			"INSERT, UPDATE, DELETE ON local_dns_records"}
 		if l.DB.Server.Engine == fix.Postgres {
