@@ -15,8 +15,9 @@ const monitCommand = "sudo /var/vcap/bosh/bin/monit"
 
 var directorProcessDown = Check{
 	ID: "director-process-down",
-	Finds: "NATS, the blobstore, the database, the API, a worker or the scheduler that monit shows as stopped or " +
-		"failed. Needs the director VM, and no database.",
+	Finds: "A process of the director that monit shows as stopped or failed: NATS or its user sync, the blobstore, the " +
+		"database, the API, UAA, CredHub, the registry, PowerDNS, a worker or the scheduler. Needs the director VM, and " +
+		"no database.",
 	Severity: "critical for NATS and the blobstore; otherwise warning",
 	Remedy:   "Read the process's log, fix the cause, and start it with monit. This tool never starts one.",
 	Traits: trait.Traits{
@@ -52,8 +53,14 @@ var roles = []role{
 	{"NATS", []string{"nats"}, Critical, "No agent can be reached, so no VM gets new records."},
 	{"The blobstore", []string{"blobstore", "blobstore_nginx"}, Critical,
 		"Every publish fails, and no VM can download its records."},
+	{"The NATS user sync", []string{"bosh_nats_sync"}, Warning,
+		"NATS does not let new agents in, so a deploy times out on each VM that it creates."},
 	{"The database", []string{"postgres*", "mysql*"}, Warning, "Without its database the director can do nothing."},
 	{"The API", []string{"director", "director_nginx"}, Warning, "No `bosh` command works."},
+	{"UAA", []string{"uaa"}, Warning, "Nobody can log in to the director, so `bosh` commands and --vms fail."},
+	{"CredHub", []string{"credhub"}, Warning, "A deploy that uses a variable fails, and bosh-dns's certificates are variables."},
+	{"The registry", []string{"registry"}, Warning, "Where the CPI uses it, a new VM gets no settings, and its deploy fails."},
+	{"PowerDNS", []string{"powerdns"}, Warning, "A VM that asks the director for a name, and not bosh-dns, gets no answer."},
 	{"A task worker", []string{"worker_*"}, Warning, "Tasks wait longer. With no worker left, no deploy runs."},
 	{"The scheduler", []string{"director_scheduler"}, Warning, "Old DNS blobs are not cleaned up."},
 }

@@ -34,6 +34,9 @@ func monitShows(state MonitState, names ...string) edit {
 
 func TestDirectorProcessDown(t *testing.T) {
 	const critical, warning = "director-process-down critical", "director-process-down warning"
+	alsoDown := func(name string) edit {
+		return func(s *Snapshot) { s.Machine.Processes = append(s.Machine.Processes, MonitProcess{name, MonitGone}) }
+	}
 	directorJob := []string{"director", "worker_1", "worker_2", "director_scheduler", "director_sync_dns",
 		"director_nginx"}
 	stopped := process(SyncDNS{Monit: MonitUnmonitored, AllStopped: true})
@@ -44,6 +47,11 @@ func TestDirectorProcessDown(t *testing.T) {
 		{"API", monitShows(MonitGone, "director_nginx"), warning, "The API is down"},
 		{"workers", monitShows(MonitUnmonitored, "worker_1", "worker_2"), warning, "and worker_2 is not monitored"},
 		{"scheduler", monitShows(MonitGone, "director_scheduler"), warning, "The scheduler is down"},
+		{"NATS's user sync", alsoDown("bosh_nats_sync"), warning, "monit start bosh_nats_sync"},
+		{"UAA", alsoDown("uaa"), warning, "UAA is down"},
+		{"CredHub", alsoDown("credhub"), warning, "CredHub is down"},
+		{"registry", alsoDown("registry"), warning, "The registry is down"},
+		{"PowerDNS", alsoDown("powerdns"), warning, "PowerDNS is down"},
 		{"starting", monitShows(MonitChanging, "nats"), "", ""},
 		{"another check's, or nobody's", monitShows(MonitGone, "director_sync_dns", "health_monitor"), "", ""},
 		{"monit stop all", all(monitShows(MonitUnmonitored), stopped), critical + "; sync-dns-down critical",
