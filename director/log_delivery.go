@@ -16,40 +16,41 @@ type delivery struct {
 	// knownSilent is how many agents kept silent about this version while others answered: the fault is theirs.
 	knownSilent int
 	unanswered  int
-	lostNATS    bool
 }
 
 func (d *delivery) hear(message string) {
-	if strings.HasPrefix(message, "NATS client error") {
-		d.lostNATS = true
-	} else if counted, version, found := strings.Cut(message, " Current dns version is"); found {
+	if counted, version, found := strings.Cut(message, " Current dns version is"); found {
 		d.outdated = !strings.HasPrefix(counted, "Detected 0 ")
 		if version != d.version {
 			d.version = version
 			d.knownSilent = 0
 		}
-	} else if agents, found := strings.CutPrefix(message, "agent_broadcaster: sync_dns: sending to "); found {
+	} else if agents, found := strings.CutPrefix(message, sendingLine); found {
 		_, _ = fmt.Sscan(agents, &d.sending) // an odd line leaves no broadcast open
-	} else if result, found := strings.CutPrefix(message, "agent_broadcaster: sync_dns: attempted "); found {
-		d.finish(result)
+	} else if strings.HasPrefix(message, attemptedLine) {
+		d.finish(message)
 	}
 }
 
-func (d *delivery) finish(result string) {
-	d.sending = 0
-	var broadcast dnsblob.Broadcast
+// parseBroadcast reads an attemptedLine. An agent that failed has answered all the same.
+func parseBroadcast(message string) (broadcast dnsblob.Broadcast, ok bool) {
 	var milliseconds, successful, failed int
-	_, err := fmt.Sscanf(result, "%d agents in %dms (%d successful, %d failed, %d unresponsive)",
+	_, err := fmt.Sscanf(message, attemptedLine+"%d agents in %dms (%d successful, %d failed, %d unresponsive)",
 		&broadcast.Agents, &milliseconds, &successful, &failed, &broadcast.Unanswered)
-	if err != nil {
+	return broadcast, err == nil
+}
+
+func (d *delivery) finish(message string) {
+	d.sending = 0
+	broadcast, ok := parseBroadcast(message)
+	if !ok {
 		return
 	}
 	d.last = broadcast
 	switch {
-	case successful+failed > 0:
+	case broadcast.Unanswered < broadcast.Agents:
 		d.knownSilent = broadcast.Unanswered
 		d.unanswered = 0
-		d.lostNATS = false
 	case broadcast.Unanswered > d.knownSilent:
 		d.unanswered++
 	}
@@ -62,7 +63,7 @@ func (d *delivery) note(event dnsblob.LogEvent) {
 		if !d.outdated {
 			d.last = dnsblob.Broadcast{}
 		}
-	default:
+	case dnsblob.LogEmptyTick, dnsblob.LogStart, dnsblob.LogStop, dnsblob.LogCrash:
 		*d = delivery{}
 	}
 }
@@ -71,5 +72,4 @@ func (d *delivery) describe(process *dnsblob.SyncDNS) {
 	process.Broadcast = d.last
 	process.Sending = d.sending
 	process.Unanswered = d.unanswered
-	process.LostNATS = d.lostNATS
 }

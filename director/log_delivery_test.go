@@ -23,8 +23,6 @@ func pass(successful, failed, silent int) string {
 }
 
 func TestWhetherAgentsAnswer(t *testing.T) {
-	const natsError = "ERROR NATS client error: Could not connect\n"
-	idle := strings.Replace(goodTick, "Detected 2", "Detected 0", 1)
 	nextVersion := strings.NewReplacer("is 9", "is 10").Replace
 	type seen struct {
 		agents, silent, sending, unanswered int
@@ -42,8 +40,8 @@ func TestWhetherAgentsAnswer(t *testing.T) {
 		"the same dead VMs again":    {pass(1, 0, 4) + pass(0, 0, 4) + pass(0, 0, 4), seen{agents: 4, silent: 4}},
 		"more than the dead VMs":     {pass(1, 0, 4) + pass(0, 0, 6), seen{6, 6, 0, 1, false}},
 		"as many, for a new version": {pass(1, 0, 4) + nextVersion(pass(0, 0, 4)), seen{4, 4, 0, 1, false}},
-		"nothing to send since":      {pass(0, 0, 4) + idle, seen{unanswered: 1}},
-		"a broadcast is open":        {idle + tickBegun + sendingTo(5000), seen{sending: 5000}},
+		"nothing to send since":      {pass(0, 0, 4) + idlePass, seen{unanswered: 1}},
+		"a broadcast is open":        {idlePass + tickBegun + sendingTo(5000), seen{sending: 5000}},
 		"its result comes late": {tickBegun + sendingTo(3) + tickEnded + attempted(0, 0, 3),
 			seen{3, 3, 0, 1, false}},
 		"it crashed in a broadcast": {tickBegun + sendingTo(5000) + terminated, seen{}},

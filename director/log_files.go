@@ -69,6 +69,12 @@ func (v *VM) SyncDNS(ctx context.Context) *dnsblob.SyncDNS {
 	seen.Last = parser.last
 	seen.Crashes = parser.crashes
 	parser.delivery.describe(seen)
+	seen.NATSConnected = v.connectedToNATS()
+	connected := seen.NATSConnected != nil && *seen.NATSConnected
+	if !parser.nats.known && !connected {
+		parser.nats = v.natsArchive.history(path)
+	}
+	seen.LostNATS = parser.nats.lost
 	if parser.last != "" {
 		seen.Quiet = max(0, time.Since(parser.lastProgress))
 	}

@@ -7,6 +7,14 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 )
 
+// The starts of the lines that more than one reader of the log knows.
+const (
+	startLine     = "Starting BOSH Director"
+	shutdownLine  = "Shutting down bosh-director-sync-dns: "
+	sendingLine   = "agent_broadcaster: sync_dns: sending to "
+	attemptedLine = "agent_broadcaster: sync_dns: attempted "
+)
+
 // Trouble is why an agent did not take a blob.
 type Trouble struct{ AgentID, Why string }
 
@@ -20,6 +28,7 @@ type logParser struct {
 	events       []dnsblob.LogEvent
 	troubles     []Trouble
 	delivery     delivery
+	nats         natsHistory
 
 	exitAnnounced bool // the line before "Thread terminated" has already said why
 }
@@ -50,15 +59,15 @@ func (p *logParser) read(text string) {
 			p.lastProgress = at
 		}
 		p.delivery.hear(message)
+		p.nats.hear(message)
 	}
 }
 
 // interpret reports whether the message shows the loop at work, as opposed to chatter from another thread.
 func (p *logParser) interpret(message string) bool {
-	const shuttingDown = "Shutting down bosh-director-sync-dns: "
 	begins := func(prefix string) bool { return strings.HasPrefix(message, prefix) }
 	switch {
-	case begins("Starting BOSH Director"):
+	case begins(startLine):
 		if p.last == dnsblob.LogStart {
 			p.record(dnsblob.LogCrash) // it died before its first pass without a word
 		}
@@ -77,13 +86,13 @@ func (p *logParser) interpret(message string) bool {
 		}
 	case begins("agent_broadcaster: sync_dns"):
 		p.troubles = append(p.troubles, troublesIn(message)...)
-	case begins(shuttingDown + "Thread terminated"):
+	case begins(shutdownLine + "Thread terminated"):
 		// A normal stop says this too, just after naming its signal.
 		if !p.exitAnnounced {
 			p.record(dnsblob.LogCrash)
 		}
 		p.exitAnnounced = false
-	case begins(shuttingDown):
+	case begins(shutdownLine):
 		p.record(dnsblob.LogStop)
 		p.exitAnnounced = true
 	case strings.Contains(message, "exited unexpectedly: "), strings.Contains(message, "Migrations not current"):
@@ -103,12 +112,12 @@ func (p *logParser) record(event dnsblob.LogEvent) {
 	p.delivery.note(event)
 	switch event {
 	case dnsblob.LogCrash:
-		p.crashes = p.crashes + 1
+		p.crashes++
 		p.exception = ""
 	case dnsblob.LogTick, dnsblob.LogEmptyTick:
 		p.crashes = 0
 		p.exception = ""
-	default:
+	case dnsblob.LogBlankTick, dnsblob.LogStart, dnsblob.LogStop:
 	}
 }
 

@@ -37,13 +37,14 @@ type VM struct {
 	secrets Redactor
 	// serviceUser is the account that the director runs as.
 	serviceUser string
+	natsArchive *natsArchive
 }
 
 // NewVM also tells secrets about the credentials in the config. With nil, the VM keeps a list of its own.
 func NewVM(config *Config, secrets Redactor) *VM {
 	secrets = orOwnList(secrets)
 	secrets.Add(config.doc.secrets()...)
-	return &VM{config: config, root: config.root, secrets: secrets, serviceUser: "vcap"}
+	return &VM{config: config, root: config.root, secrets: secrets, serviceUser: "vcap", natsArchive: &natsArchive{}}
 }
 
 func (v *VM) quote(text string) string { return words.Clip(v.secrets.Redact(text)) }

@@ -51,7 +51,7 @@ func TestWhyVMsLag(t *testing.T) {
 		{"a few dead VMs", all(fleetOf(10, 2), heard(50, Broadcast{2, 2})), lagging, "No VM answered", "--restart"},
 		{"a few, after a NATS error", all(fleetOf(10, 2), heard(2, Broadcast{2, 2}), lostNATS), deaf,
 			"repair --restart", "cloud-check"},
-		{"unheard, but all up to date since", all(fleetOf(10, 0), heard(9, Broadcast{}), lostNATS), "", "", "VM"},
+		{"unheard, but all up to date since", all(fleetOf(10, 0), heard(9, Broadcast{})), "", "", "VM"},
 		{"too large to finish", all(fleetOf(600, 400), heard(0, Broadcast{600, 400})), lagging,
 			"200 of 600 VMs answered", "--restart"},
 		{"a large one that finished", all(fleetOf(600, 3), heard(0, Broadcast{600, 3})), lagging, "verify --probe",
@@ -80,4 +80,32 @@ func TestWhyVMsLag(t *testing.T) {
 func TestASyncDNSThatWentUnansweredIsRestartedThoughNoVMLags(t *testing.T) {
 	s := sound(process(SyncDNS{Monit: MonitRunning, Last: LogTick, Unanswered: 1}))
 	expect(t, "restart", mustPlan(t, s, Options{Restart: true}).Has(Restart), true)
+}
+
+func TestAfterAnErrorFromNATSSyncDNSIsInDoubtUntilItIsSeenConnected(t *testing.T) {
+	for name, c := range map[string]struct {
+		process SyncDNS
+		warns   bool
+	}{
+		"the connection cannot be seen":    {SyncDNS{Last: LogTick}, true},
+		"it has none":                      {SyncDNS{Last: LogTick, NATSConnected: new(false)}, true},
+		"nothing is published":             {SyncDNS{Last: LogEmptyTick}, true},
+		"it has connected again":           {SyncDNS{Last: LogTick, NATSConnected: new(true)}, false},
+		"connected, and it got no answer":  {SyncDNS{Last: LogTick, NATSConnected: new(true), Unanswered: 1}, true},
+		"deliveries are hidden":            {SyncDNS{TicksHidden: true}, false},
+		"hidden, and it has no connection": {SyncDNS{TicksHidden: true, NATSConnected: new(false)}, true},
+	} {
+		c.process.Monit = MonitRunning
+		c.process.LostNATS = true
+		s := sound(process(c.process))
+		findings := Audit(s).Findings
+		if !c.warns {
+			expect(t, name, len(findings), 0)
+			continue
+		}
+		expect(t, name, brief(findings), []string{"sync-dns-down warning"})
+		expect(t, name, findings[0].Cause+": "+findings[0].Commands[0], "lost-nats: bosh-dns-repair repair --restart")
+		expect(t, name+": restart", mustPlan(t, s, Options{Restart: true}).Has(Restart), true)
+		expect(t, name+": achieved", Step{Kind: Restart}.Achieved(s), false)
+	}
 }

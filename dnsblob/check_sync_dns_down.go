@@ -9,17 +9,18 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
-// SyncDNSDown is the id of the one critical finding that clears by itself, at the next good pass of sync-dns.
+// SyncDNSDown is the id of the one finding that sync-dns clears by itself, with a good pass or a delivery.
 const SyncDNSDown = "sync-dns-down"
 
 const runRestart = "bosh-dns-repair repair --restart"
 
 var syncDNSDown = Check{
 	ID: SyncDNSDown,
-	Finds: "A sync-dns process that is stopped, crashing, alive and silent for 90 s, or no longer hears any agent, " +
-		"as after a NATS outage. It goes by monit and the logs. A crash followed by a full pass is over, and a " +
-		"broadcast to many VMs is given time to finish. Needs the director VM.",
-	Severity: "critical",
+	Finds: "A sync-dns process that is stopped, crashing, alive and silent for 90 s, or no longer hears any agent. " +
+		"Also one that has logged an error from NATS and delivered nothing since, unless it is seen to be connected " +
+		"again. It goes by monit and the logs. A crash followed by a full pass is over, and a broadcast to many VMs " +
+		"is given time to finish. Needs the director VM.",
+	Severity: "critical; warning after an error from NATS, until VMs go unanswered",
 	Remedy: "`repair` if a row is the cause; otherwise `repair --restart`. When the whole director is stopped, " +
 		"starting it is left to you.",
 	Traits: trait.Traits{
@@ -31,13 +32,14 @@ var syncDNSDown = Check{
 			{ID: "crashing", Meaning: "It crashes, and no row explains that"},
 			{ID: "silent", Meaning: "It runs, and has logged no progress"},
 			{ID: "no-answer", Meaning: "No agent answers it"},
+			{ID: "lost-nats", Meaning: "It logged an error from NATS, and has delivered nothing since"},
 		},
 	},
 	lacks: func(s *Snapshot) string {
 		if off := lacksLocalDNS(s); off != "" {
 			return off
 		}
-		if state, why := s.SyncDNS.Judge(); state == SyncUnknown {
+		if state, why := s.SyncDNS.Judge(); state == SyncUnknown && !s.SyncDNS.mayLackNATS() {
 			return strings.TrimSpace(why)
 		}
 		return ""
@@ -63,13 +65,15 @@ func findSyncDNSDown(s *Snapshot) []Finding {
 	case state == SyncCrashing:
 		next = advice.Say("No row explains this. If it lasts, read the sync_dns logs in /var/vcap/sys/log/director.")
 	case state == SyncStopped, state == SyncSilent:
-	case state == SyncTicking && s.syncDNSHearsNoAgent():
+	case (state == SyncTicking || state == SyncUnknown) && s.syncDNSHearsNoAgent():
 		summary = fmt.Sprintf("sync-dns runs but hears no agent: its last %s, most recently to %s, got no answer. "+
 			"A NATS outage can leave it so.",
 			words.Count(process.Unanswered, "broadcast"), words.Count(process.Broadcast.Agents, "VM"))
 		cause = "no-answer"
 		next = advice.Say("If ").Command("bosh vms").Say(" shows the VMs running, run ").Command(runRestart).
 			Say(". If not, fix NATS or the VMs first.")
+	case state == SyncUnknown && process.mayLackNATS():
+		return []Finding{lostNATS(process)}
 	default:
 		return nil
 	}
@@ -79,6 +83,19 @@ func findSyncDNSDown(s *Snapshot) []Finding {
 		Summary:  summary,
 		Impact:   "New and changed records do not reach every VM, and the others keep their old ones.",
 	}.advise(next)}
+}
+
+func lostNATS(process *SyncDNS) Finding {
+	summary := noDeliverySinceNATSError
+	if process.NATSConnected != nil && !*process.NATSConnected {
+		summary += " It has no connection to NATS."
+	}
+	return Finding{
+		Severity: Warning,
+		Cause:    "lost-nats",
+		Summary:  summary,
+		Impact:   "After a NATS outage it can go on running and reach no agent. A VM that misses a publish then stays behind.",
+	}.advise(advice.Say("Once NATS is running, run ").Command(runRestart).Say("."))
 }
 
 // syncDNSHearsNoAgent tells a lost NATS connection from a few dead VMs, which leave the same lines in the log.

@@ -60,6 +60,8 @@ type SyncDNS struct {
 	// agents which were silent while others answered do not count.
 	Unanswered int  `json:"unanswered"`
 	LostNATS   bool `json:"lost_nats"` // it has logged an error from NATS since then
+	// NATSConnected says whether the process has a connection to NATS open. Nil means unknown.
+	NATSConnected *bool `json:"nats_connected,omitempty"`
 }
 
 // Broadcast is one attempt to send the latest blob to the agents that lack it.
@@ -107,6 +109,8 @@ func (p *SyncDNS) Judge() (SyncState, string) {
 	// monit looks every 10 s, so only a pass newer than that can overrule it.
 	case p.Monit == MonitGone && (!recent || p.Quiet > 10*time.Second):
 		return SyncStopped, "sync-dns is stopped: monit finds no director_sync_dns process."
+	case p.TicksHidden && p.mayLackNATS():
+		return SyncUnknown, noDeliverySinceNATSError
 	case p.TicksHidden:
 		return SyncUnknown, "The director's log level hides what sync-dns does, and a running process proves nothing."
 	case p.Last == "":
@@ -118,8 +122,24 @@ func (p *SyncDNS) Judge() (SyncState, string) {
 	case p.Last == LogBlankTick:
 		return SyncBlank, "sync-dns is running but not updating VMs: " +
 			"the row that it takes for the latest has no version."
+	case p.mayLackNATS():
+		return SyncUnknown, noDeliverySinceNATSError
 	case p.Sending > 0:
 		return SyncTicking, fmt.Sprintf("sync-dns is sending records to %s.", words.Count(p.Sending, "VM"))
 	}
 	return SyncTicking, "sync-dns is running, and completing its passes."
+}
+
+const noDeliverySinceNATSError = "sync-dns has logged an error from NATS, and has not been seen to deliver since."
+
+// mayLackNATS holds from an error until a delivery, unless the process has connected again and nothing has gone
+// unanswered. A log level that hides deliveries leaves only the connection to go by.
+func (p *SyncDNS) mayLackNATS() bool {
+	switch {
+	case p == nil || !p.LostNATS:
+		return false
+	case p.NATSConnected == nil:
+		return !p.TicksHidden
+	}
+	return !*p.NATSConnected || p.Unanswered > 0
 }
