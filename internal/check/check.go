@@ -23,8 +23,10 @@ type Options struct {
 type Result struct {
 	Director dnsblob.Director
 	TakenAt  time.Time
-	Audit    dnsblob.Report
-	Ignored  []string
+	// WithoutDatabase is set when the snapshot holds only a look at VMs.
+	WithoutDatabase bool
+	Audit           dnsblob.Report
+	Ignored         []string
 	// Counted are the findings that are not ignored, worst first.
 	Counted []dnsblob.Finding
 	// Unmet is a required check that was skipped, or nil.
@@ -36,6 +38,7 @@ type Result struct {
 func Judge(snapshot *dnsblob.Snapshot, options Options) Result {
 	result := Result{Director: snapshot.Director, TakenAt: snapshot.TakenAt, Audit: dnsblob.Audit(snapshot),
 		Ignored: options.Ignore}
+	result.WithoutDatabase = snapshot.VMs != nil && snapshot.VMs.WithoutDatabase
 	for _, finding := range result.Audit.Findings {
 		if !slices.Contains(options.Ignore, finding.Check) {
 			result.Counted = append(result.Counted, finding)

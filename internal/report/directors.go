@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/kballard/go-shellquote"
@@ -13,6 +14,9 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
+
+// An older snapshot says little about the director as it is now.
+const oldSnapshot = 24 * time.Hour
 
 // DirectorLine is the audit of one of several snapshot files. Director is nil if the file could not be used.
 type DirectorLine struct {
@@ -26,13 +30,19 @@ type DirectorLine struct {
 
 	status, brief string
 	tone          tone
+	// caveats keep a snapshot with no warning from passing for a healthy director.
+	caveats []string
 }
 
 // AddChecks enters the audits of several snapshot files, worst first.
 func (d *Document) AddChecks(results []check.FileResult) {
-	troubled := 0
+	var troubled, limited int
 	for _, result := range results {
-		d.Directors = append(d.Directors, directorLine(result))
+		line := directorLine(result, d.StartedAt)
+		d.Directors = append(d.Directors, line)
+		if len(line.caveats) > 0 {
+			limited++
+		}
 		if result.Failure != nil {
 			d.Warn(result.Failure.Error())
 		}
@@ -42,6 +52,9 @@ func (d *Document) AddChecks(results []check.FileResult) {
 	}
 	summary := fmt.Sprintf("%d of %s %s attention.",
 		troubled, words.Count(len(results), "director"), words.Pick(troubled, "needs", "need"))
+	if limited > 0 {
+		summary += " " + words.Count(limited, "snapshot") + words.Pick(limited, " is", " are") + " old or partial."
+	}
 	var next advice.Advice
 	if troubled > 0 {
 		next = advice.Run("bosh-dns-repair check --snapshot " + shellquote.Join(results[0].File))
@@ -49,7 +62,7 @@ func (d *Document) AddChecks(results []check.FileResult) {
 	d.End(results[0].Ending, summary, next)
 }
 
-func directorLine(result check.FileResult) DirectorLine {
+func directorLine(result check.FileResult, now time.Time) DirectorLine {
 	line := DirectorLine{
 		File: result.File, TakenAt: result.TakenAt, ExitCode: ExitCode(result.Ending),
 		Findings: orEmpty(result.Audit.Findings), Skipped: orEmpty(result.Audit.Skipped), status: "unknown", tone: bad,
@@ -73,6 +86,18 @@ func directorLine(result check.FileResult) DirectorLine {
 		}
 	}
 	line.status, line.tone = "ok", good
+	if age := now.Sub(result.TakenAt); age > oldSnapshot {
+		line.status, line.tone = "old", wary
+		line.caveats = append(line.caveats, words.Count(int(age.Hours()/24), "day")+" old")
+	}
+	if result.WithoutDatabase {
+		line.status, line.tone = "partial", wary
+		line.caveats = append(line.caveats, "database not read")
+	}
+	line.brief = strings.Join(line.caveats, ", ")
+	if line.brief != "" {
+		line.Summary += " " + sentence(line.brief)
+	}
 	if len(checks) > 0 {
 		worst := result.Counted[0].Severity
 		line.status, line.tone = string(worst), toneOfSeverity(worst)
@@ -93,7 +118,7 @@ func (t *Text) directors(lines []DirectorLine) {
 	for _, line := range lines {
 		name := "unknown"
 		if who := line.Director; who != nil {
-			name = cmp.Or(who.Name, who.UUID)
+			name = cmp.Or(who.Name, who.UUID, name)
 			if who.Standby {
 				name += " (standby)"
 			}
@@ -103,4 +128,24 @@ func (t *Text) directors(lines []DirectorLine) {
 	}
 	t.gap()
 	t.table([]string{"Director", "Worst", "Finding", "File"}, rows, tones...)
+	t.snapshotCoverage(lines)
+}
+
+// snapshotCoverage says when each snapshot was taken, and which checks it could not serve.
+func (t *Text) snapshotCoverage(lines []DirectorLine) {
+	var rows [][]string
+	for _, line := range lines {
+		if line.Director == nil {
+			continue
+		}
+		var skipped []string
+		for _, skip := range line.Skipped {
+			skipped = append(skipped, skip.Check)
+		}
+		rows = append(rows, []string{line.File, line.TakenAt.UTC().Format("2006-01-02 15:04"), words.List(skipped)})
+	}
+	if len(rows) > 0 {
+		t.gap()
+		t.table([]string{"File", "Taken (UTC)", "Skipped"}, rows)
+	}
 }

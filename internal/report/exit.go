@@ -19,7 +19,7 @@ func ExitCode(ending fault.Kind) int {
 		return 14
 	case fault.Interrupted:
 		return 130
-	default:
-		return 1
+	case fault.Failed:
 	}
+	return 1
 }

@@ -31,9 +31,10 @@ func RepairProgress(progress repair.Progress) Progress {
 		return Progress{Topic: "Restarting sync-dns"}
 	case repair.Watching:
 		return WatchProgress(progress.Watch)
-	default:
+	case repair.Verifying:
 		return Progress{Topic: "Verifying"}
 	}
+	return Progress{Topic: "Working"}
 }
 
 // WatchProgress words the progress of a watch.

@@ -31,12 +31,15 @@ func (t *Text) verification(result *Verification) {
 	}
 	t.evidence(result.Evidence)
 	t.laggingVMs(result.Lagging)
-	verdict := string(result.Verdict)
-	if result.healthy {
-		verdict = "healthy"
+	verdict := t.paint(toneOfVerdict(result.Verdict), string(result.Verdict))
+	switch {
+	case result.healthy && result.remaining != "":
+		verdict = t.paint(wary, "delivering") + ", with " + result.remaining
+	case result.healthy:
+		verdict = t.paint(good, "healthy")
 	}
 	t.gap()
-	t.line("Verdict: " + t.paint(toneOfVerdict(result.Verdict), verdict))
+	t.line("Verdict: " + verdict)
 }
 
 func (t *Text) evidence(all []journal.Evidence) {

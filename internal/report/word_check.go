@@ -24,6 +24,9 @@ func (d *Document) AddAudit(audit dnsblob.Report) {
 func (d *Document) addSnapshot(snapshot *dnsblob.Snapshot, audit dnsblob.Report) {
 	d.AddAudit(audit)
 	d.noteStandby(snapshot.Director.Standby)
+	if look := snapshot.VMs; look != nil && look.WithoutDatabase && !look.Local && snapshot.LiveTasks == nil {
+		d.Note("The director's running tasks could not be read, so a VM that is being deployed may be shown as a fault.")
+	}
 	if snapshot.SyncDNS != nil && !snapshot.Settings.LocalDNSOff() {
 		d.SyncDNS, _ = snapshot.SyncDNS.Judge()
 	}

@@ -12,6 +12,9 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
+// unworded stands for a reason that has no words yet, so that it cannot borrow those of a healthy one.
+const unworded = "No description."
+
 var (
 	noAdvice     = advice.Advice{}
 	probeAdvice  = advice.Run("bosh-dns-repair verify --probe")
@@ -35,25 +38,26 @@ func hearAgain(facts verify.Facts) advice.Advice {
 func wordEvidence(evidence verify.Evidence, facts verify.Facts) (detail string, next advice.Advice) {
 	switch evidence.Rule {
 	case verify.RuleTables:
-		return wordTables(evidence.Reason, facts)
+		return wordTables(evidence.Reason.(verify.TablesReason), facts)
 	case verify.RuleAPI:
-		return wordAPI(evidence.Reason, facts.API)
+		return wordAPI(evidence.Reason.(verify.APIReason), facts.API)
 	case verify.RuleAgents:
-		return wordAgents(evidence.Reason, facts)
+		return wordAgents(evidence.Reason.(verify.AgentsReason), facts)
 	case verify.RuleProbe:
-		return wordProbe(evidence.Reason, facts)
+		return wordProbe(evidence.Reason.(verify.ProbeReason), facts)
 	case verify.RulePass:
-		return wordPass(evidence.Reason, facts)
+		return wordPass(evidence.Reason.(verify.PassReason), facts)
 	case verify.RuleProcess:
-		return wordProcess(evidence.Reason, facts)
+		return wordProcess(evidence.Reason.(verify.ProcessReason), facts)
 	case verify.RuleVMs:
-		return wordVMs(evidence.Reason, facts)
-	default:
-		return wordBlob(evidence.Reason, facts.Content), noAdvice
+		return wordVMs(evidence.Reason.(verify.VMsReason), facts)
+	case verify.RuleBlob:
+		return wordBlob(evidence.Reason.(verify.BlobReason), facts.Content), noAdvice
 	}
+	return unworded, noAdvice
 }
 
-func wordTables(reason verify.Reason, facts verify.Facts) (detail string, next advice.Advice) {
+func wordTables(reason verify.TablesReason, facts verify.Facts) (detail string, next advice.Advice) {
 	afterTheTask := advice.Say("Run ").Command("bosh-dns-repair repair").Say(" again when the task has ended.")
 	switch reason {
 	case verify.StepIsLeft:
@@ -71,13 +75,14 @@ func wordTables(reason verify.Reason, facts verify.Facts) (detail string, next a
 		return "The latest blob is missing, and a running cleanup may be deleting it.", afterTheTask
 	case verify.PublishAwaited:
 		return "The current records are not published yet, and a task is still running.", afterTheTask
-	default:
+	case verify.TablesSound:
 		return fmt.Sprintf("The newest records (version %d) are published, and nothing is waiting.",
 			facts.NewestVersion), noAdvice
 	}
+	return unworded, noAdvice
 }
 
-func wordAPI(reason verify.Reason, api verify.APIAnswer) (detail string, next advice.Advice) {
+func wordAPI(reason verify.APIReason, api verify.APIAnswer) (detail string, next advice.Advice) {
 	switch reason {
 	case verify.NoAPI:
 		return "No API was named or found.", noAdvice
@@ -90,9 +95,10 @@ func wordAPI(reason verify.Reason, api verify.APIAnswer) (detail string, next ad
 	case verify.APIListsOthers:
 		return fmt.Sprintf("The API lists %s that the database lacks (%s), so the database may be a copy.",
 			words.Count(len(api.Unknown), "VM"), words.List(api.Unknown)), sameDirector
-	default:
+	case verify.APIAgrees:
 		return wordAgreeingAPI(api), noAdvice
 	}
+	return unworded, noAdvice
 }
 
 func wordAgreeingAPI(api verify.APIAnswer) string {
@@ -109,7 +115,7 @@ func wordAgreeingAPI(api verify.APIAnswer) string {
 	return strings.TrimSpace(detail + " " + api.Trouble)
 }
 
-func wordAgents(reason verify.Reason, facts verify.Facts) (detail string, next advice.Advice) {
+func wordAgents(reason verify.AgentsReason, facts verify.Facts) (detail string, next advice.Advice) {
 	detail = fmt.Sprintf("%d of %s acknowledged version %d.", facts.VMs-facts.Lagging, words.Count(facts.VMs, "VM"),
 		facts.Version)
 	switch reason {
@@ -121,12 +127,13 @@ func wordAgents(reason verify.Reason, facts verify.Facts) (detail string, next a
 		return detail + " sync-dns runs, but hears no agent.", hearAgain(facts)
 	case verify.LagDespitePass:
 		return detail, advice.Say("Fix the lagging VMs, with ").Command("bosh cloud-check").Say(" if their agents do not answer, then verify again.")
-	default:
+	case verify.AllAcknowledged:
 		return detail, noAdvice
 	}
+	return unworded, noAdvice
 }
 
-func wordProbe(reason verify.Reason, facts verify.Facts) (detail string, next advice.Advice) {
+func wordProbe(reason verify.ProbeReason, facts verify.Facts) (detail string, next advice.Advice) {
 	switch reason {
 	case verify.ProbeResent:
 		return "We marked a VM out of date, and sync-dns updated it.", noAdvice
@@ -141,12 +148,13 @@ func wordProbe(reason verify.Reason, facts verify.Facts) (detail string, next ad
 			hearAgain(facts)
 	case verify.ProbeUnanswered:
 		return "We marked VMs out of date, and sync-dns updated none of them.", restartAdvice(facts)
-	default:
+	case verify.NoProbe:
 		return "No probe was made.", noAdvice
 	}
+	return unworded, noAdvice
 }
 
-func wordPass(reason verify.Reason, facts verify.Facts) (detail string, next advice.Advice) {
+func wordPass(reason verify.PassReason, facts verify.Facts) (detail string, next advice.Advice) {
 	next = restartAdvice(facts)
 	if facts.Timeout < 25*time.Second {
 		next = advice.Say("sync-dns runs every 10 to 20 s, so try a longer --timeout.").Then(next)
@@ -158,6 +166,9 @@ func wordPass(reason verify.Reason, facts verify.Facts) (detail string, next adv
 		return "The log shows that sync-dns completed a full pass.", noAdvice
 	case verify.PassByCatchUp:
 		return "A VM caught up while no task or publish ran, which only sync-dns does.", noAdvice
+	case verify.PassWithoutNATS:
+		return "sync-dns completed a pass, but has delivered nothing since it logged an error from NATS.",
+			advice.Say("Make sure that NATS is running.").Then(restartAdvice(facts))
 	case verify.NotWatched:
 		return "sync-dns was not watched.", probeAdvice
 	case verify.EndedEarly:
@@ -172,13 +183,14 @@ func wordPass(reason verify.Reason, facts verify.Facts) (detail string, next adv
 			usePrimary
 	case verify.NoPassSeen:
 		return "sync-dns was not seen to complete a pass.", next
-	default:
+	case verify.PassOutOfSight:
 		return "Nothing here shows that sync-dns runs: no log does, and no VM caught up while the director was idle.",
 			probeAdvice
 	}
+	return unworded, noAdvice
 }
 
-func wordProcess(reason verify.Reason, facts verify.Facts) (detail string, next advice.Advice) {
+func wordProcess(reason verify.ProcessReason, facts verify.Facts) (detail string, next advice.Advice) {
 	readLogs := advice.Say("Read the sync_dns logs in /var/vcap/sys/log/director.")
 	switch reason {
 	case verify.ProcessOutOfSight:
@@ -193,12 +205,13 @@ func wordProcess(reason verify.Reason, facts verify.Facts) (detail string, next 
 		return "No new pid since that pass. The log could not be read.", noAdvice
 	case verify.CleanLog:
 		return "No crash in the log since that pass. The pid could not be read.", noAdvice
-	default:
+	case verify.CleanLogSamePID:
 		return "No crash in the log and no new pid since that pass.", noAdvice
 	}
+	return unworded, noAdvice
 }
 
-func wordBlob(reason verify.Reason, content dnsblob.Content) string {
+func wordBlob(reason verify.BlobReason, content dnsblob.Content) string {
 	switch reason {
 	case verify.BlobRead:
 		return content.Detail
@@ -206,7 +219,8 @@ func wordBlob(reason verify.Reason, content dnsblob.Content) string {
 		return "The blob is not usable. " + content.Detail
 	case verify.BlobTaken:
 		return "It could not be read from here, but a VM that lacked it has taken it."
-	default:
+	case verify.BlobUnseen:
 		return "It could not be read, and no VM was seen to download it, so it may be missing."
 	}
+	return unworded
 }

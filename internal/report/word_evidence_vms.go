@@ -6,10 +6,11 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
-func wordVMs(reason verify.Reason, facts verify.Facts) (detail string, next advice.Advice) {
+func wordVMs(reason verify.VMsReason, facts verify.Facts) (detail string, next advice.Advice) {
 	look := facts.Look
 	next = advice.Run("bosh-dns-repair check --vms")
 	if look.Advice != nil {
@@ -27,26 +28,60 @@ func wordVMs(reason verify.Reason, facts verify.Facts) (detail string, next advi
 		return "The VMs were not asked, since the director's side is at fault.", next
 	case verify.VMsHaveFinding:
 		return look.Finding.Check + ": " + look.Finding.Summary, check.Next(*look.Finding)
-	case verify.VMsUnjudged:
-		return look.Unjudged.Check + " was skipped. " + look.Unjudged.Reason, advice.Say("Verify again when no deploy is running.")
+	case verify.VMsDeploying:
+		return "A deploy is still changing " + some(look.Deploying) + ": " + words.List(look.Deploying) + ".",
+			advice.Say("Verify again when no deploy is running.")
 	case verify.ResolversSilent:
 		return "bosh-dns does not answer on " + some(look.Silent) + ": " + words.List(look.Silent) + ".", next
 	case verify.VMsBehind:
 		return fmt.Sprintf("Version %d is not on %s: %s.", facts.Version, some(look.Behind), words.List(look.Behind)), next
 	case verify.VMsUnreached:
 		return some(look.Unreached) + " could not be asked: " + words.List(look.Unreached) + ".", next
-	case verify.NoVMSeen:
-		return "No VM could be asked.", advice.Say("Choose Linux VMs with --deployment or --instance, or leave out --vms.")
-	default:
-		return wordHealthyVMs(look, facts.Version), noAdvice
+	case verify.NoVMJudged:
+		return "No VM could be judged." + wordExcusedVMs(look), judgeOthers(look)
+	case verify.NamesNotSeen:
+		return "No VM was seen to resolve " + words.List(look.Names) + ".", next
+	case verify.VMsAnswer:
+		return wordAnsweringVMs(look, facts.Version), noAdvice
 	}
+	return unworded, noAdvice
 }
 
-func wordHealthyVMs(look verify.VMFacts, version int64) string {
-	detail := fmt.Sprintf("%d of %s asked %s version %d.", look.Seen-len(look.Behind), words.Count(look.Seen, "VM"),
-		words.Pick(look.Seen, "holds", "hold"), version)
-	if len(look.Names) > 0 {
-		detail += " " + words.List(look.Names) + words.Pick(len(look.Names), " resolves", " resolve") + " on each."
+func judgeOthers(look verify.VMFacts) advice.Advice {
+	if len(look.NoJobs) > 0 {
+		deployment, _, _ := vmfacts.Split(look.NoJobs[0])
+		return advice.Say("Run ").Command(advice.Bosh(deployment, "deploy", "MANIFEST")).Say(", then verify again.")
 	}
-	return detail
+	return advice.Say("Choose Linux VMs with --deployment or --instance, or leave out --vms.")
+}
+
+func wordAnsweringVMs(look verify.VMFacts, version int64) string {
+	asked := " asked "
+	if len(look.NoJobs)+len(look.Windows) > 0 {
+		asked = " judged "
+	}
+	detail := fmt.Sprintf("%d of %s%s%s version %d.", look.Judged-len(look.Behind), words.Count(look.Judged, "VM"),
+		asked, words.Pick(look.Judged, "holds", "hold"), version)
+	if len(look.Names) > 0 {
+		where := "each"
+		if look.Resolving < look.Judged {
+			where = fmt.Sprint(look.Resolving, " of them")
+		}
+		detail += " " + words.List(look.Names) + words.Pick(len(look.Names), " resolves", " resolve") + " on " + where + "."
+	}
+	if n := len(look.AtFault); n > 0 {
+		detail += " " + words.Count(n, "VM") + words.Pick(n, " has", " have") + " a warning."
+	}
+	return detail + wordExcusedVMs(look)
+}
+
+// wordExcusedVMs returns sentences that each start with a space.
+func wordExcusedVMs(look verify.VMFacts) (text string) {
+	if n := len(look.NoJobs); n > 0 {
+		text += " " + words.Count(n, "VM") + words.Pick(n, " has no jobs, and was", " have no jobs, and were") + " skipped."
+	}
+	if n := len(look.Windows); n > 0 {
+		text += " " + words.Count(n, "Windows VM") + words.Pick(n, " was", " were") + " skipped."
+	}
+	return text
 }

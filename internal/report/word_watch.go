@@ -2,14 +2,18 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 // Verification is a verdict with its grounds.
@@ -21,6 +25,8 @@ type Verification struct {
 
 	// healthy is set when nothing was seen to be broken, so that there was nothing to recover from.
 	healthy bool
+	// remaining counts what is wrong though the verdict is recovered. The text then never says healthy.
+	remaining string
 	// stepLeft is set when there was nothing to watch yet. The text then says only what is left to do.
 	stepLeft bool
 }
@@ -49,10 +55,49 @@ func (d *Document) AddVerify(result verify.Result) {
 		d.Fail(fault.Advise(result.Failure, result.Ending(), cause.Message, cause.Advice()))
 	case result.Verdict == verify.Recovered:
 		d.Verification.healthy = true
-		d.End(result.Ending(), "sync-dns delivers.", advice.Advice{})
+		d.Verification.remaining = wordRemaining(result)
+		d.endDelivering(result)
 	default:
 		d.End(result.Ending(), "Recovery was not shown.", d.Verification.Next)
 	}
+}
+
+func (d *Document) endDelivering(result verify.Result) {
+	summary := "sync-dns delivers."
+	if remaining := d.Verification.remaining; remaining != "" {
+		summary += " Still to fix: " + remaining + "."
+	}
+	next := noAdvice
+	if findings := warningsOrWorse(result.Audit); len(findings) > 0 {
+		next = check.Next(findings[0])
+	}
+	d.End(result.Ending(), summary, next)
+}
+
+func warningsOrWorse(audit dnsblob.Report) []dnsblob.Finding {
+	return slices.DeleteFunc(slices.Clone(audit.Findings), func(finding dnsblob.Finding) bool {
+		return !finding.Severity.AtLeast(dnsblob.Warning)
+	})
+}
+
+// wordRemaining counts what is wrong and does not rule out a recovery, as in "1 warning and 3 VMs at fault".
+func wordRemaining(result verify.Result) string {
+	var counts []string
+	add := func(n int, noun, state string) {
+		if n > 0 {
+			counts = append(counts, words.Count(n, noun)+state)
+		}
+	}
+	severities := map[dnsblob.Severity]int{}
+	for _, finding := range result.Audit.Findings {
+		severities[finding.Severity]++
+	}
+	add(severities[dnsblob.Critical], "critical finding", "")
+	add(severities[dnsblob.Warning], "warning", "")
+	add(len(result.Facts.Look.AtFault), "VM", " at fault")
+	add(max(len(result.Lagging), len(result.Facts.Look.Behind)), "VM", " behind")
+	add(len(result.Facts.Look.NoJobs), "VM", " with no jobs")
+	return words.List(counts)
 }
 
 func (d *Document) addWatch(result verify.Result) {

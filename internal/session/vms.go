@@ -89,25 +89,34 @@ func (f Fleet) enter(survey fleet.Survey, snapshot *dnsblob.Snapshot) {
 // spanning returns a copy of after that a look made between the two can be held to. The date and the acknowledgements
 // are from before, since a file need be no newer than they are. A task that ran at either end counts as live.
 func spanning(before, after *dnsblob.Snapshot) *dnsblob.Snapshot {
+	span := *after
+	span.TakenAt = before.TakenAt
+	span.LiveTasks = tasksOfEither(before.LiveTasks, after.LiveTasks)
+	// The director changes a VM first and its records next, so the later instances go only with later records.
+	span.Instances = before.Instances
+	if !slices.Equal(before.Records, after.Records) {
+		span.Instances = withAcknowledgementsOf(before, after.Instances)
+	}
+	return &span
+}
+
+func withAcknowledgementsOf(before *dnsblob.Snapshot, instances []dnsblob.Instance) []dnsblob.Instance {
 	earlier := map[string]dnsblob.VM{}
 	for _, vm := range before.Receivers() {
 		earlier[vm.AgentID] = vm
 	}
-	span := *after
-	span.TakenAt = before.TakenAt
-	span.LiveTasks = tasksOfEither(before.LiveTasks, after.LiveTasks)
-	span.Instances = slices.Clone(after.Instances)
-	for i := range span.Instances {
-		vms := slices.Clone(span.Instances[i].VMs)
+	instances = slices.Clone(instances)
+	for i := range instances {
+		vms := slices.Clone(instances[i].VMs)
 		for j, vm := range vms {
 			if was, known := earlier[vm.AgentID]; known {
 				vms[j].AckID = was.AckID
 				vms[j].Acked = was.Acked
 			}
 		}
-		span.Instances[i].VMs = vms
+		instances[i].VMs = vms
 	}
-	return &span
+	return instances
 }
 
 func tasksOfEither(before, after []dnsblob.Task) []dnsblob.Task {

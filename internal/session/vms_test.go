@@ -15,7 +15,7 @@ import (
 func TestALookIsHeldToTheNewTablesAndTheOldAcknowledgements(t *testing.T) {
 	at := func(second, version int64, tasks ...dnsblob.Task) *dnsblob.Snapshot {
 		return &dnsblob.Snapshot{
-			TakenAt: time.Unix(second, 0), LiveTasks: tasks,
+			TakenAt: time.Unix(second, 0), LiveTasks: tasks, Records: []dnsblob.Record{{ID: version}},
 			Blobs:     []dnsblob.Blob{{BlobRow: dnsblob.BlobRow{ID: version}}},
 			Instances: []dnsblob.Instance{{VMs: []dnsblob.VM{{AgentID: "a", Active: true, AckID: 1, Acked: version}}}},
 		}

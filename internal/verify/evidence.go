@@ -32,7 +32,7 @@ func (s State) Result() Result {
 	}
 	result.Facts = s.facts()
 	result.SawPass = s.pass != noPass
-	result.Evidence = []Evidence{s.tablesEvidence(), s.apiEvidence(), {RulePass, Unseen, NotWatched}, s.vmsEvidence()}
+	result.Evidence = []Evidence{s.tablesEvidence(), s.apiEvidence(), evidence(Unseen, NotWatched), s.vmsEvidence()}
 	if s.fleet != nil {
 		result.Evidence = []Evidence{s.tablesEvidence(), s.apiEvidence(), s.agentsEvidence(), s.probeEvidence(),
 			s.passEvidence(), s.processEvidence(), s.blobEvidence(), s.vmsEvidence()}
@@ -73,97 +73,99 @@ func (s State) apiEvidence() Evidence {
 	api := s.api
 	switch {
 	case !api.Exists:
-		return Evidence{RuleAPI, NotUsed, NoAPI}
+		return evidence(NotUsed, NoAPI)
 	case api.Contact.Problem != "" && api.Named:
-		return Evidence{RuleAPI, Unseen, NamedAPIDown}
+		return evidence(Unseen, NamedAPIDown)
 	case api.Contact.Problem != "":
-		return Evidence{RuleAPI, NotUsed, FoundAPIDown}
+		return evidence(NotUsed, FoundAPIDown)
 	case api.Foreign:
-		return Evidence{RuleAPI, Broken, APIForeign}
+		return evidence(Broken, APIForeign)
 	case api.Contact.LocalDNS != nil && !*api.Contact.LocalDNS:
-		return Evidence{RuleAPI, Broken, APISaysOff}
+		return evidence(Broken, APISaysOff)
 	case len(api.Unknown) > 0:
 		// A restored copy of the database has the live director's UUID.
-		return Evidence{RuleAPI, Broken, APIListsOthers}
+		return evidence(Broken, APIListsOthers)
 	}
-	return Evidence{RuleAPI, Passed, APIAgrees}
+	return evidence(Passed, APIAgrees)
 }
 
 func (s State) agentsEvidence() Evidence {
 	lagging := len(s.fleet.lagging)
 	switch {
 	case lagging == 0:
-		return Evidence{RuleAgents, Passed, AllAcknowledged}
+		return evidence(Passed, AllAcknowledged)
 	case lagging <= s.options.AllowLagging:
-		return Evidence{RuleAgents, Passed, LagAllowed}
+		return evidence(Passed, LagAllowed)
 	case s.pass == noPass:
-		return Evidence{RuleAgents, Broken, LagWithoutPass}
+		return evidence(Broken, LagWithoutPass)
 	case s.probeEvidence().Reason == ProbeIgnored:
 		// VMs that were up to date do not answer either, so the fault is not with those that lag.
-		return Evidence{RuleAgents, Broken, LagUnheard}
+		return evidence(Broken, LagUnheard)
 	}
-	return Evidence{RuleAgents, Broken, LagDespitePass}
+	return evidence(Broken, LagDespitePass)
 }
 
 func (s State) probeEvidence() Evidence {
 	p := s.probe
 	switch {
 	case !s.options.Probe:
-		return Evidence{RuleProbe, NotUsed, NoProbe}
+		return evidence(NotUsed, NoProbe)
 	case p.answer == resent:
-		return Evidence{RuleProbe, Passed, ProbeResent}
+		return evidence(Passed, ProbeResent)
 	case p.answer == overtaken:
-		return Evidence{RuleProbe, Passed, ProbeOvertaken}
+		return evidence(Passed, ProbeOvertaken)
 	case p.answer == notAsked, len(p.awaited) > 0 && !p.readBack:
-		return Evidence{RuleProbe, Unseen, ProbeNotMade}
+		return evidence(Unseen, ProbeNotMade)
 	case len(p.awaited) == 0:
-		return Evidence{RuleProbe, NotUsed, NoneToLower}
+		return evidence(NotUsed, NoneToLower)
 	case s.pass != noPass:
-		return Evidence{RuleProbe, Broken, ProbeIgnored}
+		return evidence(Broken, ProbeIgnored)
 	}
-	return Evidence{RuleProbe, Broken, ProbeUnanswered}
+	return evidence(Broken, ProbeUnanswered)
 }
 
 func (s State) passEvidence() Evidence {
 	markersStay := s.reading != nil && s.reading.MarkersStay
 	switch {
+	case s.pass != noPass && s.tables.doubtsNATS():
+		return evidence(Unseen, PassWithoutNATS)
 	case s.pass == passRemovedMarker:
-		return Evidence{RulePass, Passed, PassRemovedMarker}
+		return evidence(Passed, PassRemovedMarker)
 	case s.pass == passInLog:
-		return Evidence{RulePass, Passed, PassInLog}
+		return evidence(Passed, PassInLog)
 	case s.pass == passByCatchUp:
-		return Evidence{RulePass, Passed, PassByCatchUp}
+		return evidence(Passed, PassByCatchUp)
 	case s.cannotRecover():
-		return Evidence{RulePass, Unseen, EndedEarly}
+		return evidence(Unseen, EndedEarly)
 	case s.options.Probe && markersStay:
-		return Evidence{RulePass, Unseen, MarkerCannotGo}
+		return evidence(Unseen, MarkerCannotGo)
 	case s.probe.markerPhase == markerSeen:
-		return Evidence{RulePass, Broken, MarkerRemains}
+		return evidence(Broken, MarkerRemains)
 	case s.probe.markersMade > 0 && !s.probe.readBack:
-		return Evidence{RulePass, Unseen, MarkerUnread}
+		return evidence(Unseen, MarkerUnread)
 	case s.options.Probe || s.process.logShowsPasses:
-		return Evidence{RulePass, Unseen, NoPassSeen}
+		return evidence(Unseen, NoPassSeen)
 	}
-	return Evidence{RulePass, Unseen, PassOutOfSight}
+	return evidence(Unseen, PassOutOfSight)
 }
 
 func (s State) processEvidence() Evidence {
 	p := s.process
 	switch {
 	case !p.inSight():
-		return Evidence{RuleProcess, NotUsed, ProcessOutOfSight}
+		return evidence(NotUsed, ProcessOutOfSight)
 	case s.pass == noPass && p.crashes > 0:
-		return Evidence{RuleProcess, Broken, Crashed}
+		return evidence(Broken, Crashed)
 	case s.pass == noPass && p.newPIDs > 1:
-		return Evidence{RuleProcess, Broken, PIDChanged}
+		return evidence(Broken, PIDChanged)
 	case s.pass == noPass:
-		return Evidence{RuleProcess, Unseen, RunsWithoutPass}
+		return evidence(Unseen, RunsWithoutPass)
 	case !p.hasLog:
-		return Evidence{RuleProcess, Passed, SamePID}
+		return evidence(Passed, SamePID)
 	case p.pid == 0:
-		return Evidence{RuleProcess, Passed, CleanLog}
+		return evidence(Passed, CleanLog)
 	}
-	return Evidence{RuleProcess, Passed, CleanLogSamePID}
+	return evidence(Passed, CleanLogSamePID)
 }
 
 // blobEvidence adds no demand: a bad blob is a critical finding. It says how far the proof reaches.
@@ -172,11 +174,11 @@ func (s State) blobEvidence() Evidence {
 	content := snapshot.Content
 	switch {
 	case content.Zone != nil && content.Zone.Version == snapshot.NewestVersion():
-		return Evidence{RuleBlob, Passed, BlobRead}
+		return evidence(Passed, BlobRead)
 	case content.State != dnsblob.ContentUnread:
-		return Evidence{RuleBlob, NotUsed, BlobUnusable}
+		return evidence(NotUsed, BlobUnusable)
 	case s.fleet.downloaded:
-		return Evidence{RuleBlob, Passed, BlobTaken}
+		return evidence(Passed, BlobTaken)
 	}
-	return Evidence{RuleBlob, NotUsed, BlobUnseen}
+	return evidence(NotUsed, BlobUnseen)
 }

@@ -44,7 +44,7 @@ func (s State) listened(status ProcessStatus) State {
 			s = s.broke()
 		case dnsblob.LogStart, dnsblob.LogStop:
 			s = s.broke()
-		default:
+		case dnsblob.LogEmptyTick, dnsblob.LogBlankTick: // neither can deliver
 		}
 	}
 	if status.PID != s.process.pid {

@@ -1,11 +1,21 @@
 package verify
 
-// Reason is why a rule has its status.
-type Reason int
+// Reason is why a rule has its status. Each rule has a type of its own, so that a switch which leaves out one of
+// its reasons fails the lint.
+type Reason interface{ rule() Rule }
 
-// The reasons, rule by rule.
+func evidence(status Status, reason Reason) Evidence {
+	return Evidence{Rule: reason.rule(), Status: status, Reason: reason}
+}
+
+// TablesReason is the Reason of RuleTables.
+type TablesReason int
+
+func (TablesReason) rule() Rule { return RuleTables }
+
+// Its values.
 const (
-	TablesSound Reason = iota
+	TablesSound TablesReason = iota
 	StepIsLeft
 	OnStandby
 	LocalDNSOff
@@ -13,32 +23,65 @@ const (
 	NothingPublished
 	BlobBeingCleaned
 	PublishAwaited
+)
 
-	NoAPI
+// APIReason is the Reason of RuleAPI.
+type APIReason int
+
+func (APIReason) rule() Rule { return RuleAPI }
+
+// Its values.
+const (
+	NoAPI APIReason = iota
 	NamedAPIDown
 	FoundAPIDown
 	APIForeign
 	APISaysOff
 	APIListsOthers
 	APIAgrees
+)
 
-	AllAcknowledged
+// AgentsReason is the Reason of RuleAgents.
+type AgentsReason int
+
+func (AgentsReason) rule() Rule { return RuleAgents }
+
+// Its values.
+const (
+	AllAcknowledged AgentsReason = iota
 	LagAllowed
 	LagWithoutPass
 	LagDespitePass
 	LagUnheard
+)
 
-	NoProbe
+// ProbeReason is the Reason of RuleProbe.
+type ProbeReason int
+
+func (ProbeReason) rule() Rule { return RuleProbe }
+
+// Its values.
+const (
+	NoProbe ProbeReason = iota
 	ProbeResent
 	ProbeOvertaken
 	ProbeNotMade
 	NoneToLower
 	ProbeIgnored
 	ProbeUnanswered
+)
 
-	PassRemovedMarker
+// PassReason is the Reason of RulePass.
+type PassReason int
+
+func (PassReason) rule() Rule { return RulePass }
+
+// Its values.
+const (
+	PassRemovedMarker PassReason = iota
 	PassInLog
 	PassByCatchUp
+	PassWithoutNATS
 	NotWatched
 	EndedEarly
 	MarkerRemains
@@ -46,29 +89,54 @@ const (
 	MarkerUnread
 	NoPassSeen
 	PassOutOfSight
+)
 
-	ProcessOutOfSight
+// ProcessReason is the Reason of RuleProcess.
+type ProcessReason int
+
+func (ProcessReason) rule() Rule { return RuleProcess }
+
+// Its values.
+const (
+	ProcessOutOfSight ProcessReason = iota
 	Crashed
 	PIDChanged
 	RunsWithoutPass
 	SamePID
 	CleanLog
 	CleanLogSamePID
+)
 
-	BlobRead
+// BlobReason is the Reason of RuleBlob.
+type BlobReason int
+
+func (BlobReason) rule() Rule { return RuleBlob }
+
+// Its values.
+const (
+	BlobRead BlobReason = iota
 	BlobUnusable
 	BlobTaken
 	BlobUnseen
+)
 
-	VMsNotSeen
+// VMsReason is the Reason of RuleVMs.
+type VMsReason int
+
+func (VMsReason) rule() Rule { return RuleVMs }
+
+// Its values.
+const (
+	VMsNotSeen VMsReason = iota
 	VMsNotSeenAgain
 	OnlyFilesSeen
 	VMsNotAsked
 	VMsHaveFinding
-	VMsUnjudged
+	VMsDeploying
 	ResolversSilent
 	VMsBehind
 	VMsUnreached
-	NoVMSeen
+	NoVMJudged
+	NamesNotSeen
 	VMsAnswer
 )

@@ -63,7 +63,7 @@ func (s State) advance() State {
 		}
 		return s.endRound()
 	case Confirming:
-		if s.cannotRecover() || s.passIsOutOfSight() || s.delivered() && s.tablesEvidence().Status == Passed {
+		if s.cannotRecover() || s.passIsOutOfSight() || s.hasSeenAll() {
 			return s.conclude()
 		}
 		return s.rest(restAfterAudit)
@@ -144,6 +144,12 @@ func (s State) enter(phase Phase) State {
 func (s State) delivered() bool {
 	return s.pass != noPass && len(s.fleet.lagging) <= s.options.AllowLagging &&
 		(!s.options.Probe || s.probe.answered())
+}
+
+// hasSeenAll gives a sync-dns that may have lost NATS the time to log a delivery, if it has had anything to send.
+func (s State) hasSeenAll() bool {
+	awaitsDelivery := s.tables.doubtsNATS() && (s.options.Probe || s.pass == passByCatchUp)
+	return s.delivered() && s.tablesEvidence().Status == Passed && !awaitsDelivery
 }
 
 func (s State) cannotRecover() bool {

@@ -14,6 +14,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
@@ -43,7 +44,8 @@ type bench struct {
 	answersAtOnce bool
 	process       ProcessStatus
 	api           APIAnswer
-	deployed      []vmfacts.VM
+	deployed      []vmcheck.Verdict
+	names         []string
 	duringLook    func()
 	damage        func(*dnsblob.Snapshot)
 }
@@ -84,8 +86,8 @@ func (b *bench) observe() (seen Observation) {
 	case Opening, Confirming:
 		seen.Snapshot = &JudgedSnapshot{Look: session.Look{Snapshot: s, Server: b.server}, Report: dnsblob.Audit(s)}
 	case AskingVMs:
-		s.VMs = &vmfacts.Look{VMs: b.deployed}
-		seen.VMs = &JudgedSnapshot{Look: session.Look{Snapshot: s, Server: b.server}}
+		s.VMs = &vmfacts.Look{Names: b.names}
+		seen.VMs = &JudgedSnapshot{Look: session.Look{Snapshot: s, Server: b.server}, Report: dnsblob.Report{VMs: b.deployed}}
 		if b.duringLook != nil {
 			b.duringLook()
 		}
@@ -179,13 +181,18 @@ func addEmptyRow(s *dnsblob.Snapshot) {
 func TestWhatEachHistoryComesTo(t *testing.T) {
 	probing, onVM := Options{Probe: true}, ProcessStatus{HasLog: true, LogShowsPasses: true, PID: 100}
 	asking := Options{Probe: true, AsksVMs: true}
-	holding := func(version int64) vmfacts.VM {
-		var vm vmfacts.VM
-		vm.Records.State, vm.Records.Version = vmfacts.FileRead, version
-		return vm
+	holding := func(version int64) vmcheck.Verdict {
+		return vmcheck.Verdict{Status: vmcheck.OK, RecordsVersion: &version}
 	}
-	unseen := func(cause vmfacts.Cause) vmfacts.VM { return vmfacts.VM{Unseen: &vmfacts.Unseen{Cause: cause}} }
-	passTo := func(vms ...vmfacts.VM) func(*bench) { return func(b *bench) { b.pass(); b.deployed = vms } }
+	skipped := func(reason vmfacts.Cause) vmcheck.Verdict {
+		return vmcheck.Verdict{Status: vmcheck.Skipped, Reason: reason}
+	}
+	unreachable := vmcheck.Verdict{Status: vmcheck.Unreachable}
+	silent := vmcheck.Verdict{Status: vmcheck.Fault, RecordsVersion: new(int64(7)), Silent: true}
+	passTo := func(vms ...vmcheck.Verdict) func(*bench) { return func(b *bench) { b.pass(); b.deployed = vms } }
+	loseNATS := func(b *bench) {
+		b.damage = func(s *dnsblob.Snapshot) { s.SyncDNS = &dnsblob.SyncDNS{Last: dnsblob.LogTick, LostNATS: true} }
+	}
 	for name, c := range map[string]struct {
 		options       Options
 		process       ProcessStatus
@@ -291,10 +298,10 @@ func TestWhatEachHistoryComesTo(t *testing.T) {
 			before:  func(b *bench) { b.damage = func(s *dnsblob.Snapshot) { s.Blobs, s.Instances = nil, nil } },
 			verdict: Unproven, reason: NothingPublished,
 		},
-		"the VMs hold it":                         {options: asking, after: passTo(holding(7), unseen(vmfacts.Windows)), verdict: Recovered, reason: VMsAnswer},
+		"the VMs hold it":                         {options: asking, after: passTo(holding(7), skipped(vmfacts.Windows)), verdict: Recovered, reason: VMsAnswer},
 		"a VM's file is not what it acknowledged": {options: asking, after: passTo(holding(7), holding(6)), verdict: Failed, reason: VMsBehind},
-		"a VM cannot be asked":                    {options: asking, after: passTo(holding(7), unseen("other")), verdict: Unproven, reason: VMsUnreached},
-		"no VM can be asked":                      {options: asking, after: passTo(unseen(vmfacts.Windows)), verdict: Unproven, reason: NoVMSeen},
+		"a VM cannot be asked":                    {options: asking, after: passTo(holding(7), unreachable), verdict: Unproven, reason: VMsUnreached},
+		"no VM can be asked":                      {options: asking, after: passTo(skipped(vmfacts.Windows)), verdict: Unproven, reason: NoVMJudged},
 		"a file that arrives just after a repair": {
 			options: Options{Probe: true, AsksVMs: true, HeldPredates: true}, verdict: Recovered, reason: VMsAnswer,
 			after: func(b *bench) { passTo(holding(6))(b); b.round(); passTo(holding(7))(b) },
@@ -320,6 +327,26 @@ func TestWhatEachHistoryComesTo(t *testing.T) {
 			options: asking, after: passTo(holding(7)), verdict: Unproven, reason: MarkerUnread,
 			before: func(b *bench) { b.duringLook = func() { b.server.ID = "replica" } },
 		},
+		"a VM has no jobs":                   {options: asking, after: passTo(holding(7), skipped(vmcheck.NoJobs)), verdict: Recovered, reason: VMsAnswer},
+		"no VM has any":                      {options: asking, after: passTo(skipped(vmcheck.NoJobs)), verdict: Unproven, reason: NoVMJudged},
+		"a VM is being deployed":             {options: asking, after: passTo(holding(7), skipped(vmcheck.Deploying)), verdict: Unproven, reason: VMsDeploying},
+		"a VM is skipped for another reason": {options: asking, after: passTo(holding(7), skipped("other")), verdict: Unproven, reason: VMsDeploying},
+		"a VM's resolver is silent":          {options: asking, after: passTo(holding(7), silent), verdict: Failed, reason: ResolversSilent},
+		"a name was seen on no VM": {
+			options: asking, before: func(b *bench) { b.names = []string{"db.internal"} }, after: passTo(holding(7)),
+			verdict: Unproven, reason: NamesNotSeen,
+		},
+		"NATS was lost, and a pass has nothing to send": {
+			process: onVM, before: loseNATS, after: func(b *bench) { b.log(dnsblob.LogTick) },
+			verdict: Unproven, reason: PassWithoutNATS,
+		},
+		"NATS was lost, and a deploy answers the probe": {
+			options: probing, process: onVM, before: loseNATS, after: (*bench).pass, verdict: Unproven, reason: PassWithoutNATS,
+		},
+		"NATS was lost, and the log then shows that the probe was delivered": {
+			options: probing, process: onVM, before: loseNATS, after: func(b *bench) { b.pass(); b.wait(time.Second); b.damage = nil },
+			verdict: Recovered, reason: PassRemovedMarker,
+		},
 		"a step is left": {options: Options{StepLeft: dnsblob.Publish}, verdict: Failed, reason: StepIsLeft},
 		"the API lists a VM that the tables lack": {
 			before: func(b *bench) { b.api = APIAnswer{Exists: true, Unknown: []string{"x"}} }, verdict: Failed, reason: APIListsOthers,
@@ -343,7 +370,7 @@ func TestWhatEachHistoryComesTo(t *testing.T) {
 			b.wait(time.Hour)
 			result := b.state.Result()
 			if result.Verdict != c.verdict || !slices.ContainsFunc(result.Evidence, func(e Evidence) bool { return e.Reason == c.reason }) {
-				t.Errorf("got %s with %+v, want %s for reason %d", result.Verdict, result.Evidence, c.verdict, c.reason)
+				t.Errorf("got %s with %+v, want %s for reason %v", result.Verdict, result.Evidence, c.verdict, c.reason)
 			}
 			if left := !b.state.Ledger().IsEmpty(); left != c.probeLeft {
 				t.Errorf("there is something to put back: %t", left)

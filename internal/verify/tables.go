@@ -75,8 +75,15 @@ func (s State) worstFinding() *dnsblob.Finding {
 	if state == dnsblob.SyncCrashing && s.pass != noPass && !s.process.logShowsPasses {
 		return nil
 	}
-	for _, finding := range s.tables.report.Findings {
-		if finding.Check == dnsblob.SyncDNSDown {
+	return s.tables.syncDNSDown(dnsblob.Critical)
+}
+
+// doubtsNATS holds while sync-dns may have lost NATS. Its passes then go on, and show no delivery.
+func (t tables) doubtsNATS() bool { return t.syncDNSDown(dnsblob.Warning) != nil }
+
+func (t tables) syncDNSDown(severity dnsblob.Severity) *dnsblob.Finding {
+	for _, finding := range t.report.Findings {
+		if finding.Check == dnsblob.SyncDNSDown && finding.Severity == severity {
 			return &finding
 		}
 	}
@@ -87,20 +94,20 @@ func (s State) tablesEvidence() Evidence {
 	snapshot := s.tables.snapshot
 	switch {
 	case s.options.StepLeft != "":
-		return Evidence{RuleTables, Broken, StepIsLeft}
+		return evidence(Broken, StepIsLeft)
 	case s.standby:
-		return Evidence{RuleTables, Unseen, OnStandby}
+		return evidence(Unseen, OnStandby)
 	case snapshot.Settings.LocalDNSOff():
-		return Evidence{RuleTables, Broken, LocalDNSOff}
+		return evidence(Broken, LocalDNSOff)
 	case s.worstFinding() != nil:
-		return Evidence{RuleTables, Broken, FindingRemains}
+		return evidence(Broken, FindingRemains)
 	case snapshot.Latest() == nil:
-		return Evidence{RuleTables, Unseen, NothingPublished}
+		return evidence(Unseen, NothingPublished)
 	// A running task keeps the audit from calling these faults, but they are no recovery either.
 	case snapshot.Content.State == dnsblob.ContentMissing:
-		return Evidence{RuleTables, Unseen, BlobBeingCleaned}
+		return evidence(Unseen, BlobBeingCleaned)
 	case s.fleet != nil && !snapshot.Covers(s.fleet.counters), snapshot.HighestOnVMs() > snapshot.NewestVersion():
-		return Evidence{RuleTables, Unseen, PublishAwaited}
+		return evidence(Unseen, PublishAwaited)
 	}
-	return Evidence{RuleTables, Passed, TablesSound}
+	return evidence(Passed, TablesSound)
 }

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
@@ -18,43 +20,80 @@ type vms struct {
 	VMFacts
 }
 
-// VMFacts are what that look showed, each VM by its instance.
+// VMFacts sum up the verdicts of that look, each VM by its instance.
 type VMFacts struct {
-	Seen                      int
-	Behind, Silent, Unreached []string
-	Names                     []string
-	// Unjudged is a check on the VMs that had to stand down, as during a deploy.
-	Unjudged *dnsblob.Skip
-	// Finding is the worst that rules out a recovery, and Advice is the worst that names any of the VMs above.
+	// Judged counts the VMs that are ok or at fault. Each of the Names was seen to resolve on Resolving of them.
+	Judged, Resolving int
+	Names             []string
+	// These are among the judged.
+	AtFault, Behind, Silent []string
+	// These are not. Only the first two stand against a recovery.
+	Unreached, Deploying, NoJobs, Windows []string
+	// Finding is the worst that rules out a recovery, and Advice the worst about a VM that stands against one.
 	Finding, Advice *dnsblob.Finding
 }
 
 func (s State) askedVMs(audit JudgedSnapshot) State {
 	facts := VMFacts{Names: audit.VMs.Names}
-	for _, vm := range audit.VMs.VMs {
-		if vm.Unseen != nil {
-			if vm.Unseen.Cause != vmfacts.Windows {
-				facts.Unreached = append(facts.Unreached, vm.Instance)
-			}
-			continue
-		}
-		facts.Seen++
-		if vm.Records.State != vmfacts.FileRead || vm.Records.Version < s.fleet.version {
-			facts.Behind = append(facts.Behind, vm.Instance)
-		}
-		if vm.BoshDNS != nil && !vm.BoshDNS.Answers() {
-			facts.Silent = append(facts.Silent, vm.Instance)
-		}
-	}
-	for _, skip := range audit.Report.Skipped {
-		if skip.Check == "vm-resolver" || skip.Check == "vm-lookup" && len(facts.Names) > 0 {
-			facts.Unjudged = &skip
+	for _, vm := range audit.Report.VMs {
+		switch vm.Status {
+		case vmcheck.OK, vmcheck.Fault:
+			facts.addJudged(vm, s.fleet.version)
+		case vmcheck.Unreachable:
+			facts.Unreached = append(facts.Unreached, vm.Instance)
+		case vmcheck.Skipped:
+			facts.addSkipped(vm)
 		}
 	}
 	facts.Finding = tables{report: audit.Report}.lastingFinding()
 	facts.Advice = firstNaming(audit.Report.Findings, slices.Concat(facts.Silent, facts.Behind, facts.Unreached))
 	s.vms = vms{looks: s.vms.looks + 1, report: audit.Report, VMFacts: facts}
 	return s
+}
+
+func (f *VMFacts) addJudged(vm vmcheck.Verdict, version int64) {
+	f.Judged++
+	if vm.Status == vmcheck.Fault {
+		f.AtFault = append(f.AtFault, vm.Instance)
+	}
+	if vm.RecordsVersion == nil || *vm.RecordsVersion < version {
+		f.Behind = append(f.Behind, vm.Instance)
+	}
+	if vm.Silent {
+		f.Silent = append(f.Silent, vm.Instance)
+	}
+	if resolvesAll(vm, f.Names) {
+		f.Resolving++
+	}
+}
+
+// resolvesAll wants an address for each name, which no check has objected to.
+func resolvesAll(vm vmcheck.Verdict, names []string) bool {
+	for _, check := range dnsblob.Checks() {
+		if check.Traits.IsAbout(trait.Lookup) && slices.Contains(vm.Checks, check.ID) {
+			return false
+		}
+	}
+	resolved := 0
+	for _, lookup := range vm.Lookups {
+		if len(lookup.System.Addresses) > 0 {
+			resolved++
+		}
+	}
+	return resolved == len(names)
+}
+
+// addSkipped excuses a VM only for the two reasons that waiting would not change.
+func (f *VMFacts) addSkipped(vm vmcheck.Verdict) {
+	if vm.Reason == vmcheck.NoJobs {
+		f.NoJobs = append(f.NoJobs, vm.Instance)
+		return
+	}
+	if vm.Reason == vmfacts.Windows {
+		f.Windows = append(f.Windows, vm.Instance)
+		return
+	}
+	f.Deploying = append(f.Deploying, vm.Instance)
 }
 
 func firstNaming(findings []dnsblob.Finding, instances []string) *dnsblob.Finding {
@@ -87,32 +126,34 @@ func (s State) vmsEvidence() Evidence {
 	}
 	switch {
 	case !slices.ContainsFunc(s.options.Held, func(held dnsblob.Held) bool { return len(held.Holders) > 0 }):
-		return Evidence{RuleVMs, NotUsed, VMsNotSeen}
+		return evidence(NotUsed, VMsNotSeen)
 	case s.options.HeldPredates:
-		return Evidence{RuleVMs, NotUsed, VMsNotSeenAgain}
+		return evidence(NotUsed, VMsNotSeenAgain)
 	}
-	return Evidence{RuleVMs, NotUsed, OnlyFilesSeen}
+	return evidence(NotUsed, OnlyFilesSeen)
 }
 
 func (s State) lookEvidence() Evidence {
 	look := s.vms
 	switch {
 	case look.looks == 0:
-		return Evidence{RuleVMs, Unseen, VMsNotAsked}
+		return evidence(Unseen, VMsNotAsked)
 	case look.Finding != nil:
-		return Evidence{RuleVMs, Broken, VMsHaveFinding}
-	case look.Unjudged != nil && look.Seen > 0:
-		return Evidence{RuleVMs, Unseen, VMsUnjudged}
+		return evidence(Broken, VMsHaveFinding)
 	case len(look.Silent) > 0:
-		return Evidence{RuleVMs, Broken, ResolversSilent}
+		return evidence(Broken, ResolversSilent)
+	case len(look.Deploying) > 0:
+		return evidence(Unseen, VMsDeploying)
 	case len(look.Behind) > s.options.AllowLagging:
-		return Evidence{RuleVMs, Broken, VMsBehind}
+		return evidence(Broken, VMsBehind)
 	case len(look.Unreached) > 0:
-		return Evidence{RuleVMs, Unseen, VMsUnreached}
-	case look.Seen == 0:
-		return Evidence{RuleVMs, Unseen, NoVMSeen}
+		return evidence(Unseen, VMsUnreached)
+	case look.Judged == 0:
+		return evidence(Unseen, NoVMJudged)
+	case look.Resolving == 0 && len(look.Names) > 0:
+		return evidence(Unseen, NamesNotSeen)
 	}
-	return Evidence{RuleVMs, Passed, VMsAnswer}
+	return evidence(Passed, VMsAnswer)
 }
 
 // held returns what an audit may take VMs to hold. Of a file from before the repair only the version still counts,

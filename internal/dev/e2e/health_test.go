@@ -66,6 +66,22 @@ func TestAfterANATSOutageSyncDNSHearsNoAgent(t *testing.T) {
 	})
 }
 
+func TestASyncDNSThatLostNATSIsFoundThoughNoVMLags(t *testing.T) {
+	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
+	l.LoseNATS()
+	l.awaitTick()
+	contains(t, l.run(10, "check").finds("sync-dns-down:warning").Next, "repair --restart")
+	contains(t, l.run(14, "verify --timeout 1h").verdict("unproven").says("error from NATS").Next, "repair --restart")
+	equal(t, "steps", l.run(0, "repair -n --restart").verdict("recovered").steps(), "restart")
+	l.run(0, "check").finds("")
+}
+
+func TestWithOnlyALoginTheRunningTasksAreRead(t *testing.T) {
+	l := withVMs(t)
+	l.addLiveTask("update_deployment")
+	contains(t, l.onlyLogin().run(0, "snapshot --vms").Stdout, `"type": "update_deployment"`)
+}
+
 func TestABroadcastTooLargeToFinishIsNotALostConnection(t *testing.T) {
 	l := onPostgres(t, fix.V283, fix.Empty, standin.Options{Tick: time.Hour})
 	l.fill(700)

@@ -146,6 +146,14 @@ func TestVerifyWaitsOutAPublishUnderWay(t *testing.T) {
 	watch.finish(0).verdict("recovered").says("version 6043")
 }
 
+func TestARowThatBreaksDuringTheLookAtTheVMsIsSeen(t *testing.T) {
+	l := withVMs(t)
+	damage := sync.OnceFunc(func() { l.sql("INSERT INTO local_dns_blobs (id, version) VALUES (9000, 9000)") })
+	l.StartDeadSyncDNS() // or it would crash on that row, and the log would tell
+	l.fleet.BeforeTask.Store(new(func(string) { damage() }))
+	l.run(10, "check --vms").says("blobless-row")
+}
+
 func TestACrashRestartsTheWatch(t *testing.T) {
 	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
 	l.StartDeadSyncDNS()
