@@ -13,15 +13,20 @@ type FailedUpload struct {
 	Ended   time.Time `json:"ended"`
 }
 
-// originOf says when the first empty row among ids was left, and by which task. Such a row has no date of its own,
-// but ids rise with time, so the dates of its neighbours enclose it. The text starts with a space, or is empty.
-func (s *Snapshot) originOf(ids []int64) string {
-	at := slices.IndexFunc(s.Blobs, func(row Blob) bool { return row.Empty() && slices.Contains(ids, row.ID) })
+// FailedTask returns the id of the task that the null-version finding names as the cause of an empty row, or 0.
+func (s *Snapshot) FailedTask() int64 {
+	at := slices.IndexFunc(s.Blobs, func(row Blob) bool { return row.Empty() })
 	if at < 0 {
-		return ""
+		return 0
 	}
-	id := s.Blobs[at].ID
-	var after, before time.Time
+	if task := s.taskThatFailedBetween(s.datesAround(s.Blobs[at].ID)); task != nil {
+		return task.TaskID
+	}
+	return 0
+}
+
+// datesAround encloses a row that has no date of its own, since ids rise with time. A side with no date is zero.
+func (s *Snapshot) datesAround(id int64) (after, before time.Time) {
 	for _, row := range s.Blobs {
 		switch {
 		case !row.Complete():
@@ -31,6 +36,17 @@ func (s *Snapshot) originOf(ids []int64) string {
 			before = row.PublishedAt()
 		}
 	}
+	return after, before
+}
+
+// originOf says when the first empty row among ids was left, and by which task. The text starts with a space, or is empty.
+func (s *Snapshot) originOf(ids []int64) string {
+	at := slices.IndexFunc(s.Blobs, func(row Blob) bool { return row.Empty() && slices.Contains(ids, row.ID) })
+	if at < 0 {
+		return ""
+	}
+	id := s.Blobs[at].ID
+	after, before := s.datesAround(id)
 	subject := " It"
 	if len(ids) > 1 {
 		subject = fmt.Sprintf(" Row %d", id)

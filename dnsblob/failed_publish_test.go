@@ -31,4 +31,7 @@ func TestWhenABrokenRowWasLeft(t *testing.T) {
 		{"two tasks fit", all(spread, with(failed(15)), upload(8, 3, 3), upload(9, 4, 4)), row15, between},
 		{"no failed publish", with(unversioned(good(20))), "null-version critical [20]", "latest DNS blob. Run"},
 	})
+	expect(t, "the task", sound(spread, with(failed(15)), upload(7, 0, 1), upload(8, 1, 3)).FailedTask(), 8)
+	expect(t, "one of two tasks", sound(spread, with(failed(15)), upload(8, 3, 3), upload(9, 4, 4)).FailedTask(), 0)
+	expect(t, "a task and no empty row", sound(upload(8, 1, 3)).FailedTask(), 0)
 }

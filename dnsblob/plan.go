@@ -1,6 +1,10 @@
 package dnsblob
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/loss"
+)
 
 // Plan is a repair as data. Preview, apply, the journal and undo all read the same row images.
 type Plan struct {
@@ -12,10 +16,12 @@ type Plan struct {
 	HighestRow int64
 	// LatestBefore and LatestAfter are what .latest returns now and will return. Nil means nothing.
 	LatestBefore, LatestAfter *BlobRow
-	// NamesAtRisk are names that VMs hold and that the publish would take away or readdress.
+	// NamesAtRisk are names that VMs hold and that the steps would take away or readdress.
 	NamesAtRisk []string
-	// NamesUnknown is set when VMs hold a newer version whose names were not seen.
+	// NamesUnknown is set when VMs hold, or may hold, a newer version whose names were not seen.
 	NamesUnknown bool
+	// Loss has the particulars of those two. A plan that an older release stored has none.
+	Loss loss.Loss
 	// ResendTo holds the agent ids that a Resend step is for.
 	ResendTo []string
 	Notes    []string
@@ -47,6 +53,7 @@ func NewPlan(s *Snapshot, options Options) (Plan, error) {
 	if err := plan.addSteps(after, options); err != nil {
 		return Plan{}, err
 	}
+	plan.Weigh(s)
 	return plan, nil
 }
 
@@ -56,7 +63,7 @@ func (p Plan) HasChanges() bool { return len(p.Blobs)+len(p.Records) > 0 }
 // HasWork reports whether the plan writes a row or has a step.
 func (p Plan) HasWork() bool { return p.HasChanges() || len(p.Steps) > 0 }
 
-// RisksNames reports whether publishing may take away names that VMs hold.
+// RisksNames reports whether the steps may take away names that VMs hold.
 func (p Plan) RisksNames() bool { return len(p.NamesAtRisk) > 0 || p.NamesUnknown }
 
 // Inverse returns the plan that puts the rows back. Steps cannot be undone, but a restored record needs a publish.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/loss"
 )
 
 // planJSON lists the changes to both tables together, told apart by their "table" key.
@@ -16,6 +18,7 @@ type planJSON struct {
 	LatestAfter  *BlobRow          `json:"latest_after"`
 	NamesAtRisk  []string          `json:"names_at_risk"`
 	NamesUnknown bool              `json:"names_unknown"`
+	Loss         loss.Loss         `json:"loss,omitzero"`
 	ResendTo     []string          `json:"resend_to"`
 }
 
@@ -32,7 +35,7 @@ func (p Plan) MarshalJSON() ([]byte, error) {
 	return json.Marshal(planJSON{
 		Changes: changes, Tombstone: len(p.Records) > 0, Steps: append([]Step{}, p.Steps...), HighestRow: p.HighestRow,
 		LatestBefore: p.LatestBefore, LatestAfter: p.LatestAfter,
-		NamesAtRisk: append([]string{}, p.NamesAtRisk...), NamesUnknown: p.NamesUnknown,
+		NamesAtRisk: append([]string{}, p.NamesAtRisk...), NamesUnknown: p.NamesUnknown, Loss: p.Loss,
 		ResendTo: append([]string{}, p.ResendTo...),
 	})
 }
@@ -45,7 +48,7 @@ func (p *Plan) UnmarshalJSON(text []byte) error {
 	}
 	*p = Plan{
 		Steps: wire.Steps, HighestRow: wire.HighestRow, LatestBefore: wire.LatestBefore, LatestAfter: wire.LatestAfter,
-		NamesAtRisk: wire.NamesAtRisk, NamesUnknown: wire.NamesUnknown, ResendTo: wire.ResendTo,
+		NamesAtRisk: wire.NamesAtRisk, NamesUnknown: wire.NamesUnknown, Loss: wire.Loss, ResendTo: wire.ResendTo,
 	}
 	for _, raw := range wire.Changes {
 		var head struct {

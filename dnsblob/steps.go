@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/zone"
 )
 
 // StepKind is something that runs after the transaction and cannot be undone.
@@ -53,9 +52,10 @@ func (step Step) Achieved(s *Snapshot) bool {
 	case Resend:
 		return false // only the VMs themselves could show it
 	case Restart:
+		state, _ := s.SyncDNS.Judge()
+		return state == SyncTicking && s.SyncDNS.Quiet < longestTick && s.SyncDNS.Unanswered == 0
 	}
-	state, _ := s.SyncDNS.Judge()
-	return state == SyncTicking && s.SyncDNS.Quiet < longestTick && s.SyncDNS.Unanswered == 0
+	return false
 }
 
 // AddStep adds step in its place in the order, unless the plan has one of that kind.
@@ -76,7 +76,7 @@ func (p *Plan) addSteps(after *Snapshot, options Options) error {
 	}
 	switch {
 	case after.Settings.LocalDNSOff():
-	case after.highestHeld() > after.NewestVersion(), len(after.Held) > 0 && versionRollback.fires(after):
+	case after.vmsAreAhead():
 		if err := p.repairRollback(after); err != nil {
 			return err
 		}
@@ -147,32 +147,6 @@ func (p *Plan) repairRollback(after *Snapshot) error {
 		p.AddStep(raise)
 	}
 	p.AddStep(Step{Kind: Publish, Above: highest, Why: "VMs must take the records that the tables hold."})
-
-	tables := after.TableEntries()
-	newestSeen := after.NewestVersion()
-	for _, held := range after.Held {
-		// A VM that merely lags holds names that were deleted on purpose.
-		if held.Zone != nil && held.Version >= after.NewestVersion() {
-			newestSeen = max(newestSeen, held.Version)
-			p.NamesAtRisk = slices.Concat(p.NamesAtRisk, zone.Texts(zone.HostsMissing(held.Zone.Entries, tables),
-				zone.AliasesMissing(held.Zone.Aliases, after.Aliases, held.Zone.Entries)))
-		}
-	}
-	p.NamesAtRisk = sortedUnique(p.NamesAtRisk)
-	unseen := 0
-	for range after.Receivers() {
-		unseen++
-	}
-	for _, held := range after.Held {
-		unseen -= len(held.Holders)
-	}
-	if unseen > 0 {
-		p.Notes = append(p.Notes, "The records of "+words.Count(unseen,
-			"VM")+" were not given. Any newer names that they hold are lost too.")
-	}
-	p.NamesUnknown = highest > newestSeen || !slices.ContainsFunc(after.Held, func(h Held) bool {
-		return h.Zone != nil
-	})
 	return nil
 }
 

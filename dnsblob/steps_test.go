@@ -16,7 +16,6 @@ func stepsOf(plan Plan) string {
 }
 
 func TestSteps(t *testing.T) {
-	const unseen = "records of 1 VM were not given"
 	restart, remove := Options{Restart: true}, Options{RemoveRecords: recordOfB()}
 	for _, tc := range []struct {
 		name       string
@@ -35,18 +34,18 @@ func TestSteps(t *testing.T) {
 		{name: "cleanup kept an old row", edit: only(good(10)), want: "publish>10"},
 		{name: "removed records", edit: bLosesVM, options: remove, want: "publish>30"},
 		{name: "local DNS off", edit: all(dnsOff, bLosesVM, holding(50, nil)), options: remove},
-		{name: "rollback", edit: holding(50, nil), want: "raise-counter>1050 publish>50", note: unseen},
-		{name: "rollback by one", edit: holding(41, nil), want: "raise-counter>1041 publish>41", note: unseen},
-		{name: "rollback, counter raised already", edit: holding(40, nil), want: "publish>40", note: unseen},
-		{name: "rollback, counter unknown", edit: all(holding(35, nil), counterHidden), want: "raise-counter>1035 publish>35", note: unseen},
+		{name: "rollback", edit: holding(50, nil), want: "raise-counter>1050 publish>50"},
+		{name: "rollback by one", edit: holding(41, nil), want: "raise-counter>1041 publish>41"},
+		{name: "rollback, counter raised already", edit: holding(40, nil), want: "publish>40"},
+		{name: "rollback, counter unknown", edit: all(holding(35, nil), counterHidden), want: "raise-counter>1035 publish>35"},
 		{name: "rollback past the files", edit: all(holding(30, zoneOf(30)), func(s *Snapshot) { s.Counters.HighestAck = 60 }),
-			want: "raise-counter>1060 publish>60", note: unseen},
+			want: "raise-counter>1060 publish>60"},
 		{name: "rollback with no file", edit: all(nextVersion(25), recordAdded), note: "Nothing is published"},
 		{name: "a file that lags", edit: holding(20, zoneOf(20))},
 		{name: "no restart unasked", edit: process(SyncDNS{Monit: MonitGone})},
 		{name: "restart of a stopped process", edit: process(SyncDNS{Monit: MonitGone}), options: restart, want: "restart>0"},
 		{name: "restart after a change", edit: with(failed(5)), options: restart, want: "restart>0"},
-		{name: "restart comes last", edit: holding(50, nil), options: restart, want: "raise-counter>1050 publish>50 restart>0", note: unseen},
+		{name: "restart comes last", edit: holding(50, nil), options: restart, want: "raise-counter>1050 publish>50 restart>0"},
 		{name: "restart for a VM that ticks do not reach", edit: bLosesAck, options: restart, want: "restart>0"},
 		{name: "VMs ahead and the counter unknown", edit: all(counterHidden, recordAdded, func(s *Snapshot) { s.Counters.HighestAck = 60 }),
 			note: "rule out a version rollback"},
@@ -85,7 +84,7 @@ func TestNamesAtRisk(t *testing.T) {
 		{"a version issued twice", holding(30, zoneOf(30, c)), []string{"c.web-1.default.shop.bosh (127.1.0.3)"}, false},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			plan := mustPlan(t, sound(tc.edit), Options{})
+			plan := mustPlan(t, sound(tc.edit, heldBy(Held{State: ContentMissing}, "a", "b")), Options{})
 			expect(t, "names", plan.NamesAtRisk, tc.names)
 			expect(t, "NamesUnknown", plan.NamesUnknown, tc.unknown)
 			expect(t, "RisksNames", plan.RisksNames(), tc.unknown || len(tc.names) > 0)

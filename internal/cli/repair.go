@@ -17,6 +17,8 @@ func (r *run) repair(ctx context.Context, _ string) (err error) {
 	options := f.repair
 	options.Verify = f.watchOptions()
 	options.Verify.Probe = !f.noProbe
+	options.Deployments = f.where.VMs.Deployments
+	options.Instances = f.where.VMs.Instances
 	if f.plan != "" {
 		options.Saved, err = repair.LoadPlan(f.plan)
 		if err != nil {
@@ -64,7 +66,7 @@ func (r *run) runJob(ctx context.Context, options repair.Options, work func(*rep
 	book := r.journal()
 	options.Author = journal.Operator()
 	outcome := work(&repair.Job{
-		Session: s, Journal: book, Operator: operator{r}, Options: options, WordEvidence: report.WordEvidence,
+		Session: s, Journal: book, Operator: operator{r}, Options: options, WordEvidence: report.WordProof,
 	})
 	r.doc.AddOutcome(outcome, report.Setting{Journal: book, Prune: options.Prune})
 	return nil

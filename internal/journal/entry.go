@@ -65,6 +65,8 @@ type Entry struct {
 	Reason     string `json:"reason"` // the operator's own words
 	// SavedPlanAt is when the saved plan that this entry applied was made, if there was one.
 	SavedPlanAt time.Time `json:"saved_plan_at,omitzero"`
+	// VMs is what --vms was asked. A later run that asks less cannot call this repair recovered.
+	VMs *Scope `json:"vms,omitempty"`
 
 	// The rest can be large, so it comes last in the file, and a skimmed entry lacks it.
 	Plan     dnsblob.Plan      `json:"plan"`

@@ -3,6 +3,7 @@ package journal
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,6 +27,24 @@ func TestAJournalOfFormat1OpensWhole(t *testing.T) {
 	}
 	if entries.UndoOf(entries[0].ID) != entries[1] {
 		t.Error("the undo is not linked to its repair")
+	}
+}
+
+func TestAnEntryKeepsItsScopeEvenWhenSkimmed(t *testing.T) {
+	book := Journal{[]string{"testdata/v1-vms"}}
+	entries, damaged := book.Read()
+	if len(entries) != 1 || len(damaged) > 0 {
+		t.Fatalf("%d entries, and damage %v", len(entries), damaged)
+	}
+	testkit.OpensWhole(t, testkit.Sample(t, "testdata/v1-vms/"+entries[0].ID+".json"), entries[0])
+
+	rewritten := Journal{[]string{t.TempDir()}}
+	if err := rewritten.Save(entries[0]); err != nil {
+		t.Fatal(err)
+	}
+	skimmed, _ := rewritten.Skim(func(*Entry) bool { return false })
+	if got := strings.Join(skimmed[0].VMs.Flags(), " "); got != "--vms --deployment shop --instance web --name x.internal" {
+		t.Errorf("its scope is %q", got)
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 )
 
-// The server frees a lost session's lock as soon as it notices, which a second look has to wait for.
-const secondLookTimeout = 10 * time.Second
+// The server frees a lost session's lock as soon as it notices, which a second reading has to wait for.
+const rereadTimeout = 10 * time.Second
 
 // work is a plan that may go ahead.
 type work struct {
@@ -27,6 +27,8 @@ type work struct {
 	snapshot   *dnsblob.Snapshot
 	seenAt     time.Time
 	unfinished journal.Entries
+	// scope is what a proof of this work has to ask of the VMs.
+	scope *journal.Scope
 	// ignoresUpTo is the highest row whose damage is not this plan's business.
 	ignoresUpTo int64
 }
@@ -34,7 +36,7 @@ type work struct {
 func (d Decision) work(facts Facts, kind journal.Type) work {
 	return work{
 		kind: kind, plan: *d.Plan, findings: d.Audit.Findings,
-		snapshot: facts.Snapshot, seenAt: facts.seenAt, unfinished: d.Unfinished,
+		snapshot: facts.Snapshot, seenAt: facts.seenAt, unfinished: d.Unfinished, scope: d.Asked.With(d.Unasked),
 	}
 }
 
@@ -86,7 +88,7 @@ func (j *Job) commit(ctx context.Context, w work) (*journal.Entry, error) {
 		return nil, err
 	}
 	if fault.Is(err, fault.CommitUnknown) {
-		err = j.lookAgain(ctx, w.plan, err)
+		err = j.rereadAfterLostCommit(ctx, w.plan, err)
 	}
 	switch {
 	case fault.Is(err, fault.CommitUnknown):
@@ -109,6 +111,7 @@ func (j *Job) newEntry(w work) *journal.Entry {
 	entry := journal.NewEntry(w.kind, j.Session.Now(), j.Session.Director(), w.plan)
 	entry.User = j.Author
 	entry.Reason = j.Reason
+	entry.VMs = w.scope
 	if j.Saved != nil {
 		entry.Reason = cmp.Or(j.Reason, j.Saved.Reason)
 		entry.SavedPlanAt = j.Saved.CreatedAt
@@ -169,10 +172,10 @@ func (w work) vetRecords(now store.RecordTables, live []dnsblob.Task) *Ending {
 	return requireIdleForRecords(w.plan, live)
 }
 
-// lookAgain settles a lost reply to COMMIT. Getting the lock again proves that the old transaction has ended.
-func (j *Job) lookAgain(ctx context.Context, plan dnsblob.Plan, unknown error) error {
+// rereadAfterLostCommit settles a lost reply to COMMIT. Getting the lock again proves that the old transaction has ended.
+func (j *Job) rereadAfterLostCommit(ctx context.Context, plan dnsblob.Plan, unknown error) error {
 	interrupted := ctx.Err() != nil
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), secondLookTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rereadTimeout)
 	defer cancel()
 	var progress dnsblob.Progress
 	err := j.Session.Store.Locked(ctx, func(ctx context.Context, tx store.Transaction) (err error) {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/loss"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 )
 
 // Facts are all that a decision rests on.
@@ -33,71 +35,73 @@ type Decision struct {
 	// Save is set when the plan is to be written to a file.
 	Save bool
 
-	// Withheld is what a publish that was taken out of the plan would have cost.
-	Withheld Loss
+	// Withheld is what the steps that were taken out of the plan would have cost.
+	Withheld loss.Loss
 	// Unfinished are the earlier runs whose steps or proof this one takes over.
 	Unfinished journal.Entries
 	// Cleared are earlier runs' steps that need no more doing.
 	Cleared []StepOf
+	// Asked is what this run asks of the VMs. Unasked is what a saved plan or an unfinished run asked beyond that.
+	Asked, Unasked *journal.Scope
+	// FailedTask is the task that the findings name as the cause of an empty row, or 0.
+	FailedTask int64
 }
 
-// draft is a plan while it is still being decided.
-type draft struct {
+// situation is what a repair knows once its plan has passed the gate.
+type situation struct {
 	Facts
+	gated
 	options Options
 	audit   dnsblob.Report
-	plan    dnsblob.Plan
-	remarks []Remark
-
+	earlier earlierRuns
+	asked   *journal.Scope
 	// alreadyApplied is set for a saved plan whose rows and steps are all in place.
 	alreadyApplied bool
-	earlier        earlierRuns
-	// rollback is set when the publish is the fix for a restored database.
-	rollback bool
-	// waiting is the cost of an earlier run's rollback fix, which goes on only if that is accepted again.
-	waiting Loss
 }
 
-// Decide makes a repair's plan, or refuses.
+// Decide makes a repair's plan, or refuses. The plan is gathered, and then gated once.
 func Decide(facts Facts, options Options) Decision {
-	d := &draft{Facts: facts, options: options, audit: dnsblob.Audit(facts.Snapshot)}
-	refusal := d.makePlan()
+	audit := dnsblob.Audit(facts.Snapshot)
+	plan, refusal := gatherPlan(facts, options)
 	if refusal != nil {
-		return Decision{Audit: d.audit, Stop: refusal}
+		return Decision{Audit: audit, Stop: refusal}
 	}
-	d.rollback = d.plan.Has(dnsblob.RaiseCounter) || d.plan.RisksNames()
-	d.earlier = reviewJournal(facts)
-	d.resumeSteps()
-	d.finishSteps()
+	asked := askedOfVMs(facts.Snapshot, options)
+	earlier := reviewJournal(facts, asked)
+	wanted := proposal{plan: plan, resumed: earlier.resume(plan, facts.Snapshot, audit, options.Saved)}
+	s := situation{
+		Facts: facts, gated: gate(wanted, facts, options), options: options, audit: audit, earlier: earlier, asked: asked,
+		alreadyApplied: options.Saved != nil && options.Saved.isApplied(facts),
+	}
 
-	decision := Decision{Audit: d.audit, Unfinished: d.earlier.unfinished}
+	decision := Decision{
+		Audit: audit, Remarks: s.remarks, Withheld: s.withheldLoss(), Unfinished: earlier.unfinished,
+		Asked: asked, Unasked: unasked(asked, earlier.unfinished, options.Saved), FailedTask: facts.Snapshot.FailedTask(),
+		Plan: new(s.plan), // a copy, or the snapshot would stay in memory for the whole watch
+	}
 	if options.OnlyPreviews() {
 		decision.Save = options.Out != ""
-		decision.Stop = d.endPreview()
-	} else {
-		decision.Cleared = d.earlier.cleared
-		decision.Withheld = d.withholdPublish()
-		if d.waiting.exists() && d.plan.HasWork() {
-			decision.Withheld = d.waiting
-		}
-		decision.Stop = d.reasonToStop()
+		decision.Stop = s.endPreview()
+		return decision
 	}
-	decision.Plan = new(d.plan) // a copy, or the snapshot would stay in memory for the whole watch
-	decision.Remarks = d.remarks
+	decision.Cleared = earlier.cleared
+	decision.Stop = s.reasonToStop()
+	if decision.Stop == nil && !s.plan.HasWork() {
+		decision.Remarks = append(decision.Remarks, Remark{About: ProofResumed})
+	}
 	return decision
 }
 
-func (d *draft) makePlan() (refusal *Ending) {
+func gatherPlan(facts Facts, options Options) (dnsblob.Plan, *Ending) {
 	switch {
-	case d.Snapshot.Director.Standby:
-		return &Ending{Reason: Standby}
-	case d.options.Saved != nil:
-		return d.reviewSaved(d.options.Saved)
+	case facts.Snapshot.Director.Standby:
+		return dnsblob.Plan{}, &Ending{Reason: Standby}
+	case options.Saved != nil:
+		return options.Saved.review(facts)
 	}
-	d.plan, refusal = newPlan(d.Snapshot, dnsblob.Options{
-		Prune: d.options.Prune, Restart: d.options.Restart, Publish: d.options.Publish, RemoveRecords: d.StaleRecords,
+	return newPlan(facts.Snapshot, dnsblob.Options{
+		Prune: options.Prune, Restart: options.Restart, Publish: options.Publish, RemoveRecords: facts.StaleRecords,
 	})
-	return refusal
 }
 
 func newPlan(snapshot *dnsblob.Snapshot, options dnsblob.Options) (dnsblob.Plan, *Ending) {
@@ -108,70 +112,104 @@ func newPlan(snapshot *dnsblob.Snapshot, options dnsblob.Options) (dnsblob.Plan,
 	return plan, nil
 }
 
-func (d *draft) provesEarlierRun() bool {
-	return !d.options.NoVerify && slices.ContainsFunc(d.earlier.unfinished, lacksProof)
-}
-
-func (d *draft) endPreview() *Ending {
-	ending := &Ending{Reason: DryRun, Loss: d.unacceptedLoss()}
-	if d.options.Out != "" {
-		ending.Reason = PlanSaved
-		ending.Name = d.options.Out
-	}
-	switch {
-	case d.plan.HasWork():
-		return ending
-	case d.waiting.exists():
-		ending.Loss = d.waiting
-		return ending
-	case len(d.audit.Findings) > 0 && d.audit.Findings[0].Severity == dnsblob.Critical:
-		return &Ending{Reason: CriticalRemains, Finding: &d.audit.Findings[0]}
-	case d.alreadyApplied:
-		return &Ending{Reason: AlreadyApplied}
-	}
-	return &Ending{Reason: NothingToDo}
-}
-
-// reasonToStop returns nil if the plan is to be carried out.
-func (d *draft) reasonToStop() *Ending {
-	isTheTools := func(step dnsblob.Step) bool { return step.By == dnsblob.ByTool }
-	switch {
-	case !d.plan.HasWork() && d.directorIsStopped():
-		return &Ending{Reason: DirectorStopped}
-	case !d.plan.HasWork() && d.waiting.exists():
-		return &Ending{Reason: NamesWouldBeLost, Loss: d.waiting}
-	case !d.plan.HasWork() && d.provesEarlierRun():
-		d.remarks = append(d.remarks, Remark{About: ProofResumed})
+func askedOfVMs(snapshot *dnsblob.Snapshot, options Options) *journal.Scope {
+	if snapshot.VMs == nil {
 		return nil
-	case !d.plan.HasWork():
-		return d.nothingToDo()
-	case d.plan.Has(dnsblob.Publish) && d.unacceptedLoss().exists():
-		return &Ending{Reason: NamesWouldBeLost, Loss: d.unacceptedLoss()}
-	case !d.plan.HasChanges() && !slices.ContainsFunc(d.plan.Steps, isTheTools):
-		return &Ending{Reason: LeftToOperator, Step: d.plan.Steps[0]}
 	}
-	return requireIdleForRecords(d.plan, d.Snapshot.LiveTasks)
+	return &journal.Scope{Deployments: options.Deployments, Instances: options.Instances, Names: snapshot.VMs.Names}
 }
 
-func (d *draft) nothingToDo() *Ending {
-	outstanding := d.audit.Outstanding()
-	if len(outstanding) > 0 && !d.alreadyApplied {
-		return &Ending{Reason: FindingRemains, Finding: &outstanding[0]}
+// unasked is nil if this run asks the VMs all that was asked by the runs whose work it finishes.
+func unasked(asked *journal.Scope, unfinished journal.Entries, saved *SavedPlan) (rest *journal.Scope) {
+	if saved != nil && !asked.Covers(saved.VMs) {
+		rest = saved.VMs
 	}
-	// The operator asked about those VMs, and "nothing to repair" would answer for them.
-	for _, finding := range d.audit.Findings {
-		if finding.Check == "vm-unreachable" && finding.Severity.AtLeast(dnsblob.Warning) {
-			return &Ending{Reason: FindingRemains, Finding: &finding}
+	for _, entry := range unfinished {
+		if !asked.Covers(entry.VMs) {
+			rest = rest.With(entry.VMs)
 		}
 	}
-	ending := &Ending{Reason: NothingToDo, Entry: d.earlier.lastUnproven}
-	if d.alreadyApplied {
+	return rest
+}
+
+func (s situation) provesEarlierRun() bool {
+	awaitsThisRun := func(entry *journal.Entry) bool { return lacksProof(entry) || canNowBeProven(entry, s.asked) }
+	return !s.options.NoVerify && slices.ContainsFunc(s.earlier.unfinished, awaitsThisRun)
+}
+
+func (s situation) endPreview() *Ending {
+	switch {
+	case s.plan.HasWork() && s.options.Out != "":
+		return &Ending{Reason: PlanSaved, Name: s.options.Out, Loss: s.unaccepted}
+	case s.plan.HasWork():
+		return &Ending{Reason: DryRun, Loss: s.unaccepted}
+	case len(s.audit.Findings) > 0 && s.audit.Findings[0].Severity == dnsblob.Critical:
+		return &Ending{Reason: CriticalRemains, Finding: &s.audit.Findings[0]}
+	}
+	if finding := failedLook(s.audit); finding != nil {
+		return &Ending{Reason: VMsNotSeen, Finding: finding}
+	}
+	return s.idle()
+}
+
+// reasonToStop returns nil if the plan is to be carried out, or an earlier run is to be proven.
+func (s situation) reasonToStop() *Ending {
+	isTheTools := func(step dnsblob.Step) bool { return step.By == dnsblob.ByTool }
+	switch {
+	case !s.plan.HasWork() && showsAllStopped(s.Snapshot.SyncDNS):
+		return &Ending{Reason: DirectorStopped}
+	case !s.plan.HasWork() && s.provesEarlierRun():
+		return nil
+	case !s.plan.HasWork():
+		return s.nothingToDo()
+	case s.refusal() != nil:
+		return s.refusal()
+	case !s.plan.HasChanges() && !slices.ContainsFunc(s.plan.Steps, isTheTools):
+		return &Ending{Reason: LeftToOperator, Step: s.plan.Steps[0]}
+	}
+	return requireIdleForRecords(s.plan, s.Snapshot.LiveTasks)
+}
+
+func (s situation) nothingToDo() *Ending {
+	outstanding := s.audit.Outstanding()
+	if len(outstanding) > 0 && !s.alreadyApplied {
+		return &Ending{Reason: FindingRemains, Finding: &outstanding[0]}
+	}
+	if finding := failedLook(s.audit); finding != nil {
+		return &Ending{Reason: FindingRemains, Finding: finding}
+	}
+	ending := s.idle()
+	ending.Entry = s.earlier.lastUnproven
+	return ending
+}
+
+func (s situation) idle() *Ending {
+	ending := &Ending{Reason: NothingToDo, Finding: worstWarning(s.audit)}
+	if s.alreadyApplied {
 		ending.Reason = AlreadyApplied
 	}
-	if findings := d.audit.Findings; len(findings) > 0 && findings[0].Severity == dnsblob.Warning {
-		ending.Finding = &findings[0]
-	}
 	return ending
+}
+
+// failedLook returns a warning that VMs or names were asked for and not seen. "Nothing to repair" would answer for them.
+func failedLook(audit dnsblob.Report) *dnsblob.Finding {
+	for _, check := range dnsblob.Checks() {
+		at := slices.IndexFunc(audit.Findings, func(finding dnsblob.Finding) bool {
+			return finding.Check == check.ID && finding.Severity.AtLeast(dnsblob.Warning)
+		})
+		if at >= 0 && check.Traits.IsAbout(trait.Access) {
+			return &audit.Findings[at]
+		}
+	}
+	return nil
+}
+
+// worstWarning returns the first finding if that is a warning or worse, or else nil.
+func worstWarning(audit dnsblob.Report) *dnsblob.Finding {
+	if len(audit.Findings) == 0 || !audit.Findings[0].Severity.AtLeast(dnsblob.Warning) {
+		return nil
+	}
+	return &audit.Findings[0]
 }
 
 // requireIdleForRecords holds because a deploy deletes a VM some time before it replaces the record.

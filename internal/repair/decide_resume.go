@@ -6,6 +6,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/loss"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
@@ -26,12 +27,12 @@ type StepOf struct {
 	Kind  dnsblob.StepKind
 }
 
-func reviewJournal(facts Facts) (earlier earlierRuns) {
+func reviewJournal(facts Facts, asked *journal.Scope) (earlier earlierRuns) {
 	for _, entry := range facts.Entries {
 		if !isRecent(entry, facts.Now) || facts.Entries.UndoOf(entry.ID) != nil {
 			continue
 		}
-		if isUnfinished(entry, facts.Now) {
+		if isUnfinished(entry, facts.Now) || canNowBeProven(entry, asked) {
 			earlier.unfinished = append(earlier.unfinished, entry)
 		}
 		for _, step := range entry.StepsLeft {
@@ -62,6 +63,16 @@ func lacksProof(entry *journal.Entry) bool {
 	return entry.Type == journal.Repair && entry.Verdict == ""
 }
 
+// awaitsLook is true of a repair that was not shown to have done what --vms asked.
+func awaitsLook(entry *journal.Entry) bool {
+	return entry.Verdict == verify.Unproven && entry.VMs != nil
+}
+
+// canNowBeProven leaves such a repair to a run that asks as much. Any other would only find it unproven again.
+func canNowBeProven(entry *journal.Entry, asked *journal.Scope) bool {
+	return awaitsLook(entry) && asked.Covers(entry.VMs)
+}
+
 // isDone judges a step from an earlier plan. Any publish since counts: what a deploy has changed after it is not
 // ours to send.
 func isDone(step dnsblob.Step, now *dnsblob.Snapshot) bool {
@@ -73,17 +84,17 @@ func isDone(step dnsblob.Step, now *dnsblob.Snapshot) bool {
 
 // stepsToResume returns the steps of a rollback fix that the tables still lack, since only the journal knows which
 // version the VMs hold. Any other step is left to the fresh plan, which has it if it is still needed and allowed.
-func (d *draft) stepsToResume(entry *journal.Entry) (left dnsblob.Plan) {
+func stepsToResume(entry *journal.Entry, now *dnsblob.Snapshot, saved *SavedPlan) (left dnsblob.Plan) {
 	for _, step := range entry.StepsLeft {
 		isRollbackFix := step.Kind == dnsblob.RaiseCounter ||
-			step.Kind == dnsblob.Publish && step.Above > d.Snapshot.NewestVersion()
-		agreed := d.options.Saved == nil || d.options.Saved.Plan.Has(step.Kind)
-		if isRollbackFix && agreed && !isDone(step, d.Snapshot) {
+			step.Kind == dnsblob.Publish && step.Above > now.NewestVersion()
+		agreed := saved == nil || saved.Plan.Has(step.Kind)
+		if isRollbackFix && agreed && !isDone(step, now) {
 			left.AddStep(resumed(step, entry))
 		}
 	}
 	// The database has gone back since that run, so the publish alone could never give the version that it is for.
-	next := d.Snapshot.Counters.NextVersion
+	next := now.Counters.NextVersion
 	if len(left.Steps) == 1 && left.Has(dnsblob.Publish) && next != nil && *next <= left.Steps[0].Above {
 		return dnsblob.Plan{}
 	}
@@ -95,47 +106,48 @@ func resumed(step dnsblob.Step, entry *journal.Entry) dnsblob.Step {
 	return step
 }
 
-func (d *draft) resumeSteps() {
-	if d.Snapshot.Settings.LocalDNSOff() {
-		return
+// resumption is the steps that earlier runs have left to this one.
+type resumption struct {
+	steps []dnsblob.Step
+	// loss is what the entry lossFrom accepted for a rollback fix that it never began. It has to be accepted again.
+	loss     loss.Loss
+	lossFrom string
+}
+
+func (e earlierRuns) resume(own dnsblob.Plan, now *dnsblob.Snapshot, audit dnsblob.Report, saved *SavedPlan) (r resumption) {
+	if now.Settings.LocalDNSOff() {
+		return r
 	}
-	rolledBack := slices.ContainsFunc(d.audit.Findings, func(f dnsblob.Finding) bool {
+	rolledBack := slices.ContainsFunc(audit.Findings, func(f dnsblob.Finding) bool {
 		return f.Check == dnsblob.VersionRollback
 	})
-	for _, entry := range d.earlier.unfinished {
-		left := d.stepsToResume(entry)
+	for _, entry := range e.unfinished {
+		left := stepsToResume(entry, now, saved)
 		if rolledBack && !left.Has(dnsblob.RaiseCounter) {
 			continue // agents would discard the publish
 		}
 		// Once the counter is raised, any deploy takes the names away. Until then the operator can still think again.
-		if left.Has(dnsblob.RaiseCounter) && !d.plan.Has(dnsblob.RaiseCounter) && entry.Plan.RisksNames() {
-			if !d.options.AcceptRecordLoss {
-				d.waiting = Loss{Names: entry.Plan.NamesAtRisk, Unknown: entry.Plan.NamesUnknown, Restored: true}
-				d.remarks = append(d.remarks, Remark{About: RollbackFixWaits, Entry: entry.ID})
-				// Until then agents would discard any publish.
-				d.plan.Steps = slices.DeleteFunc(d.plan.Steps, func(step dnsblob.Step) bool { return step.Kind == dnsblob.Publish })
-				continue
-			}
-			d.plan.NamesAtRisk = entry.Plan.NamesAtRisk
-			d.plan.NamesUnknown = entry.Plan.NamesUnknown
+		if left.Has(dnsblob.RaiseCounter) && !own.Has(dnsblob.RaiseCounter) && entry.Plan.RisksNames() {
+			// An entry of an older release has its names only as text.
+			r.loss = r.loss.And(entry.Plan.Loss).And(loss.Loss{Restored: true, Unknown: !entry.Plan.Loss.Exists()})
+			r.lossFrom = entry.ID
 		}
-		for _, step := range left.Steps {
-			d.plan.AddStep(step)
-		}
+		r.steps = append(r.steps, left.Steps...)
 	}
+	return r
 }
 
-// handedOver returns the earlier steps that heir now carries, so that they are not resumed twice. A rollback fix that
-// heir does not take whole stays whole.
-func handedOver(unfinished journal.Entries, heir dnsblob.Plan) (steps []StepOf) {
+// handedOver returns the earlier steps that plan now carries, so that they are not resumed twice. A rollback fix that
+// plan does not take whole stays whole.
+func handedOver(unfinished journal.Entries, plan dnsblob.Plan) (steps []StepOf) {
 	for _, entry := range unfinished {
 		left := dnsblob.Plan{Steps: entry.StepsLeft}
-		if left.Has(dnsblob.RaiseCounter) && !heir.Has(dnsblob.RaiseCounter) {
+		if left.Has(dnsblob.RaiseCounter) && !plan.Has(dnsblob.RaiseCounter) {
 			continue
 		}
 		for _, step := range left.Steps {
 			covers := func(own dnsblob.Step) bool { return own.Kind == step.Kind && own.Above >= step.Above }
-			if slices.ContainsFunc(heir.Steps, covers) {
+			if slices.ContainsFunc(plan.Steps, covers) {
 				steps = append(steps, StepOf{entry, step.Kind})
 			}
 		}

@@ -8,73 +8,80 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 )
 
-// reviewSaved trusts nothing in the file: its rows are compared, its changes vetted, and its steps worked out again.
-func (d *draft) reviewSaved(saved *SavedPlan) *Ending {
-	plan := saved.Plan
-	rows := d.Rows
+// review trusts nothing in the file: its rows are compared, its changes vetted, and its steps worked out again.
+func (s *SavedPlan) review(now Facts) (dnsblob.Plan, *Ending) {
+	if refusal := s.vetRows(now); refusal != nil {
+		return dnsblob.Plan{}, refusal
+	}
+	left := s.left(now)
+	options := dnsblob.Options{Restart: left.Has(dnsblob.Restart), Publish: left.Has(dnsblob.Publish) && s.Publish}
+	for _, change := range left.Records {
+		options.RemoveRecords = append(options.RemoveRecords, *change.Before)
+	}
+	fresh, refusal := newPlan(now.Snapshot, options)
+	if refusal != nil {
+		return dnsblob.Plan{}, refusal
+	}
+	plan := keepNeededSteps(left, fresh)
+	plan.Preview(now.Snapshot)
+	switch raises, publishes := left.Has(dnsblob.RaiseCounter), left.Has(dnsblob.Publish); {
+	case publishes && !raises && fresh.Has(dnsblob.RaiseCounter):
+		refusal = &Ending{Reason: CounterBehind}
+	case raises && !publishes && fresh.RisksNames():
+		refusal = &Ending{Reason: PlanNotAllowed, Cause: errors.New("it raises the counter and does not publish")}
+	case publishes && !plan.HasWork() && now.Snapshot.Busy():
+		refusal = &Ending{Reason: TaskMayPublish}
+	}
+	return plan, refusal
+}
+
+func (s *SavedPlan) vetRows(now Facts) *Ending {
+	rows := now.Rows
 	switch {
-	case saved.Director.UUID != d.Snapshot.Director.UUID:
-		return &Ending{Reason: ForeignPlan, Name: saved.Director.UUID}
+	case s.Director.UUID != now.Snapshot.Director.UUID:
+		return &Ending{Reason: ForeignPlan, Name: s.Director.UUID}
 	case len(rows.Other) > 0 || len(rows.Before) > 0 && len(rows.After) > 0:
 		return &Ending{Reason: RowsChanged, Rows: slices.Concat(rows.Other, rows.After)}
 	case len(rows.Before) == 0:
-		left := slices.DeleteFunc(slices.Clone(plan.Steps), func(step dnsblob.Step) bool {
-			return isDone(step, d.Snapshot) || step.Kind == dnsblob.Resend && saved.filesAreSpent(d.Facts)
-		})
-		d.alreadyApplied = len(left) == 0 && plan.HasWork()
-		plan = dnsblob.Plan{Steps: left, HighestRow: plan.HighestRow, ResendTo: plan.ResendTo}
-	default:
-		if err := plan.Vet(d.Snapshot, saved.Prune); err != nil {
-			return &Ending{Reason: PlanNotAllowed, Cause: err}
-		}
+		return nil
 	}
-	if refusal := d.keepNeededSteps(plan); refusal != nil {
-		return refusal
-	}
-	if !plan.HasChanges() && plan.Has(dnsblob.Publish) && len(d.plan.Steps) == 0 && d.Snapshot.Busy() {
-		return &Ending{Reason: TaskMayPublish}
+	if err := s.Plan.Vet(now.Snapshot, s.Prune); err != nil {
+		return &Ending{Reason: PlanNotAllowed, Cause: err}
 	}
 	return nil
 }
 
+// left is the whole plan until its rows are written, and then the steps that are not seen to be done.
+func (s *SavedPlan) left(now Facts) dnsblob.Plan {
+	if len(now.Rows.Before) > 0 {
+		return s.Plan
+	}
+	steps := slices.DeleteFunc(slices.Clone(s.Plan.Steps), func(step dnsblob.Step) bool {
+		return isDone(step, now.Snapshot) || step.Kind == dnsblob.Resend && s.vmsWereSentRecords(now)
+	})
+	return dnsblob.Plan{Steps: steps, HighestRow: s.Plan.HighestRow, ResendTo: s.Plan.ResendTo}
+}
+
+func (s *SavedPlan) isApplied(now Facts) bool { return s.Plan.HasWork() && !s.left(now).HasWork() }
+
 // keepNeededSteps takes the saved rows, and those of the saved steps that a fresh plan has too.
-func (d *draft) keepNeededSteps(saved dnsblob.Plan) *Ending {
-	options := dnsblob.Options{
-		Restart: saved.Has(dnsblob.Restart),
-		Publish: saved.Has(dnsblob.Publish) && d.options.Saved.Publish,
-	}
-	for _, change := range saved.Records {
-		options.RemoveRecords = append(options.RemoveRecords, *change.Before)
-	}
-	fresh, refusal := newPlan(d.Snapshot, options)
-	if refusal != nil {
-		return refusal
-	}
-	if fresh.Has(dnsblob.RaiseCounter) && saved.Has(dnsblob.Publish) && !saved.Has(dnsblob.RaiseCounter) {
-		return &Ending{Reason: CounterBehind}
-	}
-	d.plan = dnsblob.Plan{Blobs: saved.Blobs, Records: saved.Records, HighestRow: saved.HighestRow, Notes: fresh.Notes}
+func keepNeededSteps(saved, fresh dnsblob.Plan) dnsblob.Plan {
 	agreed := slices.Sorted(slices.Values(saved.ResendTo))
-	d.plan.ResendTo = slices.DeleteFunc(fresh.ResendTo, func(agent string) bool {
+	resendTo := slices.DeleteFunc(slices.Clone(fresh.ResendTo), func(agent string) bool {
 		_, found := slices.BinarySearch(agreed, agent)
 		return !found
 	})
-	d.plan.Steps = slices.DeleteFunc(fresh.Steps, func(step dnsblob.Step) bool {
-		return !saved.Has(step.Kind) || step.Kind == dnsblob.Resend && len(d.plan.ResendTo) == 0
+	steps := slices.DeleteFunc(slices.Clone(fresh.Steps), func(step dnsblob.Step) bool {
+		return !saved.Has(step.Kind) || step.Kind == dnsblob.Resend && len(resendTo) == 0
 	})
-	if saved.Has(dnsblob.RaiseCounter) && !saved.Has(dnsblob.Publish) && fresh.RisksNames() {
-		return &Ending{Reason: PlanNotAllowed, Cause: errors.New("it raises the counter and does not publish")}
+	return dnsblob.Plan{
+		Blobs: saved.Blobs, Records: saved.Records, HighestRow: saved.HighestRow,
+		Steps: steps, ResendTo: resendTo, Notes: fresh.Notes,
 	}
-	if saved.Has(dnsblob.Publish) {
-		d.plan.NamesAtRisk = fresh.NamesAtRisk
-		d.plan.NamesUnknown = fresh.NamesUnknown
-	}
-	d.plan.Preview(d.Snapshot)
-	return nil
 }
 
-// filesAreSpent reports whether the VMs have been sent something since their files were saved in the plan.
-func (s *SavedPlan) filesAreSpent(now Facts) bool {
+// vmsWereSentRecords reports whether the VMs have been sent something since their files were saved in the plan.
+func (s *SavedPlan) vmsWereSentRecords(now Facts) bool {
 	if sent := s.Plan.LatestAfter; sent != nil && sent.Version != nil && now.Snapshot.NewestVersion() > *sent.Version {
 		return true
 	}
@@ -84,10 +91,11 @@ func (s *SavedPlan) filesAreSpent(now Facts) bool {
 	})
 }
 
-// heldNow is what the saved files still show. Once they are spent, only one that no publish could replace names its VMs.
+// heldNow is what the saved files still show. Once VMs were sent records, only a file that no publish could replace
+// still speaks for its VMs.
 func (s *SavedPlan) heldNow(now Facts) []dnsblob.Held {
 	held := slices.Clone(s.Held)
-	if !s.filesAreSpent(now) {
+	if !s.vmsWereSentRecords(now) {
 		return held
 	}
 	for i, file := range held {

@@ -67,6 +67,24 @@ func oldFile(f *Facts, _ *Options) {
 	f.Snapshot.Held = []dnsblob.Held{{Holders: []string{"shop/web/vm2"}, Version: 6, Zone: &dnsblob.Zone{Version: 6}}}
 }
 
+// oldFileWithLostName leaves the name of vm1 only in the old file of vm2.
+func oldFileWithLostName(f *Facts, o *Options) {
+	oldFile(f, o)
+	f.Snapshot.Held[0].Zone.Entries = f.Snapshot.TableEntries()
+	recordLost(f, o)
+	f.Snapshot.Content.Zone.Entries = f.Snapshot.TableEntries()
+}
+
+func aheadOn(uuids ...string) change {
+	return func(f *Facts, _ *Options) {
+		file := dnsblob.Held{Version: 50, Zone: &dnsblob.Zone{Version: 50, Entries: f.Snapshot.TableEntries()}}
+		for _, uuid := range uuids {
+			file.Holders = append(file.Holders, "shop/web/"+uuid)
+		}
+		f.Snapshot.Held = []dnsblob.Held{file}
+	}
+}
+
 func staleRecord(f *Facts, _ *Options) {
 	f.Snapshot.Instances[0].VMs = nil
 	f.StaleRecords = []dnsblob.RecordRow{{ID: 1, InstanceID: new(int64(1))}}
@@ -105,7 +123,7 @@ func gist(decision Decision) string {
 		}
 		parts = append(parts, plan.ResendTo...)
 	}
-	if decision.Withheld.exists() {
+	if decision.Withheld.Exists() {
 		parts = append(parts, "withheld")
 	}
 	for _, done := range decision.Cleared {
@@ -145,6 +163,13 @@ func TestWhatIsDecided(t *testing.T) {
 		{"a rollback and a row", []change{rolledBack, emptyRow}, "row3 withheld"},
 		{"an old file", []change{oldFile}, "resend:tool agent2"},
 		{"an old file and a publish", []change{oldFile, publishWaits}, "publish:tool"},
+		{"an old file with a lost name", []change{oldFileWithLostName}, "resend:tool agent2 => names-would-be-lost"},
+		{"and a publish", []change{oldFileWithLostName, publishWaits}, "publish:tool => names-would-be-lost"},
+		{"and a row", []change{oldFileWithLostName, emptyRow}, "row3 withheld"},
+		{"and consent", []change{oldFileWithLostName, accept}, "resend:tool agent2"},
+		{"and a saved plan", []change{oldFileWithLostName, savedNow}, "resend:tool agent2 => names-would-be-lost"},
+		{"a restore, with one VM seen", []change{aheadOn("vm1")}, "raise-counter:tool publish:tool => names-would-be-lost"},
+		{"with both seen", []change{aheadOn("vm1", "vm2")}, "raise-counter:tool publish:tool"},
 		{"a stale record", []change{staleRecord}, "row1 publish:tool"},
 		{"a stale record in a deploy", []change{staleRecord, task("update_deployment")}, "row1 publish:tool => task-is-live"},
 		{"a stopped process", []change{stopped}, "=> finding-remains"},
@@ -161,7 +186,8 @@ func TestWhatIsDecided(t *testing.T) {
 		{"its publish is left", []change{counterRaised, earlier(time.Hour, verify.Failed, steps(rollbackFix.Steps[1]))}, "publish:tool"},
 		{"and the counter has gone back again", []change{earlier(time.Hour, verify.Failed, steps(rollbackFix.Steps[1]))}, "=> nothing-to-do"},
 		{"one from last week", []change{earlier(7*24*time.Hour, "", rollbackFix)}, "=> nothing-to-do"},
-		{"one that risks names", []change{earlier(time.Hour, "", riskyFix)}, "=> names-would-be-lost"},
+		{"one that risks names", []change{earlier(time.Hour, "", riskyFix)}, "raise-counter:tool publish:tool => names-would-be-lost"},
+		{"beside a restart", []change{earlier(time.Hour, "", riskyFix), stopped, restart}, "restart:tool withheld"},
 		{"beside other faults", []change{earlier(time.Hour, "", riskyFix), emptyRow, publishWaits}, "row3 withheld"},
 		{"accepted again", []change{earlier(time.Hour, "", riskyFix), accept}, "raise-counter:tool publish:tool"},
 

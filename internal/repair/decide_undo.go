@@ -42,67 +42,68 @@ func ChooseRepair(own, all journal.Entries, damaged []journal.Damage, id string)
 
 // DecideUndo makes the plan that reverses a repair, or refuses. Facts.Rows measures the inverse of its plan.
 func DecideUndo(facts Facts, options Options, repair *journal.Entry) Decision {
-	d := &draft{Facts: facts, options: options, audit: dnsblob.Audit(facts.Snapshot)}
-	if stop := d.makeInverse(repair); stop != nil {
-		return Decision{Audit: d.audit, Stop: stop}
+	audit := dnsblob.Audit(facts.Snapshot)
+	inverse, stop := gatherInverse(facts, repair)
+	if stop != nil {
+		return Decision{Audit: audit, Stop: stop}
 	}
-	d.finishSteps()
-	d.warnOfReturningFaults()
+	after := inverse.Preview(facts.Snapshot)
+	g := gate(proposal{plan: inverse}, facts, options)
+	decision := Decision{
+		Audit: audit, Plan: new(g.plan), Withheld: g.withheldLoss(),
+		Remarks: slices.Concat(g.remarks, returningFaults(audit, after, inverse.Records)),
+	}
 	if len(repair.Plan.Steps) > 0 {
-		d.remarks = append(d.remarks, Remark{About: StepsStay})
+		decision.Remarks = append(decision.Remarks, Remark{About: StepsStay})
 	}
-	decision := Decision{Audit: d.audit}
 	switch {
 	case options.DryRun:
-		decision.Stop = &Ending{Reason: DryRun, Loss: d.unacceptedLoss()}
-	case !d.plan.HasWork():
+		decision.Stop = &Ending{Reason: DryRun, Loss: g.unaccepted}
+	case !g.plan.HasWork():
 		decision.Stop = &Ending{Reason: DirectorStopped}
-	case !d.plan.HasChanges() && d.unacceptedLoss().exists():
-		decision.Stop = &Ending{Reason: NamesWouldBeLost, Loss: d.unacceptedLoss()}
 	default:
-		decision.Withheld = d.withholdPublish()
+		decision.Stop = g.refusal()
 	}
-	decision.Plan = new(d.plan)
-	decision.Remarks = d.remarks
 	return decision
 }
 
-func (d *draft) makeInverse(repair *journal.Entry) *Ending {
-	earlier := d.Entries.UndoOf(repair.ID)
+func gatherInverse(facts Facts, repair *journal.Entry) (dnsblob.Plan, *Ending) {
+	now, rows := facts.Snapshot, facts.Rows
+	earlier := facts.Entries.UndoOf(repair.ID)
 	switch {
-	case d.Snapshot.Director.Standby:
-		return &Ending{Reason: Standby}
-	case earlier != nil || len(d.Rows.Before)+len(d.Rows.Other) == 0:
-		return d.finishUndo(repair, earlier)
-	case len(d.Rows.After)+len(d.Rows.Other) > 0:
-		return &Ending{Reason: RowsMovedOn, Rows: slices.Concat(d.Rows.Other, d.Rows.After)}
+	case now.Director.Standby:
+		return dnsblob.Plan{}, &Ending{Reason: Standby}
+	case earlier != nil || len(rows.Before)+len(rows.Other) == 0:
+		return finishUndo(repair, earlier, now)
+	case len(rows.After)+len(rows.Other) > 0:
+		return dnsblob.Plan{}, &Ending{Reason: RowsMovedOn, Rows: slices.Concat(rows.Other, rows.After)}
 	}
-	d.plan = repair.Plan.Inverse(d.Snapshot)
-	return cmp.Or(
-		requireRestorable(d.plan, d.Snapshot.Instances, d.Snapshot.Records),
-		requireIdleForRecords(d.plan, d.Snapshot.LiveTasks),
-		requireSpentIDs(d.plan, d.Snapshot))
+	plan := repair.Plan.Inverse(now)
+	return plan, cmp.Or(
+		requireRestorable(plan, now.Instances, now.Records),
+		requireIdleForRecords(plan, now.LiveTasks),
+		requireUsedIDs(plan, now))
 }
 
 // finishUndo plans the publish that an earlier undo, which may be nil, has left, if the tables still wait for one.
-func (d *draft) finishUndo(repair, earlier *journal.Entry) *Ending {
-	newest := d.Snapshot.Newest()
+func finishUndo(repair, earlier *journal.Entry, now *dnsblob.Snapshot) (dnsblob.Plan, *Ending) {
+	plan := dnsblob.Plan{HighestRow: now.HighestRow()}
+	newest := now.Newest()
 	publishedSince := earlier != nil && newest != nil && newest.ID > earlier.Plan.HighestRow
-	if earlier != nil && !publishedSince && !d.Snapshot.Covers(d.Snapshot.Counters) {
-		d.plan.HighestRow = d.Snapshot.HighestRow()
-		for _, step := range repair.Plan.Inverse(d.Snapshot).Steps {
-			d.plan.AddStep(resumed(step, earlier))
+	if earlier != nil && !publishedSince && !now.Covers(now.Counters) {
+		for _, step := range repair.Plan.Inverse(now).Steps {
+			plan.AddStep(resumed(step, earlier))
 		}
 	}
-	if len(d.plan.Steps) == 0 {
-		return &Ending{Reason: AlreadyUndone, Name: repair.ID}
+	if !plan.HasWork() {
+		return plan, &Ending{Reason: AlreadyUndone, Name: repair.ID}
 	}
-	return nil
+	return plan, nil
 }
 
-// requireSpentIDs refuses a row whose id the director would hand out again, and fail on, as after a database restore.
+// requireUsedIDs refuses a row whose id the director would hand out again, and fail on, as after a database restore.
 // MySQL moves its counter past an inserted id by itself.
-func requireSpentIDs(plan dnsblob.Plan, now *dnsblob.Snapshot) *Ending {
+func requireUsedIDs(plan dnsblob.Plan, now *dnsblob.Snapshot) *Ending {
 	next := now.Counters.NextVersion
 	for _, change := range plan.Blobs {
 		if change.Before == nil && now.Director.Engine == dnsblob.Postgres && next != nil && change.ID >= *next {
@@ -141,11 +142,11 @@ func requireRestorable(plan dnsblob.Plan, instances []dnsblob.Instance, records 
 	return nil
 }
 
-func (d *draft) warnOfReturningFaults() {
-	after := d.plan.Preview(d.Snapshot)
+// returningFaults takes the snapshot as it will be once the blob rows are put back, and adds the restored records.
+func returningFaults(before dnsblob.Report, after *dnsblob.Snapshot, restored dnsblob.Changes[dnsblob.RecordRow]) (remarks []Remark) {
 	after.Content = dnsblob.Content{}
 	after.Records = slices.Clone(after.Records)
-	for _, change := range d.plan.Records {
+	for _, change := range restored {
 		record := dnsblob.Record{ID: change.ID, InstanceID: *change.After.InstanceID, IP: change.After.IP}
 		if change.After.Network != nil {
 			record.Network = *change.After.Network
@@ -153,13 +154,14 @@ func (d *draft) warnOfReturningFaults() {
 		after.Records = append(after.Records, record)
 	}
 	for _, finding := range dnsblob.Audit(after).Findings {
-		known := slices.ContainsFunc(d.audit.Findings, func(old dnsblob.Finding) bool {
+		known := slices.ContainsFunc(before.Findings, func(old dnsblob.Finding) bool {
 			return isSameFault(old, finding)
 		})
 		if !known && finding.Severity.AtLeast(dnsblob.Warning) {
-			d.remarks = append(d.remarks, Remark{About: FaultReturns, Finding: finding})
+			remarks = append(remarks, Remark{About: FaultReturns, Finding: finding})
 		}
 	}
+	return remarks
 }
 
 func isSameFault(a, b dnsblob.Finding) bool {

@@ -6,6 +6,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/loss"
 )
 
 // Ending is why a run ends, with the particulars that its Reason needs. It is an error so that it can stop a run from
@@ -17,24 +18,11 @@ type Ending struct {
 	Finding     *dnsblob.Finding
 	Entry       *journal.Entry
 	Step        dnsblob.Step
-	Loss        Loss
+	Loss        loss.Loss
 	// Name is a journal id, a file, an instance or a UUID, and Detail is someone else's words.
 	Name, Detail string
 	Cause        error
 }
-
-// Loss is the names that a publish would take away.
-type Loss struct {
-	Names []string
-	// Unknown is set when VMs hold names that were not seen, and Restored when the tables are from a backup.
-	Unknown, Restored bool
-	// Forgotten are the VMs made since that backup.
-	Forgotten []string
-	// Ignored are the running instances that have no record, and that a deploy would skip.
-	Ignored []*dnsblob.Instance
-}
-
-func (l Loss) exists() bool { return len(l.Names) > 0 || l.Unknown }
 
 // Reason is the type of an Ending.
 type Reason string
@@ -55,6 +43,7 @@ const (
 	DryRun          Reason = "dry-run"
 	PlanSaved       Reason = "plan-saved"
 	CriticalRemains Reason = "critical-remains"
+	VMsNotSeen      Reason = "vms-not-seen"
 )
 
 // Runs that showed no recovery.
@@ -63,6 +52,7 @@ const (
 	DirectorStopped Reason = "director-stopped"
 	LeftToOperator  Reason = "left-to-operator"
 	NotShown        Reason = "not-shown"
+	AskedTooLittle  Reason = "asked-too-little"
 	PublishWithheld Reason = "publish-withheld"
 	WatchFailed     Reason = "watch-failed"
 	NoNewBlob       Reason = "no-new-blob"
@@ -136,10 +126,10 @@ func (e Ending) kind() fault.Kind {
 	switch e.Reason {
 	case Recovered, StillHealthy, NotVerified, NothingToDo, AlreadyApplied, Undone, AlreadyUndone:
 		return fault.OK
-	case DryRun, PlanSaved, CriticalRemains:
+	case DryRun, PlanSaved, CriticalRemains, VMsNotSeen:
 		return fault.Problems
-	case FindingRemains, DirectorStopped, LeftToOperator, NotShown, PublishWithheld, WatchFailed, NoNewBlob,
-		ScriptDidNotRun, RestartFailed, JobsWereStopped:
+	case FindingRemains, DirectorStopped, LeftToOperator, NotShown, AskedTooLittle, PublishWithheld, WatchFailed,
+		NoNewBlob, ScriptDidNotRun, RestartFailed, JobsWereStopped:
 		return fault.NotRecovered
 	case RowsKeepChanging, TaskMayPublish, RowMayBeInUse, TaskIsLive, OtherServer:
 		return fault.Busy
@@ -147,7 +137,10 @@ func (e Ending) kind() fault.Kind {
 		return fault.Failed
 	case Failure:
 		return fault.Of(e.Cause).Kind
-	default:
+	case ForeignAPI, Standby, NoSafeRepair, NamesWouldBeLost, ForeignPlan, PlanNotAllowed, CounterBehind, RowsChanged,
+		RecordInUse, InvariantBroken, NoSuchRepair, NoRepairToUndo, ForeignRepair, IsAnUndo, ChangedNoRow,
+		LastChangedNoRow, RowsMovedOn, OlderThanRow, OlderThanRecord, InstanceGone, InstanceHasVM, InstanceNamed:
 		return fault.Refused
 	}
+	return fault.Failed
 }

@@ -18,12 +18,16 @@ type Outcome struct {
 	// Undoes is the repair that an undo is about.
 	Undoes  *journal.Entry
 	Remarks []Remark
+	// FailedTask is the task that the findings name as the cause of an empty row, or 0.
+	FailedTask int64
 
 	Changed      store.Effect
 	JournalID    string
 	Actions      []Action
 	Verification *verify.Result // nil when nothing was watched
-	Ending       Ending
+	// Asked is what this run asked of the VMs. Unasked is what a saved plan or an earlier run asked beyond that.
+	Asked, Unasked *journal.Scope
+	Ending         Ending
 }
 
 // Kind keeps the endings that promise "nothing was changed" from being used after a change.
@@ -79,7 +83,7 @@ const (
 	RollbackFixWaits Topic = iota
 	ProofResumed
 	StepsStay
-	PublishHeldBack
+	StepHeldBack
 	DirectorIsStopped
 
 	FaultReturns

@@ -16,7 +16,7 @@ type measurer interface {
 // readJournal reads whole only the entries that a run may have to finish, since one repair's can be very large.
 func (j *Job) readJournal() (own journal.Entries, damaged []journal.Damage) {
 	all, damaged := j.Journal.Skim(func(entry *journal.Entry) bool {
-		return isPending(entry) || isUnfinished(entry, j.now)
+		return isPending(entry) || isUnfinished(entry, j.now) || isRecent(entry, j.now) && awaitsLook(entry)
 	})
 	return all.Of(j.Session.Director()), damaged
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 )
 
 var planFormat = files.Format[SavedPlan]{
@@ -24,6 +25,8 @@ type SavedPlan struct {
 	Publish   bool             `json:"publish"`
 	Author    string           `json:"author"`
 	Reason    string           `json:"reason"`
+	// VMs is what --vms was asked. A run that asks less can apply the plan, but not prove it.
+	VMs *journal.Scope `json:"vms,omitempty"`
 	// Findings are for the reviewer. Applying the plan audits afresh.
 	Findings []dnsblob.Finding `json:"findings"`
 	Plan     dnsblob.Plan      `json:"plan"`
@@ -70,7 +73,7 @@ func savePlan(path string, options Options, snapshot *dnsblob.Snapshot, decision
 	}
 	saved := SavedPlan{
 		Header: planFormat.Header(), CreatedAt: snapshot.TakenAt, Director: snapshot.Director,
-		Prune: options.Prune, Publish: options.Publish, Author: options.Author, Reason: options.Reason,
+		Prune: options.Prune, Publish: options.Publish, Author: options.Author, Reason: options.Reason, VMs: decision.Asked,
 		Findings: append([]dnsblob.Finding{}, decision.Audit.Findings...), Plan: *decision.Plan, Held: snapshot.Held,
 	}
 	if err := files.WriteJSON(path, &saved); err != nil {

@@ -10,11 +10,13 @@ import (
 const planV1 = "testdata/plan-v1.json"
 
 func TestAPlanOfFormat1OpensWhole(t *testing.T) {
-	saved, err := LoadPlan(planV1)
-	if err != nil {
-		t.Fatal(err)
+	for _, path := range []string{planV1, "testdata/plan-v1-vms.json"} {
+		saved, err := LoadPlan(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		testkit.OpensWhole(t, testkit.Sample(t, path), saved)
 	}
-	testkit.OpensWhole(t, testkit.Sample(t, planV1), saved)
 }
 
 func TestADamagedPlanIsExplained(t *testing.T) {

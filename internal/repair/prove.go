@@ -15,43 +15,61 @@ import (
 )
 
 // prove verifies the repair, and records the verdict. entry is nil when only an earlier run's proof was missing.
-func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry, held []dnsblob.Held) error {
+func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry) error {
 	left := operatorsStep(*decision.Plan)
-	if decision.Withheld.exists() {
+	switch {
+	case decision.Withheld.Resend:
+		left = dnsblob.Step{Kind: dnsblob.Resend}
+	case decision.Withheld.Exists():
 		left = dnsblob.Step{Kind: dnsblob.Publish}
 	}
 	verdict := verify.Skipped
-	evidence := []journal.Evidence{}
 	ending := &Ending{Reason: NotVerified, Step: left}
 	if !j.NoVerify {
-		result := j.watch(ctx, left.Kind, held)
+		result := j.watch(ctx, left.Kind)
 		if result.Failure != nil {
 			return cutShort(result.Failure)
 		}
-		verdict = result.Verdict
-		if left.Kind != "" {
-			verdict = journal.StepLeft
-		}
-		ending.Reason = NotShown
-		if verdict == verify.Recovered {
-			ending = recovery(decision, result.Audit)
-		}
-		if j.WordEvidence != nil {
-			evidence = j.WordEvidence(result)
+		verdict, ending = judgeWatch(decision, *result, left)
+		if ending.Reason == AskedTooLittle {
+			result.Verdict = verify.Unproven
 		}
 	}
-	for _, proven := range append(slices.Clone(decision.Unfinished), entry) {
-		if proven != nil && takesVerdict(proven, verdict) {
-			proven.Verdict = verdict
-			proven.WasHealthy = ending.Reason == StillHealthy
-			proven.Evidence = evidence
-			j.update(proven)
-		}
-	}
-	if decision.Withheld.exists() {
+	j.outcome.Ending = *ending
+	j.recordVerdict(append(slices.Clone(decision.Unfinished), entry), verdict)
+	if decision.Withheld.Exists() {
 		return &Ending{Reason: PublishWithheld, Loss: decision.Withheld}
 	}
 	return ending
+}
+
+// judgeWatch returns the repair's verdict, which is the watch's only if that answers all that the repair was asked.
+func judgeWatch(decision Decision, result verify.Result, left dnsblob.Step) (verify.Verdict, *Ending) {
+	switch {
+	case left.Kind != "":
+		return journal.StepLeft, &Ending{Reason: NotShown, Step: left}
+	case result.Verdict != verify.Recovered:
+		return result.Verdict, &Ending{Reason: NotShown}
+	case decision.Unasked != nil:
+		return verify.Unproven, &Ending{Reason: AskedTooLittle}
+	}
+	return verify.Recovered, recovery(decision, result.Audit)
+}
+
+// recordVerdict passes over nil entries.
+func (j *Job) recordVerdict(entries journal.Entries, verdict verify.Verdict) {
+	evidence := []journal.Evidence{}
+	if j.outcome.Verification != nil && j.WordEvidence != nil {
+		evidence = j.WordEvidence(j.outcome)
+	}
+	for _, entry := range entries {
+		if entry != nil && takesVerdict(entry, verdict) {
+			entry.Verdict = verdict
+			entry.WasHealthy = j.outcome.Ending.Reason == StillHealthy
+			entry.Evidence = evidence
+			j.update(entry)
+		}
+	}
 }
 
 // takesVerdict lets a recovery replace a lesser verdict, but not vouch for a restore whose repair has not begun.
@@ -64,10 +82,7 @@ func takesVerdict(entry *journal.Entry, verdict verify.Verdict) bool {
 
 // recovery speaks of one only if a fault has gone. Its Finding is the worst warning that is left.
 func recovery(decision Decision, after dnsblob.Report) *Ending {
-	ending := &Ending{Reason: StillHealthy}
-	if len(after.Findings) > 0 && after.Findings[0].Severity.AtLeast(dnsblob.Warning) {
-		ending.Finding = &after.Findings[0]
-	}
+	ending := &Ending{Reason: StillHealthy, Finding: worstWarning(after)}
 	hasGone := func(before dnsblob.Finding) bool {
 		return before.Severity.AtLeast(dnsblob.Warning) && !slices.ContainsFunc(after.Findings, func(f dnsblob.Finding) bool {
 			return f.Check == before.Check && f.Severity == before.Severity
@@ -87,9 +102,9 @@ func cutShort(failure error) error {
 	return failure
 }
 
-func (j *Job) watch(ctx context.Context, left dnsblob.StepKind, held []dnsblob.Held) verify.Result {
+func (j *Job) watch(ctx context.Context, left dnsblob.StepKind) *verify.Result {
 	options := j.Verify
-	options.Held = held
+	options.Held = j.held
 	options.HeldPredates = true
 	options.StepLeft = left
 	j.Operator.Progress(Progress{Stage: Verifying})
@@ -99,7 +114,7 @@ func (j *Job) watch(ctx context.Context, left dnsblob.StepKind, held []dnsblob.H
 	})
 	j.outcome.Verification = &result
 	j.changed(result.Changed())
-	return result
+	return &result
 }
 
 // postEvent makes the change show in `bosh events`. Its failure changes no exit code.

@@ -13,7 +13,7 @@ import (
 
 // publish runs the director's script, and then makes safe any row that it has left empty.
 func (j *Job) publish(ctx context.Context, step dnsblob.Step) error {
-	before, err := j.lookBeforePublish(ctx, step)
+	before, err := j.readAndGate(ctx, step, nil)
 	if err != nil {
 		return err
 	}
@@ -29,21 +29,6 @@ func (j *Job) publish(ctx context.Context, step dnsblob.Step) error {
 		j.remark(Remark{About: EmptyRowMayRemain, Cause: err})
 	}
 	return err
-}
-
-// lookBeforePublish refuses a step that is still to do, unless the publish that it is or leads to would be safe now.
-func (j *Job) lookBeforePublish(ctx context.Context, step dnsblob.Step) (*dnsblob.Snapshot, error) {
-	look, err := j.Session.Look(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	if err := j.requireSameServer(look.Server); err != nil {
-		return nil, err
-	}
-	if refusal := vetPublish(look.Snapshot, j.Options); refusal != nil && !step.Achieved(look.Snapshot) {
-		return nil, refusal
-	}
-	return look.Snapshot, nil
 }
 
 // judgeScript goes by the rows, since the script's exit status proves nothing.
@@ -79,14 +64,14 @@ func (j *Job) judgeScript(ctx context.Context, step dnsblob.Step, before *dnsblo
 // followUp makes safe the empty row that our own publish left, which would crash an affected director.
 func (j *Job) followUp(ctx context.Context, highestBefore int64) error {
 	uninterrupted := context.WithoutCancel(ctx)
-	look, err := j.Session.Tables(uninterrupted)
+	reading, err := j.Session.Tables(uninterrupted)
 	if err != nil {
 		return err
 	}
-	if err := j.requireSameServer(look.Server); err != nil {
+	if err := j.requireSameServer(reading.Server); err != nil {
 		return err
 	}
-	snapshot := look.Snapshot
+	snapshot := reading.Snapshot
 	plan, refusal := decideFollowUp(snapshot, highestBefore)
 	if refusal != nil {
 		return refusal

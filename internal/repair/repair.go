@@ -27,6 +27,9 @@ type Options struct {
 	Held                                        []dnsblob.Held
 	AcceptRecordLoss                            bool
 
+	// Deployments and Instances are what narrowed --vms. The rest of its scope is in the snapshot's look.
+	Deployments, Instances []string
+
 	NoPublish, NoVerify    bool
 	Settle, PublishTimeout time.Duration
 	Verify                 verify.Options
@@ -63,13 +66,15 @@ type Job struct {
 	Operator Operator
 	Options
 	// WordEvidence gives the journal the evidence as the operator saw it. It may be nil.
-	WordEvidence func(verify.Result) []journal.Evidence
+	WordEvidence func(Outcome) []journal.Evidence
 
 	outcome Outcome
 	// now is when the attempt began, by the clock that dates the journal.
 	now time.Time
 	// server is the one that the plan was read from.
 	server string
+	// held is what the plan knew VMs to hold.
+	held []dnsblob.Held
 }
 
 // Repair previews, asks, applies and verifies.
@@ -125,7 +130,7 @@ func (j *Job) attempt(ctx context.Context) error {
 	}
 	entry, err := j.carryOut(ctx, decision.work(facts, journal.Repair))
 	if err == nil {
-		err = j.prove(ctx, decision, entry, facts.Snapshot.Held)
+		err = j.prove(ctx, decision, entry)
 	}
 	j.postEvent(ctx, entry)
 	return err
@@ -142,7 +147,7 @@ func (j *Job) gather(ctx context.Context) (facts Facts, err error) {
 	if err != nil {
 		return facts, err
 	}
-	facts, err = j.look(ctx, own)
+	facts, err = j.readFacts(ctx, own)
 	if err != nil {
 		return facts, err
 	}
@@ -155,23 +160,24 @@ func (j *Job) gather(ctx context.Context) (facts Facts, err error) {
 	return facts, err
 }
 
-func (j *Job) look(ctx context.Context, own journal.Entries) (Facts, error) {
-	look, err := j.Session.Look(ctx, j.Held)
+func (j *Job) readFacts(ctx context.Context, own journal.Entries) (Facts, error) {
+	reading, err := j.Session.Look(ctx, j.Held)
 	if err != nil {
 		return Facts{}, err
 	}
-	j.server = look.Server.ID
+	j.server = reading.Server.ID
 	vm := j.Session.VM
 	facts := Facts{
-		Snapshot: look.Snapshot, Entries: own, Now: j.now,
+		Snapshot: reading.Snapshot, Entries: own, Now: j.now,
 		CanPublish: vm != nil && vm.CanPublish(), CanRestart: vm != nil && vm.HasMonit(),
 	}
 	if j.Saved != nil {
-		look.Held = j.Saved.heldNow(facts)
+		reading.Held = j.Saved.heldNow(facts)
 	}
-	err = j.Session.AskVMs(ctx, look.Snapshot)
+	err = j.Session.AskVMs(ctx, reading.Snapshot)
 	// Asking the VMs may read the tables again, and a row that came meanwhile must get the whole of --settle.
 	facts.seenAt = time.Now()
+	j.held = reading.Held
 	return facts, err
 }
 
@@ -194,6 +200,9 @@ func (j *Job) show(decision Decision) {
 		return
 	}
 	j.outcome.Plan = decision.Plan
+	j.outcome.FailedTask = decision.FailedTask
+	j.outcome.Asked = decision.Asked
+	j.outcome.Unasked = decision.Unasked
 	j.outcome.Remarks = append(j.outcome.Remarks, decision.Remarks...)
 	j.Operator.Preview(j.outcome)
 }

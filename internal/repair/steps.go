@@ -2,6 +2,7 @@ package repair
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
@@ -54,14 +55,30 @@ func (j *Job) runStep(ctx context.Context, step dnsblob.Step, plan dnsblob.Plan)
 		return j.publish(ctx, step)
 	case dnsblob.Resend:
 		return j.resend(ctx, step, plan.ResendTo)
-	default:
+	case dnsblob.Restart:
 		return j.restart(ctx, step)
 	}
+	return &Ending{Reason: PlanNotAllowed, Cause: fmt.Errorf("it has an unknown step %q", step.Kind)}
+}
+
+// readAndGate takes a new snapshot, and refuses a step that is still to do unless it would pass the gate now.
+func (j *Job) readAndGate(ctx context.Context, step dnsblob.Step, resendTo []string) (*dnsblob.Snapshot, error) {
+	reading, err := j.Session.Look(ctx, j.held)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.requireSameServer(reading.Server); err != nil {
+		return nil, err
+	}
+	if refusal := gateAgain(step, resendTo, reading.Snapshot, j.Options); refusal != nil && !step.Achieved(reading.Snapshot) {
+		return nil, refusal
+	}
+	return reading.Snapshot, nil
 }
 
 func (j *Job) raiseCounter(ctx context.Context, step dnsblob.Step) error {
 	// Once the counter is raised any deploy takes the names away, so this is the last moment for the publish's guards.
-	if _, err := j.lookBeforePublish(ctx, step); err != nil {
+	if _, err := j.readAndGate(ctx, step, nil); err != nil {
 		return err
 	}
 	effect, err := j.Session.Store.RaiseCounter(ctx, step.Above)
@@ -75,9 +92,10 @@ func (j *Job) raiseCounter(ctx context.Context, step dnsblob.Step) error {
 // resend sets the agents' acknowledgements to 0, which is the truth or less, so that sync-dns sends to them alone.
 // A row is kept rather than deleted: on an affected director a VM with none is what crashes sync-dns.
 func (j *Job) resend(ctx context.Context, step dnsblob.Step, agents []string) error {
-	if vm := j.Session.VM; vm != nil && showsAllStopped(vm.SyncDNS(ctx)) {
-		return &Ending{Reason: JobsWereStopped}
+	if _, err := j.readAndGate(ctx, step, agents); err != nil {
+		return err
 	}
+	// A snapshot hides what a probe has lowered, and a write has to start from the row as it is.
 	now, err := j.Session.Store.Deliveries(ctx)
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ func (j *Job) undo(ctx context.Context, id string) error {
 	switch {
 	case err != nil:
 		return err
-	case decision.Withheld.exists():
+	case decision.Withheld.Exists():
 		return &Ending{Reason: PublishWithheld, Loss: decision.Withheld}
 	}
 	return &Ending{Reason: Undone, Name: repair.ID, Step: operatorsStep(*decision.Plan)}
@@ -62,7 +62,7 @@ func (j *Job) gatherUndo(ctx context.Context, id string) (facts Facts, repair *j
 	for _, damage := range damaged {
 		j.remark(Remark{About: JournalTrouble, Cause: damage.Err})
 	}
-	facts, err = j.look(ctx, own)
+	facts, err = j.readFacts(ctx, own)
 	if err != nil {
 		return facts, nil, err
 	}

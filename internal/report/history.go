@@ -79,7 +79,7 @@ func describeEntry(entry *journal.Entry) string {
 		parts = append(parts, describeStepOf(entry, step))
 	}
 	if entry.Verdict == journal.StepLeft && !slices.ContainsFunc(entry.Plan.Steps, isTheOperators) {
-		parts = append(parts, "publish held back")
+		parts = append(parts, wordHeldBack(entry.Plan))
 	}
 	if entry.Verdict != "" && entry.Verdict != journal.StepLeft {
 		parts = append(parts, "verdict "+wordVerdict(entry))
@@ -95,9 +95,20 @@ func describeEntry(entry *journal.Entry) string {
 	return what
 }
 
-// wordVerdict does not speak of a recovery where nothing was broken.
+func wordHeldBack(plan dnsblob.Plan) string {
+	if plan.Loss.Resend {
+		return "resend held back"
+	}
+	return "publish held back"
+}
+
+// wordVerdict does not speak of a recovery where no fault was cleared, nor of health beside a warning.
 func wordVerdict(entry *journal.Entry) string {
-	if entry.WasHealthy {
+	isWarning := func(finding dnsblob.Finding) bool { return finding.Severity.AtLeast(dnsblob.Warning) }
+	switch {
+	case entry.WasHealthy && slices.ContainsFunc(entry.Findings, isWarning):
+		return "sync-dns delivers"
+	case entry.WasHealthy:
 		return "healthy"
 	}
 	return strings.ReplaceAll(string(entry.Verdict), "-", " ")

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
@@ -13,15 +15,16 @@ import (
 
 // SavedPlan says where a plan that is shown came from.
 type SavedPlan struct {
-	CreatedAt time.Time `json:"created_at"`
-	Author    string    `json:"author"`
-	Reason    string    `json:"reason"`
+	CreatedAt time.Time      `json:"created_at"`
+	Author    string         `json:"author"`
+	Reason    string         `json:"reason"`
+	VMs       *journal.Scope `json:"vms,omitempty"`
 }
 
 // ShowPlan enters a saved plan, as it was made.
 func (d *Document) ShowPlan(path string, saved *repair.SavedPlan) {
 	d.Meet(saved.Director)
-	d.SavedPlan = &SavedPlan{CreatedAt: saved.CreatedAt, Author: saved.Author, Reason: saved.Reason}
+	d.SavedPlan = &SavedPlan{CreatedAt: saved.CreatedAt, Author: saved.Author, Reason: saved.Reason, VMs: saved.VMs}
 	d.Findings = saved.Findings
 	d.Plan = &saved.Plan
 	if !saved.Plan.HasWork() {
@@ -29,7 +32,7 @@ func (d *Document) ShowPlan(path string, saved *repair.SavedPlan) {
 		return
 	}
 	d.End(fault.OK, "This is the plan as it was saved. It is checked against the tables again when it is applied.",
-		applyAdvice(path, saved.Plan))
+		applyAdvice(path, saved.Plan, saved.VMs))
 }
 
 // ShowEntry enters a journal entry. undo is the entry that reversed it, or nil.
@@ -50,9 +53,11 @@ func (t *Text) origin(d *Document) {
 	switch {
 	case d.SavedPlan != nil:
 		t.made("Plan      ", "", d.SavedPlan.CreatedAt, d.SavedPlan.Author, d.SavedPlan.Reason)
+		t.scope(d.SavedPlan.VMs)
 	case d.shown != nil:
 		t.made("Entry     ", fmt.Sprintf("%s %s, ", d.shown.Type, d.shown.ID), d.shown.Time, d.shown.User,
 			d.shown.Reason)
+		t.scope(d.shown.VMs)
 	case d.undoing != nil:
 		t.made("Undo of   ", "repair "+d.undoing.ID+", ", d.undoing.Time, d.undoing.User, d.undoing.Reason)
 	}
@@ -66,6 +71,12 @@ func (t *Text) made(lead, what string, at time.Time, author, reason string) {
 	t.paragraph(lead, text)
 	if reason != "" {
 		t.paragraph("Reason    ", reason)
+	}
+}
+
+func (t *Text) scope(scope *journal.Scope) {
+	if scope != nil {
+		t.paragraph("Made with ", shellquote.Join(scope.Flags()...))
 	}
 }
 

@@ -3,12 +3,11 @@ package report
 import (
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -33,21 +32,37 @@ func (t *Text) plan(plan dnsblob.Plan) {
 	}
 	if len(plan.NamesAtRisk) > 0 {
 		t.gap()
-		t.line("A publish takes away or readdresses these names, which VMs hold now")
-		t.namesByDeployment(plan.NamesAtRisk)
+		t.line("These names will be removed, or will get another address")
+		t.namesAtRisk(plan)
 	}
-	if plan.NamesUnknown {
+	if notSeen := plan.Loss.NotSeen; len(notSeen) > 0 {
+		t.gap()
+		t.paragraph("Warning: ", "The records.json of "+words.Count(len(notSeen), "running VM")+" was not seen. "+
+			"The publish takes away any name there that the tables lack.")
+		t.bullets(groupInstances(notSeen))
+	} else if plan.NamesUnknown {
 		t.gap()
 		t.paragraph("Warning: ", "VMs hold a version whose names were not seen. The publish takes away any that "+
 			"the tables lack.")
 	}
 }
 
-func (t *Text) namesByDeployment(names []string) {
+func (t *Text) namesAtRisk(plan dnsblob.Plan) {
 	groups := map[string][]string{}
-	for _, name := range names {
-		heading := headingOf(name)
-		groups[heading] = append(groups[heading], name)
+	for _, name := range plan.Loss.Names {
+		heading := "Deployment " + name.Deployment
+		if name.IP == "" {
+			heading = "Link aliases"
+		}
+		groups[heading] = append(groups[heading], name.String())
+	}
+	for _, instance := range plan.Loss.NoRecord {
+		deployment, _, _ := vmfacts.Split(instance)
+		heading := "Deployment " + deployment
+		groups[heading] = append(groups[heading], instance)
+	}
+	if len(groups) == 0 { // an older release stored only the text
+		groups["In all"] = plan.NamesAtRisk
 	}
 	for _, heading := range slices.Sorted(maps.Keys(groups)) {
 		t.paragraph("  ", heading+": "+words.Count(len(groups[heading]), "name"))
@@ -55,19 +70,6 @@ func (t *Text) namesByDeployment(names []string) {
 			t.paragraph("    ", name)
 		}
 	}
-}
-
-// headingOf takes "uuid.group.network.deployment.domain (address)", "deployment/group/uuid", or an alias.
-func headingOf(atRisk string) string {
-	name, address, _ := strings.Cut(atRisk, " (")
-	_, err := netip.ParseAddr(strings.TrimSuffix(address, ")"))
-	if labels := strings.Split(name, "."); err == nil && len(labels) > 4 {
-		return "Deployment " + labels[3]
-	}
-	if deployment, _, isInstance := strings.Cut(name, "/"); isInstance {
-		return "Deployment " + deployment
-	}
-	return "Link aliases"
 }
 
 func describeStep(step dnsblob.Step) string {
@@ -79,8 +81,9 @@ func describeStep(step dnsblob.Step) string {
 	case dnsblob.Resend:
 		return "Have sync-dns send the records again, with no broadcast."
 	case dnsblob.Restart:
+		return "Restart sync-dns."
 	}
-	return "Restart sync-dns."
+	return "An unknown step: " + string(step.Kind) + "."
 }
 
 func (t *Text) blobChanges(plan dnsblob.Plan) {

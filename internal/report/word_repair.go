@@ -63,18 +63,27 @@ func (d *Document) AddProgress(outcome repair.Outcome) {
 	}
 	if outcome.Verification != nil {
 		d.addWatch(*outcome.Verification)
+		d.Verification.Evidence = WordProof(outcome)
 	}
 }
 
 // AddOutcome enters a repair or an undo that has ended.
 func (d *Document) AddOutcome(outcome repair.Outcome, setting Setting) {
 	d.AddProgress(outcome)
-	if summary, next, isResult := d.wordResult(outcome.Ending); isResult {
-		d.End(outcome.Kind(), summary, next)
+	lines := d.wordEnding(outcome, setting)
+	if outcome.Ending.Reason == repair.StillHealthy {
+		d.Verification.healthy = true
+		d.Verification.remaining = wordRemaining(*outcome.Verification)
+	}
+	if outcome.Ending.Reason == repair.AskedTooLittle {
+		d.Verification.Next = lines.next
+	}
+	next := lines.next.Then(leftByDeploys(outcome.FailedTask, d.VMs))
+	if lines.isError {
+		d.Fail(fault.Advise(outcome.Ending.Cause, outcome.Kind(), lines.summary, next))
 		return
 	}
-	message, hint := d.wordError(outcome.Ending, setting)
-	d.Fail(fault.Advise(outcome.Ending.Cause, outcome.Kind(), message, hint))
+	d.End(outcome.Kind(), lines.summary, next)
 }
 
 func (d *Document) addRemark(remark repair.Remark) {
@@ -86,8 +95,8 @@ func (d *Document) addRemark(remark repair.Remark) {
 		d.Note("An earlier repair was not verified, so a repair now verifies it.")
 	case repair.StepsStay:
 		d.Note("That repair's steps (publish, counter, restart) cannot be undone.")
-	case repair.PublishHeldBack:
-		d.Note("Only the rows are changed. The publish that would take names away needs --accept-record-loss.")
+	case repair.StepHeldBack:
+		d.Note("The step that would take names away is left out. It needs --accept-record-loss.")
 	case repair.DirectorIsStopped:
 		d.Note("The director is stopped: monit shows none of its jobs running. Nothing is started or published.")
 	case repair.FaultReturns:
@@ -99,7 +108,7 @@ func (d *Document) addRemark(remark repair.Remark) {
 	case repair.ScriptComplained:
 		d.Warn("A new version is published, but the publish script reported: " + remark.Detail + ".")
 	case repair.EmptyRowMayRemain:
-		cause, _ := d.wordError(repair.EndingOf(remark.Cause), Setting{})
+		cause := d.wordFailure(repair.EndingOf(remark.Cause))
 		mend := advice.Say("The failed publish may have left an empty row: run ").Command("bosh-dns-repair repair --no-publish")
 		d.Warn(d.Advice.apply(mend).Text + ". " + cause)
 	case repair.EventNotPosted:
@@ -133,7 +142,7 @@ func (d *Document) wordAction(action repair.Action) Action {
 		worded.Command = action.Step.Command
 	case repair.StepFailed:
 		worded.Status = Failed
-		worded.Detail, _ = d.wordError(action.Failure, Setting{})
+		worded.Detail = d.wordFailure(action.Failure)
 	case repair.EventPosted:
 		worded.Kind = "event"
 		worded.Detail = "An event is posted. `bosh events` lists it if the director records events."

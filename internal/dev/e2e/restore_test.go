@@ -87,12 +87,14 @@ func (l *lab) deployThenRestore() (lost fix.VM) {
 	return lost
 }
 
-func TestACureFromALaggingVMsFileStillReachesTheOthers(t *testing.T) {
+func TestACureFromALaggingVMsFileNeedsConsentAndStillReachesTheOthers(t *testing.T) {
 	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
 	must(t, l.ForcePublish())
 	lagging := l.recordsFile(l.VMs[0])
 	lost := l.deployThenRestore()
-	l.run(0, "repair -n --records", lagging).verdict("recovered").says("The records of 2 VMs were not given")
+	l.run(11, "repair -n --records", lagging).says("3 running VMs was not seen", l.VMs[2].Name(), "add --vms")
+	l.agentsHold(lost.UUID, true)
+	l.run(0, "repair -n --accept-record-loss --records", lagging).verdict("recovered")
 	l.agentsHold(lost.UUID, false)
 }
 
@@ -141,7 +143,9 @@ func TestAVersionIssuedTwiceIsFoundAndCured(t *testing.T) {
 		must(t, err)
 		held := l.sshOutput()
 		l.run(10, "check --records", held).finds("version-rollback:critical vm-records:critical").says("issued twice")
-		equal(t, "steps", l.run(0, "repair -n --records", held).verdict("recovered").steps(), "publish")
+		l.run(11, "repair -n --records", held).says("1 running VM was not seen", fresh.Name())
+		cured := l.run(0, "repair -n --records "+held+" --records", sshResults(t, l.rowOf(fresh)))
+		equal(t, "steps", cured.verdict("recovered").steps(), "publish")
 		l.agentsHold(fresh.UUID, true)
 	})
 }

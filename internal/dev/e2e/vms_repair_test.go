@@ -81,6 +81,7 @@ func TestVMsShowARestoreAndOneCommandFixesIt(t *testing.T) {
 		fresh := l.deploy("shop", "db")
 		name := fresh.UUID + ".db.default.shop.bosh"
 		l.run(0, "check").finds("")
+		l.run(11, "repair -n --vms --instance web/0").says("was not seen", l.odd.Name(), "without --deployment and --instance")
 
 		repaired := l.run(0, "repair -n --vms --name", name).verdict("recovered").evidence("vms", "passed")
 		equal(t, "the worst finding", repaired.Findings[0].Check, "version-rollback")
@@ -120,4 +121,19 @@ func TestVMsAreRepairedFromAJumpboxOverSSH(t *testing.T) {
 	equal(t, "VMs left out", repaired.fleet().LeftOut, 1)
 	l.resolves(l.odd, masterName, l.machines[3].IP)
 	l.noUserIsLeft()
+}
+
+func TestVMsThatAPlanAskedAboutMustBeAskedForItsProof(t *testing.T) {
+	l := withVMs(t)
+	l.makeOddOld()
+	const scope = "--vms --deployment shop --name " + masterName
+	plan := l.savePlan(scope)
+	contains(t, l.run(0, "show", plan).Next, scope)
+
+	applied := l.run(14, "repair -n --plan", plan).verdict("unproven").evidence("scope", "unproven")
+	contains(t, applied.Next, "repair "+scope)
+	equal(t, "the verdict in the journal", l.run(0, "history").History[0].Verdict, "unproven")
+
+	l.run(0, "repair -n "+scope).verdict("recovered").evidence("vms", "passed")
+	equal(t, "the verdict in the journal", l.run(0, "history").History[0].Verdict, "recovered")
 }
