@@ -58,6 +58,7 @@ func TestWhyVMsLag(t *testing.T) {
 			"too large"},
 		{"swamped", all(fleetOf(600, 400), publishedLately(10), heard(0, Broadcast{600, 400})), lagging,
 			"published 10 versions in 10 minutes, and each must go to all 600 VMs", "--restart"},
+		{"the remedy for that", all(fleetOf(600, 400), publishedLately(10)), lagging, "and pause it", "verify --probe"},
 		{"fewer publishes", all(fleetOf(600, 400), publishedLately(9)), lagging, "", "published"},
 		{"a small fleet", all(fleetOf(499, 400), publishedLately(10)), lagging, "", "published"},
 	} {

@@ -24,18 +24,25 @@ var laggingAgents = Check{
 		"that a running task has yet to give its first records is skipped. It says when the VMs do not answer " +
 		"sync-dns, when a broadcast is too large to finish, and when publishes come too fast for the fleet.",
 	Severity: "warning",
-	Remedy:   "Fix the other findings first. `verify --probe` then says why each VM lags.",
+	Remedy: "Fix the other findings first. `verify --probe` then says why each VM lags. If the fleet is swamped, pause " +
+		"what keeps changing records.",
 	Traits: trait.Traits{
 		About: trait.Delivery,
 		Causes: []trait.Cause{
 			{ID: "broadcast-too-large", Meaning: "sync-dns ran out of time while VMs were answering"},
 			{ID: "no-answer", Meaning: "No VM answered the last broadcast"},
+			{ID: "swamped", Meaning: "New versions come faster than a large fleet can take them"},
 		},
 	},
 	lacks:   lacksLocalDNS,
 	leftOut: leftToTasks(findLaggingAgents, "a VM that has confirmed no records"),
 	find:    findLaggingAgents,
 }
+
+var calmTheFleet = advice.Say("Find what keeps changing records with ").Command("bosh tasks --recent --all").
+	Say(", and pause it. If that is the resurrector (\"scan and fix\"), run ").Command("bosh update-resurrection off").
+	Say(", and turn it on again afterwards. Wait until ").Command("bosh-dns-repair check").
+	Say(" shows that the VMs have caught up. Restarting sync-dns does not help, and another publish makes it worse.")
 
 func findLaggingAgents(s *Snapshot) []Finding {
 	version, lagging := s.Overdue()
@@ -64,7 +71,11 @@ func findLaggingAgents(s *Snapshot) []Finding {
 		finding.Cause = "no-answer"
 		finding.Summary += " No VM answered the last broadcast of sync-dns."
 	}
-	finding.Summary += s.swampingRate()
+	if rate := s.swampingRate(); rate != "" {
+		finding.Cause = "swamped"
+		finding.Summary += rate
+		finding = finding.advise(calmTheFleet)
+	}
 	return []Finding{finding}
 }
 
@@ -81,8 +92,7 @@ func (s *Snapshot) swampingRate() string {
 		return ""
 	}
 	return fmt.Sprintf(" The director has published %d versions in 10 minutes, and each must go to all %d VMs. "+
-		"At that rate they may never catch up; `bosh tasks --recent --all` shows what keeps changing records.",
-		recent, fleet)
+		"At that rate they may never catch up.", recent, fleet)
 }
 
 // Overdue returns the highest version that should have reached every VM by now, and the instances that lack it.
