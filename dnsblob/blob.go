@@ -60,14 +60,17 @@ func (r BlobRow) String() string {
 
 func same[T int64 | string](a, b *T) bool { return a == b || a != nil && b != nil && *a == *b }
 
-// Latest returns what LocalDnsBlob.latest returns on this release and engine, or nil.
+// Latest returns the row that the director sends, or nil.
+func (s *Snapshot) Latest() *Blob { return s.Director.Latest(s.Blobs) }
+
+// Latest returns what LocalDnsBlob.latest returns of those rows on this release and engine, or nil.
 // SQL leaves ties open; this settles them for the row that does the most harm.
-func (s *Snapshot) Latest() *Blob {
-	affected := s.Director.Affected()
+func (d Director) Latest(rows []Blob) *Blob {
+	affected := d.Affected()
 	var latest *Blob
-	for i := range s.Blobs {
-		row := &s.Blobs[i]
-		if (affected || row.Version != nil) && (latest == nil || s.Director.outranks(row.BlobRow, latest.BlobRow)) {
+	for i := range rows {
+		row := &rows[i]
+		if (affected || row.Version != nil) && (latest == nil || d.outranks(row.BlobRow, latest.BlobRow)) {
 			latest = row
 		}
 	}
@@ -87,11 +90,14 @@ func (d Director) outranks(row, other BlobRow) bool {
 	return *row.Version > *other.Version
 }
 
+// Newest returns the newest of the snapshot's rows, or nil.
+func (s *Snapshot) Newest() *Blob { return Newest(s.Blobs) }
+
 // Newest returns the deliverable row with the highest version, or nil. On a sound table it is .latest.
-func (s *Snapshot) Newest() *Blob {
+func Newest(rows []Blob) *Blob {
 	var newest *Blob
-	for i := range s.Blobs {
-		if row := &s.Blobs[i]; row.Deliverable() && (newest == nil || *row.Version > *newest.Version) {
+	for i := range rows {
+		if row := &rows[i]; row.Deliverable() && (newest == nil || *row.Version > *newest.Version) {
 			newest = row
 		}
 	}
@@ -115,12 +121,15 @@ func (s *Snapshot) HighestRow() (id int64) {
 }
 
 // Covers reports whether the newest blob was made from tables that had reached counters.
-func (s *Snapshot) Covers(counters Counters) bool {
-	newest := s.Newest()
+func (s *Snapshot) Covers(counters Counters) bool { return s.Director.Covers(s.Blobs, counters) }
+
+// Covers reports whether the newest of those rows was made from tables that had reached counters.
+func (d Director) Covers(rows []Blob, counters Counters) bool {
+	newest := Newest(rows)
 	switch {
 	case newest == nil:
 		return counters.HighestRecordID == 0 && counters.HighestAliasID == 0
-	case s.Director.Schema == SchemaV262:
+	case d.Schema == SchemaV262:
 		return *newest.Version >= counters.HighestRecordID
 	case newest.predatesV269():
 		return *newest.Version >= counters.HighestRecordID && counters.HighestAliasID == 0

@@ -54,11 +54,14 @@ type Record struct {
 	AgentID    string `json:"agent_id,omitempty"` // of the VM that it was written for
 }
 
+// Receivers yields the snapshot's VMs that sync-dns serves.
+func (s *Snapshot) Receivers() iter.Seq2[*Instance, VM] { return Receivers(s.Instances) }
+
 // Receivers yields the VMs that sync-dns serves: the active ones that are not compiling.
-func (s *Snapshot) Receivers() iter.Seq2[*Instance, VM] {
+func Receivers(instances []Instance) iter.Seq2[*Instance, VM] {
 	return func(yield func(*Instance, VM) bool) {
-		for i := range s.Instances {
-			instance := &s.Instances[i]
+		for i := range instances {
+			instance := &instances[i]
 			for _, vm := range instance.VMs {
 				if vm.Active && !instance.Compilation && !yield(instance, vm) {
 					return

@@ -44,33 +44,42 @@ type Reading struct {
 type BlobTable struct {
 	Moment
 	Director dnsblob.Director
-	Blobs    []dnsblob.Blob
+	Blobs    []dnsblob.Blob // by id
 	// Counters has no Tombstones and no NextVersion.
 	Counters dnsblob.Counters
 }
 
-// view lends the snapshot's own rules to the methods below. It never leaves this file.
-func (t BlobTable) view() *dnsblob.Snapshot {
-	return &dnsblob.Snapshot{Director: t.Director, Blobs: t.Blobs, Counters: t.Counters}
-}
-
 // Latest returns the row that the director sends, or nil.
-func (t BlobTable) Latest() *dnsblob.Blob { return t.view().Latest() }
+func (t BlobTable) Latest() *dnsblob.Blob { return t.Director.Latest(t.Blobs) }
 
 // Newest returns the row with a blob and the highest version, or nil.
-func (t BlobTable) Newest() *dnsblob.Blob { return t.view().Newest() }
+func (t BlobTable) Newest() *dnsblob.Blob { return dnsblob.Newest(t.Blobs) }
 
 // NewestVersion returns the version of Newest, or 0.
-func (t BlobTable) NewestVersion() int64 { return t.view().NewestVersion() }
+func (t BlobTable) NewestVersion() int64 {
+	if newest := t.Newest(); newest != nil {
+		return *newest.Version
+	}
+	return 0
+}
 
 // HighestRow returns the highest id, or 0.
-func (t BlobTable) HighestRow() int64 { return t.view().HighestRow() }
+func (t BlobTable) HighestRow() int64 {
+	if len(t.Blobs) == 0 {
+		return 0
+	}
+	return t.Blobs[len(t.Blobs)-1].ID
+}
 
 // Covers reports whether the newest blob was made from tables that had reached counters.
-func (t BlobTable) Covers(counters dnsblob.Counters) bool { return t.view().Covers(counters) }
+func (t BlobTable) Covers(counters dnsblob.Counters) bool {
+	return t.Director.Covers(t.Blobs, counters)
+}
 
 // CheckInvariant holds the table to the invariant of the plan that has just been written to it.
-func (t BlobTable) CheckInvariant(plan dnsblob.Plan) error { return plan.CheckInvariant(t.view()) }
+func (t BlobTable) CheckInvariant(plan dnsblob.Plan) error {
+	return plan.CheckInvariant(&dnsblob.Snapshot{Director: t.Director, Blobs: t.Blobs})
+}
 
 // RecordTables is the instances and their records.
 type RecordTables struct {
@@ -99,5 +108,5 @@ type TaskMark struct{ HighestID, Queued int64 }
 
 // Receivers yields the VMs that sync-dns serves.
 func (d Deliveries) Receivers() iter.Seq2[*dnsblob.Instance, dnsblob.VM] {
-	return (&dnsblob.Snapshot{Instances: d.Instances}).Receivers()
+	return dnsblob.Receivers(d.Instances)
 }
