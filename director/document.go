@@ -100,10 +100,10 @@ func (n *node) UnmarshalYAML(decode func(any) error) error {
 		return decode(&n.fields)
 	case yaml.SequenceNode:
 		return decode(&n.items)
-	default:
-		n.quoted = scalar.quoted
-		return decode(&n.text)
+	case yaml.ScalarNode, yaml.AliasNode, yaml.DocumentNode:
 	}
+	n.quoted = scalar.quoted
+	return decode(&n.text)
 }
 
 type yamlScalar struct {

@@ -53,8 +53,8 @@ func FuzzMonitStatus(f *testing.F) {
 
 func FuzzLog(f *testing.F) {
 	for _, lines := range []string{
-		oneCrash + started + goodTick + stopped, started + blankBegun + announced + emptyTick,
-		goodTick + sendingTo(2) + attempted(0, 0, 2) + tickEnded,
+		oneCrash + started + goodPass + stopped, started + blankBegun + announced + emptyPass,
+		goodPass + sendingTo(2) + attempted(0, 0, 2) + passEnded,
 		"WARN agent_broadcaster: sync_dns: no response received for 2 agent(s): [a, b]\n",
 		"ERROR agent_broadcaster: sync_dns[a]: received unexpected response {\"message\"=>\"x\"}}\n",
 	} {

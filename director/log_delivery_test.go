@@ -19,7 +19,7 @@ func attempted(successful, failed, silent int) string {
 }
 
 func pass(successful, failed, silent int) string {
-	return tickBegun + sendingTo(successful+failed+silent) + attempted(successful, failed, silent) + tickEnded
+	return passBegun + sendingTo(successful+failed+silent) + attempted(successful, failed, silent) + passEnded
 }
 
 func TestWhetherAgentsAnswer(t *testing.T) {
@@ -41,10 +41,10 @@ func TestWhetherAgentsAnswer(t *testing.T) {
 		"more than the dead VMs":     {pass(1, 0, 4) + pass(0, 0, 6), seen{6, 6, 0, 1, false}},
 		"as many, for a new version": {pass(1, 0, 4) + nextVersion(pass(0, 0, 4)), seen{4, 4, 0, 1, false}},
 		"nothing to send since":      {pass(0, 0, 4) + idlePass, seen{unanswered: 1}},
-		"a broadcast is open":        {idlePass + tickBegun + sendingTo(5000), seen{sending: 5000}},
-		"its result comes late": {tickBegun + sendingTo(3) + tickEnded + attempted(0, 0, 3),
+		"a broadcast is open":        {idlePass + passBegun + sendingTo(5000), seen{sending: 5000}},
+		"its result comes late": {passBegun + sendingTo(3) + passEnded + attempted(0, 0, 3),
 			seen{3, 3, 0, 1, false}},
-		"it crashed in a broadcast": {tickBegun + sendingTo(5000) + terminated, seen{}},
+		"it crashed in a broadcast": {passBegun + sendingTo(5000) + terminated, seen{}},
 	} {
 		vm := newVM(t, "")
 		put(t, vm.root, stdoutLog, logged(0, test.log))
@@ -59,7 +59,7 @@ func TestWhetherAgentsAnswer(t *testing.T) {
 func TestAnOpenBroadcastToThousandsIsNotSilence(t *testing.T) {
 	for agents, want := range map[int]dnsblob.SyncState{5000: dnsblob.SyncTicking, 5: dnsblob.SyncSilent} {
 		vm := newVM(t, "")
-		put(t, vm.root, stdoutLog, logged(5*time.Minute, goodTick+tickBegun+sendingTo(agents)))
+		put(t, vm.root, stdoutLog, logged(5*time.Minute, goodPass+passBegun+sendingTo(agents)))
 		if state, why := vm.SyncDNS(t.Context()).Judge(); state != want {
 			t.Errorf("%d agents: %s (%s)", agents, state, why)
 		}

@@ -23,7 +23,7 @@ func appendLog(t *testing.T, vm *VM, text string) {
 
 func TestFollowerSeesEachNewEventOnce(t *testing.T) {
 	vm := newVM(t, "")
-	path := put(t, vm.root, stdoutLog, logged(0, oneCrash+started+tickBegun))
+	path := put(t, vm.root, stdoutLog, logged(0, oneCrash+started+passBegun))
 	follower := vm.FollowLog()
 	expect := func(step string, want ...dnsblob.LogEvent) {
 		t.Helper()
@@ -31,11 +31,11 @@ func TestFollowerSeesEachNewEventOnce(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", step, got, want)
 		}
 	}
-	appendLog(t, vm, logged(0, tickEnded))
+	appendLog(t, vm, logged(0, passEnded))
 	expect("a tick that began before the watch")
 
 	// Cut here, the line would read as a blank version.
-	head, rest, _ := strings.Cut(logged(0, goodTick), "version is ")
+	head, rest, _ := strings.Cut(logged(0, goodPass), "version is ")
 	appendLog(t, vm, head+"version is ")
 	expect("half a line")
 	appendLog(t, vm, rest)
@@ -44,14 +44,14 @@ func TestFollowerSeesEachNewEventOnce(t *testing.T) {
 
 	appendLog(t, vm, logged(0, stopped+oneCrash+started+blankBegun))
 	expect("a restart and a crash", dnsblob.LogStop, dnsblob.LogStart, dnsblob.LogCrash, dnsblob.LogStart)
-	put(t, vm.root, stdoutLog, logged(0, tickEnded))
+	put(t, vm.root, stdoutLog, logged(0, passEnded))
 	expect("truncated in place in mid-tick", dnsblob.LogBlankTick)
 
 	if err := os.Rename(path, path+".1"); err != nil {
 		t.Fatal(err)
 	}
 	expect("moved away")
-	put(t, vm.root, stdoutLog, logged(0, emptyTick+goodTick))
+	put(t, vm.root, stdoutLog, logged(0, emptyPass+goodPass))
 	expect("replaced by a longer file", dnsblob.LogEmptyTick, dnsblob.LogTick)
 }
 

@@ -21,15 +21,15 @@ const (
 	// Each of these is lines of "LEVEL message".
 	started    = "INFO Starting BOSH Director: 270.7.0 (00000000)\nINFO Director UUID: 1-2-3\n"
 	blankBegun = "INFO Detected 2 instances with outdated dns versions. Current dns version is \n"
-	tickBegun  = "DEBUG (0.0001s) (conn: 8) BEGIN\nINFO Detected 2 instances with outdated dns versions. Current dns " +
+	passBegun  = "DEBUG (0.0001s) (conn: 8) BEGIN\nINFO Detected 2 instances with outdated dns versions. Current dns " +
 		"version is 9\n"
-	tickEnded  = "INFO Finished updating instances with latest dns versions. Elapsed time: 0.01\n"
-	emptyTick  = "INFO No dns record sets detected, no instances will be updated.\n"
+	passEnded  = "INFO Finished updating instances with latest dns versions. Elapsed time: 0.01\n"
+	emptyPass  = "INFO No dns record sets detected, no instances will be updated.\n"
 	terminated = "ERROR Shutting down bosh-director-sync-dns: Thread terminated\n"
 	stopped    = "ERROR Shutting down bosh-director-sync-dns: TERM\n" + terminated
 	announced  = "ERROR Sync DNS SyncDnsScheduler exited unexpectedly: #<IOError: bad " + dbPassword +
 		`> ["a.rb:1:in 'run'"]` + "\n" + terminated
-	goodTick = tickBegun + tickEnded
+	goodPass = passBegun + passEnded
 	oneCrash = started + blankBegun + terminated
 
 	nilBlob   = "undefined method `blobstore_id' for nil:NilClass (NoMethodError)"
@@ -72,24 +72,24 @@ func TestSyncDNSJudgement(t *testing.T) {
 		crashes           int
 		exception         string
 	}{
-		"healthy":           {monit: "running", log: old(started) + now(goodTick), want: dnsblob.SyncTicking},
-		"in mid-tick":       {log: now(goodTick + tickBegun), want: dnsblob.SyncTicking},
-		"nothing published": {log: now(started + emptyTick), want: dnsblob.SyncTicking},
-		"blank version":     {monit: "running", log: now(started + blankBegun + tickEnded), want: dnsblob.SyncBlank},
-		"blank, with CRLF": {log: strings.ReplaceAll(now(blankBegun+tickEnded), "\n", "\r\n"),
+		"healthy":           {monit: "running", log: old(started) + now(goodPass), want: dnsblob.SyncTicking},
+		"in mid-tick":       {log: now(goodPass + passBegun), want: dnsblob.SyncTicking},
+		"nothing published": {log: now(started + emptyPass), want: dnsblob.SyncTicking},
+		"blank version":     {monit: "running", log: now(started + blankBegun + passEnded), want: dnsblob.SyncBlank},
+		"blank, with CRLF": {log: strings.ReplaceAll(now(blankBegun+passEnded), "\n", "\r\n"),
 			want: dnsblob.SyncBlank},
-		"normal restart":     {log: now(goodTick + stopped + started), want: dnsblob.SyncRestarting},
+		"normal restart":     {log: now(goodPass + stopped + started), want: dnsblob.SyncRestarting},
 		"two quick restarts": {log: now(stopped + started + stopped + started), want: dnsblob.SyncRestarting},
-		"stopped long ago":   {log: old(goodTick + stopped), want: dnsblob.SyncStopped},
-		"killed":             {monit: "Does not exist", log: old(goodTick), want: dnsblob.SyncStopped},
-		"unmonitored":        {monit: "not monitored", log: now(goodTick), want: dnsblob.SyncStopped},
+		"stopped long ago":   {log: old(goodPass + stopped), want: dnsblob.SyncStopped},
+		"killed":             {monit: "Does not exist", log: old(goodPass), want: dnsblob.SyncStopped},
+		"unmonitored":        {monit: "not monitored", log: now(goodPass), want: dnsblob.SyncStopped},
 		"crash loop": {
-			monit: "running", log: now(goodTick + oneCrash + oneCrash + started),
+			monit: "running", log: now(goodPass + oneCrash + oneCrash + started),
 			others: files{stderrLog: "/lib/a.rb:1:in `x': long gone (IOError)\n" + backtrace},
 			want:   dnsblob.SyncCrashing, crashes: 2, exception: nilBlob,
 		},
 		"crash that names its cause": {
-			log: now(started + tickBegun + announced + started), others: files{stderrLog: backtrace},
+			log: now(started + passBegun + announced + started), others: files{stderrLog: backtrace},
 			want: dnsblob.SyncCrashing, crashes: 1, exception: "IOError: bad <redacted>",
 		},
 		"backtrace of Ruby 3.4": {
@@ -102,35 +102,35 @@ func TestSyncDNSJudgement(t *testing.T) {
 			want: dnsblob.SyncCrashing, crashes: 1, exception: "Migrations not current after 50 retries",
 		},
 		"dies without a word": {log: now(started + started + started), want: dnsblob.SyncCrashing, crashes: 2},
-		"crash that is over": {log: now(oneCrash + started + goodTick), others: files{stderrLog: backtrace},
+		"crash that is over": {log: now(oneCrash + started + goodPass), others: files{stderrLog: backtrace},
 			want: dnsblob.SyncTicking},
 		"alive and silent": {
-			monit: "running", log: old(goodTick+blankBegun) + now("ERROR NATS client error: closed\n"),
+			monit: "running", log: old(goodPass+blankBegun) + now("ERROR NATS client error: closed\n"),
 			others: files{stderrLog: backtrace}, want: dnsblob.SyncSilent, exception: nilBlob,
 		},
-		"SQL is not a tick": {log: old(goodTick) + now("DEBUG No dns record sets detected\n"),
+		"SQL is not a tick": {log: old(goodPass) + now("DEBUG No dns record sets detected\n"),
 			want: dnsblob.SyncSilent},
 		"empty log":    {monit: "running", want: dnsblob.SyncUnknown},
-		"ticks hidden": {level: "WARN", monit: "running", log: old(goodTick), want: dnsblob.SyncUnknown},
+		"ticks hidden": {level: "WARN", monit: "running", log: old(goodPass), want: dnsblob.SyncUnknown},
 		"ticks hidden, old crash": {level: "error", monit: "running", log: old(terminated), want: dnsblob.SyncUnknown,
 			crashes: 1},
 		"ticks hidden, new crash": {level: "error", log: now(terminated), want: dnsblob.SyncCrashing, crashes: 1},
-		"just rotated": {others: files{stdoutLog + ".1.gz": gzipped(t, now(goodTick))},
+		"just rotated": {others: files{stdoutLog + ".1.gz": gzipped(t, now(goodPass))},
 			want: dnsblob.SyncTicking},
-		"rotated in mid-tick": {log: now(tickEnded), others: files{stdoutLog + ".1": now(blankBegun)},
+		"rotated in mid-tick": {log: now(passEnded), others: files{stdoutLog + ".1": now(blankBegun)},
 			want: dnsblob.SyncBlank},
 		"rotated in a crash loop": {log: now(oneCrash), others: files{stdoutLog + ".1.gz": gzipped(t, now(oneCrash))},
 			want: dnsblob.SyncCrashing, crashes: 2},
 		"rotated copy is not gzip": {log: now(started), others: files{stdoutLog + ".1.gz": "junk"},
 			want: dnsblob.SyncRestarting},
 		"old debug log": {
-			others: files{debugLog: stamped(time.Now().Format("2006-01-02T15:04:05"), goodTick)},
+			others: files{debugLog: stamped(time.Now().Format("2006-01-02T15:04:05"), goodPass)},
 			want:   dnsblob.SyncTicking,
 		},
 		"old debug log with a space in the time": {
-			others: files{debugLog: stamped(time.Now().Format(time.DateTime), goodTick)}, want: dnsblob.SyncTicking,
+			others: files{debugLog: stamped(time.Now().Format(time.DateTime), goodPass)}, want: dnsblob.SyncTicking,
 		},
-		"debug log left by an upgrade": {log: now(goodTick), others: files{debugLog: old(oneCrash)},
+		"debug log left by an upgrade": {log: now(goodPass), others: files{debugLog: old(oneCrash)},
 			want: dnsblob.SyncTicking},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -168,7 +168,7 @@ func TestHugeLogIsReadFromItsTail(t *testing.T) {
 	if err := os.Truncate(put(t, vm.root, stdoutLog, logged(0, oneCrash)), 1<<30); err != nil {
 		t.Fatal(err)
 	}
-	appendLog(t, vm, "\n"+logged(0, blankBegun+tickEnded))
+	appendLog(t, vm, "\n"+logged(0, blankBegun+passEnded))
 	if seen := vm.SyncDNS(t.Context()); seen.Last != dnsblob.LogBlankTick || seen.Crashes != 0 {
 		t.Errorf("got %+v", seen)
 	}

@@ -11,7 +11,7 @@ import (
 
 const natsError = "ERROR NATS client error: Could not connect to server on nats://127.0.0.1:4222\n"
 
-var idlePass = strings.Replace(goodTick, "Detected 2", "Detected 0", 1)
+var idlePass = strings.Replace(goodPass, "Detected 2", "Detected 0", 1)
 
 func TestNATSIsLostUntilADeliveryOrARestart(t *testing.T) {
 	pastTheTail := strings.Repeat("DEBUG "+strings.Repeat("x", 100<<10)+"\n", 45)
@@ -20,11 +20,11 @@ func TestNATSIsLostUntilADeliveryOrARestart(t *testing.T) {
 		lost bool
 	}{
 		"never needed":              {[]string{started + idlePass}, false},
-		"passes with nothing to do": {[]string{natsError + idlePass + emptyTick + idlePass}, true},
+		"passes with nothing to do": {[]string{natsError + idlePass + emptyPass + idlePass}, true},
 		"in the words of v271":      {[]string{"ERROR NATS connection refused\n" + idlePass}, true},
 		"a delivery":                {[]string{natsError + pass(1, 0, 0) + idlePass}, false},
 		"answers from before the error": {
-			[]string{tickBegun + sendingTo(2) + natsError + attempted(1, 0, 1) + tickEnded}, true},
+			[]string{passBegun + sendingTo(2) + natsError + attempted(1, 0, 1) + passEnded}, true},
 		"a restart":                 {[]string{natsError + stopped + started + idlePass}, false},
 		"before the tail":           {[]string{started + natsError + pastTheTail + idlePass}, true},
 		"mended before the tail":    {[]string{natsError + pass(1, 0, 0) + pastTheTail + idlePass}, false},

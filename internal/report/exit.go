@@ -19,7 +19,7 @@ func ExitCode(ending fault.Kind) int {
 		return 14
 	case fault.Interrupted:
 		return 130
-	case fault.Failed:
+	case fault.Failed, fault.Usage:
 	}
 	return 1
 }

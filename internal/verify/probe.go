@@ -30,8 +30,8 @@ type probe struct {
 type question struct {
 	vm      dnsblob.VM // as it stood before
 	seenLow bool
-	// unconfirmed is set when it looks answered and was never seen low. Either sync-dns was quick, or the reading was behind
-	// the write. Trying to put it back tells which.
+	// unconfirmed is the answer of an agent that was never seen low. Either sync-dns was quick, or the reading was
+	// behind the write. Trying to put it back tells which.
 	unconfirmed answer
 }
 
@@ -138,8 +138,8 @@ func (p probe) lowered(markers []store.Marker) store.Lowered {
 	return lowered
 }
 
-// hasOtherRunsMarker reports another run's marker. Its putting back could look like a VM catching up, and unless markers stay,
-// no pass has finished since it was written.
+// hasOtherRunsMarker matters since that run's putting back could look like a VM catching up. And unless markers
+// stay, no pass has finished since it was written.
 func (p probe) hasOtherRunsMarker(seen Reading) bool {
 	return slices.ContainsFunc(seen.Markers, func(marker store.Marker) bool {
 		abandoned := seen.MarkersStay && marker.Expired(seen.DatabaseTime)

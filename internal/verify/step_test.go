@@ -102,7 +102,7 @@ func (b *bench) observe() (seen Observation) {
 		}}
 	case Probing:
 		seen.Receipt, seen.Failure = b.write(b.state.Order)
-	default:
+	case Resting, Done:
 		b.elapsed += b.state.Rest
 	}
 	seen.Elapsed = b.elapsed
