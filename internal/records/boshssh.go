@@ -11,6 +11,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -181,7 +182,7 @@ func (r *results) addFailure(row result, output string) {
 		r.into.addUnusable(row.Instance, dnsblob.ContentMissing, "", 0)
 		return
 	}
-	reason := strings.TrimSpace(cmp.Or(lastComplaint(output), row.Error) + " (exit " + row.ExitCode + ")")
+	reason := strings.TrimSpace(cmp.Or(lastComplaint(output), quote(row.Error)) + " (exit " + row.ExitCode + ")")
 	r.lastFault = row.Instance + ": " + reason
 	r.into.Failed = append(r.into.Failed, Failure{Instance: row.Instance, Reason: reason})
 }
@@ -194,5 +195,8 @@ func lastComplaint(output string) (complaint string) {
 			complaint = line
 		}
 	}
-	return words.Clip(complaint)
+	return quote(complaint)
 }
+
+// quote makes what bosh or a VM printed fit for a message.
+func quote(text string) string { return words.Clip(new(secret.Set).Redact(text)) }

@@ -100,6 +100,17 @@ func TestLoadGroupsVMsAndKeepsTheirFailures(t *testing.T) {
 	}
 }
 
+func TestWhatBoshSSHSaidIsQuotedWithoutCredentials(t *testing.T) {
+	complaint := row{"instance": "db/1", "stderr": "profile: cannot reach nats://me:hush@mbus.test", "exit_code": "1"}
+	failure := row{"instance": "db/2", "error": "running sshpass -p hush ssh", "exit_code": "-1"}
+	got, err := Load([]string{save(t, sshResults(complaint, failure, row{"instance": "web/1", "stdout": blob("")}))})
+	_, refusal := Load([]string{save(t, sshResults(complaint))})
+	said := fmt.Sprint(got.Failed, err, refusal)
+	if strings.Contains(said, "hush") || strings.Count(said, "<redacted>") != 3 {
+		t.Errorf("got %s", said)
+	}
+}
+
 func TestLoadAliases(t *testing.T) {
 	want := map[string][]string{"api.test": {"*.web.net.shop.bosh", "b.bosh"}, "unused.test": {}}
 	for form, text := range savedForms(t, `{"api.test":["*.web.net.shop.bosh","b.bosh"],"unused.test":[]}`) {

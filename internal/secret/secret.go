@@ -16,13 +16,7 @@ const mask = "<redacted>"
 // A shorter value would match by chance all over a message, and the mask would give it away.
 const shortest = 4
 
-// label is what comes before a credential in a query string, JSON or a Ruby hash.
-const label = `(?:password|secret|token|signature|credential|access_?key\w*|[?&](?:st|sig|md5))"?(?: ?=>|=|":) ?`
-
 var (
-	urlLogin = lazily(`(://[^/\s:@]*:)\S*@`)
-	quoted   = lazily(`(?i)(` + label + `")(?:[^"\\\n]|\\.)+`)
-	labelled = lazily(`(?i)(` + label + `|\b(?:bearer|authorization: basic) )[^\s"&,>][^\s"&,]*`)
 	// login is a URL with a password, even one that lacks its scheme, a connection string in PostgreSQL's or MySQL's
 	// own form, or a secret whose flag lost its dashes to a word processor.
 	login = lazily(`(?i)://[^/\s:]*:\S*@|^(?:postgres|mysql)\w*://[^/\s:]*:.*@|(?:^|[?&\s])(?:ssl)?password=\S|` +
@@ -71,7 +65,5 @@ func (s *Set) Redact(text string) string {
 	for _, secret := range s.known {
 		text = secret.spellings().ReplaceAllLiteralString(text, mask)
 	}
-	text = urlLogin().ReplaceAllString(text, "${1}"+mask+"@")
-	text = quoted().ReplaceAllString(text, "${1}"+mask)
-	return labelled().ReplaceAllString(text, "${1}"+mask)
+	return maskShapes(text)
 }

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -30,6 +31,42 @@ func TestRedact(t *testing.T) {
 		got := set.Redact(text)
 		if got != strings.ReplaceAll(want, "#", mask) || set.Redact(got) != got {
 			t.Errorf("%s: got %s, then %s", text, got, set.Redact(got))
+		}
+	}
+}
+
+// In each line, the part between « and » is a credential that no run knows of.
+func TestWhatHasTheShapeOfACredentialIsMasked(t *testing.T) {
+	credential := regexp.MustCompile(`«[^»]*»`)
+	for _, line := range []string{
+		"[main] ERROR - dial: password=«hush» host=db",
+		"PGPASSWORD=«hush» DB_PASS=«hush» MYSQL_PWD=«hush» passwd=«hush» passphrase = «hush» pwd=«hush»",
+		"api_key=«hush»&apiKey=«hush»&AccountKey=«hush»&secret_key_base=«hush»&credentials=«hush»",
+		"password='«hu sh»' secret=\"«hu sh»\" {'token': '«hu sh»', 'password' => '«hu sh»'}",
+		`body="{\"password\":\"«hu sh»\",\"user\":\"me\"}"`,
+		"password: «hush» client_secret: «hush» X-Vault-Token: «hush» {User:me Password:«hush» Port:1}",
+		"token: «s.4f9AkQ» secret:«hush42»",
+		"curl --password «hush» --client-secret '«hu sh»' -token «hush»",
+		"ProxyCommand=sshpass -p «hush» ssh -W %h:%p jump",
+		"nats://user:«hu/sh»@mbus.test:4222 and redis://:«hush»@cache.test",
+		"Cannot reach nats://user:«hus»...",
+		"bosh:«hush»@tcp(db.test:3306)/bosh",
+		`Bearer «hush» map[Authorization:[Basic «aHVzaA==]]» "Authorization"=>"Basic «aHVzaA==»"`,
+		"rejected «eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln» as too old",
+		"key -----BEGIN RSA PRIVATE KEY-----«\nMIIE\n-----END RSA PRIVATE KEY-----» is bad",
+		"cut short: -----BEGIN PRIVATE KEY-----« MIIE»",
+
+		"Access denied for user 'bosh'@'db.test' (using password: YES)",
+		"sudo: a password is required",
+		"Getting token: Performing request: invalid token: expired",
+		"lookup token.secret.internal on 127.0.0.1:53: no such host",
+		"Cannot reach https://blobs.test:25250...",
+		"bypass=true password_file=/etc/x",
+	} {
+		text := strings.NewReplacer("«", "", "»", "").Replace(line)
+		got := new(Set).Redact(text)
+		if got != credential.ReplaceAllString(line, mask) || new(Set).Redact(got) != got {
+			t.Errorf("%s:\ngot %s, then\n%s", line, got, new(Set).Redact(got))
 		}
 	}
 }
