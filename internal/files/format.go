@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 )
 
@@ -30,9 +29,6 @@ func JSONProblem(text []byte, err error) string {
 	}
 	if _, ok := errors.AsType[*time.ParseError](err); ok {
 		return "a time in it is not written as 2026-03-01T09:15:00Z"
-	}
-	if misshapen, ok := errors.AsType[dnsblob.ShapeError](err); ok {
-		return misshapen.Error()
 	}
 	return "its JSON has another shape"
 }
@@ -79,9 +75,19 @@ func (f Format[T]) Parse(path string, text []byte) (*T, error) {
 	}
 	var file T
 	if err := json.Unmarshal(text, &file); err != nil {
-		return nil, fault.Wrap(err, fault.Failed, f.unusable(path, JSONProblem(text, err)), f.Hint)
+		return nil, fault.Wrap(err, fault.Failed, f.unusable(path, shapeProblem(text, err)), f.Hint)
 	}
 	return &file, nil
+}
+
+// shapeProblem is JSONProblem for well-formed JSON. A type that decodes itself, as a plan does, has its own words.
+func shapeProblem(text []byte, err error) string {
+	_, wrongType := errors.AsType[*json.UnmarshalTypeError](err)
+	_, wrongTime := errors.AsType[*time.ParseError](err)
+	if wrongType || wrongTime {
+		return JSONProblem(text, err)
+	}
+	return err.Error()
 }
 
 // Check tells damaged, foreign and newer files from those that can be decoded.
