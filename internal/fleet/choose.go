@@ -2,21 +2,15 @@ package fleet
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
-
-var compilationGroup = regexp.MustCompile(`^compilation-[0-9a-f-]{36}$`)
 
 // member is one instance with a VM, as the API lists it, and what came of asking it.
 type member struct {
@@ -41,62 +35,23 @@ func (m *member) matches(instance string) bool {
 		group == m.Group && (id == "" || strings.EqualFold(id, m.ID) || id == strconv.Itoa(m.Index))
 }
 
-func listMembers(ctx context.Context, api API, deployment string) ([]*member, error) {
-	listed, err := get[[]member](ctx, api, deploymentPath(deployment)+"/vms")
-	if err != nil && causeOf(err) != vmfacts.Deleted {
+// choose applies --deployment and --instance. One that matches nothing is an error, lest a typo pass for health.
+func (o Options) choose(list listing) ([]*member, error) {
+	among, err := list.named()
+	if err != nil || !among.eachHasVMs() {
+		among, err = list.all()
+	}
+	if err != nil {
 		return nil, err
 	}
-	var members []*member
-	sizes := map[string]int{}
-	for _, m := range listed {
-		if (m.Active == nil || *m.Active) && m.ID != "" && m.Group != "" && !compilationGroup.MatchString(m.Group) {
-			m.deployment = deployment
-			members = append(members, &m)
-			sizes[m.Group]++
-		}
-	}
-	for _, m := range members {
-		m.groupSize = sizes[m.Group]
-	}
-	slices.SortFunc(members, func(a, b *member) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Index, b.Index), cmp.Compare(a.ID, b.ID))
-	})
-	return members, nil
-}
-
-// listAll returns every deployment and VM that the login may see. It creates no task.
-func listAll(ctx context.Context, api API) (deployments []string, members []*member, err error) {
-	listed, err := get[[]struct{ Name string }](ctx, api, "/deployments?exclude_configs=true")
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, deployment := range listed {
-		deployments = append(deployments, deployment.Name)
-	}
-	slices.Sort(deployments)
-	each := make([][]*member, len(deployments))
-	var calls errgroup.Group
-	calls.SetLimit(4)
-	for i, deployment := range deployments {
-		calls.Go(func() (err error) {
-			each[i], err = listMembers(ctx, api, deployment)
-			return err
-		})
-	}
-	err = calls.Wait()
-	return deployments, slices.Concat(each...), err
-}
-
-// choose applies --deployment and --instance. One that matches nothing is an error, lest a typo pass for health.
-func (o Options) choose(deployments []string, all []*member) ([]*member, error) {
 	for _, name := range o.Deployments {
-		if !slices.Contains(deployments, name) {
+		if !slices.Contains(among.deployments, name) {
 			return nil, fault.New(fault.Failed,
 				fmt.Sprintf("The director has no deployment %q that this login may see.", name),
-				"Pass -d with one that `bosh deployments` lists"+such(deployments)+".")
+				"Pass -d with one that `bosh deployments` lists"+such(among.deployments)+".")
 		}
 	}
-	chosen := slices.DeleteFunc(slices.Clone(all), func(m *member) bool {
+	chosen := slices.DeleteFunc(slices.Clone(among.members), func(m *member) bool {
 		return len(o.Deployments) > 0 && !slices.Contains(o.Deployments, m.deployment)
 	})
 	for _, instance := range o.Instances {
@@ -146,4 +101,18 @@ func targets(chosen []*member) (all []target) {
 
 func (m *member) alone() target {
 	return target{deployment: m.deployment, group: m.Group, id: m.ID, members: []*member{m}}
+}
+
+// countLeftOut does not subtract, since a chosen deployment may have been deleted before all were listed.
+func countLeftOut(all, chosen []*member) (leftOut int) {
+	asked := map[*member]bool{}
+	for _, m := range chosen {
+		asked[m] = true
+	}
+	for _, m := range all {
+		if !asked[m] {
+			leftOut++
+		}
+	}
+	return leftOut
 }

@@ -52,25 +52,24 @@ type round struct {
 }
 
 // Ask looks at the chosen VMs. proxy is BOSH_ALL_PROXY, or nil. A VM that cannot be seen is a fact, not an error.
-// The Look comes with an interruption too, for the sake of its Leftovers.
+// The Look comes with a late error too, for the sake of its Leftovers.
 func Ask(ctx context.Context, api API, proxy tunnel.Dialer, options Options) (Survey, error) {
-	deployments, all, err := listAll(ctx, api)
-	if ctx.Err() != nil {
-		return Survey{}, fault.Interruption()
-	}
-	if err != nil {
-		return Survey{}, fault.Wrap(err, fault.Failed, "The director did not list its VMs: "+tidy(err.Error())+".",
-			"Check that `bosh vms` works with the same login.")
-	}
-	chosen, err := options.choose(deployments, all)
-	if err != nil {
-		return Survey{}, err
-	}
+	listing, stopListing := context.WithCancel(ctx)
+	defer stopListing()
+	list := startListing(listing, api, options.Deployments)
+	// Making the key takes about as long as the listing.
 	r, err := newRound(api, proxy, options)
 	if err != nil {
 		return Survey{}, err
 	}
 	defer r.route.close()
+	chosen, err := options.choose(list)
+	if ctx.Err() != nil {
+		return Survey{}, fault.Interruption()
+	}
+	if err != nil {
+		return Survey{}, err
+	}
 	r.inspector.shelf.stock(options.Director)
 	told := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
@@ -83,12 +82,16 @@ func Ask(ctx context.Context, api API, proxy tunnel.Dialer, options Options) (Su
 	}
 	noteDeleted(ctx, api, chosen)
 	survey := r.inspector.gather(chosen)
-	survey.Look.LeftOut = len(all) - len(chosen)
 	survey.Look.Leftovers = append(r.ledger.leftovers(), r.othersUsers(chosen)...)
 	survey.Look.Swept = r.ledger.swept
+	all, err := list.all()
 	if ctx.Err() != nil {
 		return survey, fault.Interruption()
 	}
+	if err != nil {
+		return survey, err
+	}
+	survey.Look.LeftOut = countLeftOut(all.members, chosen)
 	return survey, forbidden(chosen)
 }
 
@@ -111,6 +114,9 @@ func newRound(api API, proxy tunnel.Dialer, options Options) (*round, error) {
 
 // visitAll keeps few groups open at a time, so that no user exists for long before it is used.
 func (r *round) visitAll(ctx context.Context, chosen []*member) {
+	// Its end stops the following of clean-ups that are left queued.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	r.total = len(chosen)
 	r.advance(0)
 	open := make(chan struct{}, LoginsAtOnce)
@@ -162,21 +168,6 @@ func noteDeleted(ctx context.Context, api API, chosen []*member) {
 			m.unseen = &vmfacts.Unseen{Cause: vmfacts.Deleted, Detail: "the director lists it no more"}
 		}
 	}
-}
-
-// othersUsers lists the users of other runs that are too young to sweep.
-func (r *round) othersUsers(chosen []*member) (users []vmfacts.Leftover) {
-	for _, m := range chosen {
-		if m.seen == nil {
-			continue
-		}
-		for _, guest := range m.seen.guests {
-			if guest.age <= sweepAge && r.ledger.opened(guest.name).IsZero() {
-				users = append(users, vmfacts.Leftover{Instance: m.name(), User: guest.name, Foreign: true})
-			}
-		}
-	}
-	return users
 }
 
 // forbidden makes an error of a login that may enter no VM at all.

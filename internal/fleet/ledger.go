@@ -11,7 +11,7 @@ import (
 )
 
 // ledger knows where a user of ours may be. An entry is made before the task that could create the user, and is
-// struck out only when its removal has been seen.
+// struck out only when its removal has been seen, or its VM's result names it.
 type ledger struct {
 	mutex   sync.Mutex
 	entries map[vmfacts.Leftover]bool
@@ -29,7 +29,9 @@ func (l *ledger) open(t target, users ...string) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for _, user := range users {
-		l.since[user] = time.Now()
+		if l.since[user].IsZero() {
+			l.since[user] = time.Now()
+		}
 		for _, m := range t.members {
 			l.entries[vmfacts.Leftover{Instance: m.name(), User: user}] = true
 		}

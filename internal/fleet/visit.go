@@ -3,33 +3,17 @@ package fleet
 import (
 	"context"
 	"errors"
-	"regexp"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	boshdirector "github.com/cloudfoundry/bosh-cli/v7/director"
-	"github.com/google/uuid"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
-const (
-	// A run uses a user for leaseTime at most, so one older than sweepAge belongs to no run that is still going.
-	leaseTime = 20 * time.Minute
-	sweepAge  = 30 * time.Minute
-	// Agents before v2.418 cannot delete a user until its last process has ended.
-	logoutTime = 10 * time.Second
-)
-
-// ourUser is 20 characters, the most that Windows takes. bosh's own users have only hex digits after "bosh_".
-var ourUser = regexp.MustCompile(`^bosh_dnsr_[0-9a-f]{10}$`)
-
-func newUser() string { return "bosh_dnsr_" + strings.ReplaceAll(uuid.NewString(), "-", "")[:10] }
-
-// visit makes a user on the target's VMs, looks at each, and removes the user whatever happened.
+// visit makes a user on the target's VMs, inspects each, and removes the user whatever happened.
 // strays are users that an earlier, failed task may have made there.
 func (r *round) visit(ctx context.Context, t target, strays ...string) {
 	user := newUser()
@@ -40,12 +24,17 @@ func (r *round) visit(ctx context.Context, t target, strays ...string) {
 	}
 	switch {
 	case err == nil:
-		r.lookAtAll(ctx, t, user, hosts)
-		r.cleanUp(ctx, t, users)
+		reached := r.addNewcomers(t, user, answered(t, hosts))
+		r.inspectAll(ctx, t, user, hosts)
+		r.cleanUp(ctx, reached, users)
 	case madeNoUser(err):
 		r.miss(t.members, causeOf(err), err.Error())
 		r.ledger.close(t, user)
 		r.cleanUp(ctx, t, strays)
+	case t.id != "" && causeOf(err) == vmfacts.SilentAgent:
+		r.missSilent(ctx, t.members[0], users, err)
+	case causeOf(err) == vmfacts.SilentAgent:
+		r.visitOneByOne(ctx, t, user, err)
 	case len(t.members) == 1 || ctx.Err() != nil || r.client.stalled.Load() || causeOf(err) == vmfacts.Windows:
 		r.miss(t.members, causeOf(err), err.Error())
 		r.cleanUp(ctx, t, users)
@@ -74,28 +63,81 @@ func madeNoUser(err error) bool {
 	return wasRefused && refused.status < 500 || errors.Is(err, errNotTried) || causeOf(err) == vmfacts.Deleted
 }
 
-// visitOneByOne follows a task that failed at one VM, and so gave no result for any.
+// visitOneByOne follows a group's task that failed at one VM, and so gave no result for any.
 func (r *round) visitOneByOne(ctx context.Context, t target, stray string, failure error) {
+	// If the list cannot be had, only the VMs that we know of can be named.
+	listed, _ := listMembers(context.WithoutCancel(ctx), r.client.api, t.deployment)
 	var visits sync.WaitGroup
-	// This stops at the same VM, but it covers those that joined the group after we listed it.
-	visits.Go(func() { _ = r.client.cleanUp(context.WithoutCancel(ctx), t, []string{stray}) })
-	for _, m := range t.members {
-		blamed := strings.Contains(failure.Error(), m.ID) || m.AgentID != "" && strings.Contains(failure.Error(), m.AgentID)
-		if blamed && causeOf(failure) == vmfacts.SilentAgent {
-			// Asking it again would cost another 45 s.
-			r.miss([]*member{m}, vmfacts.SilentAgent, failure.Error())
-			visits.Go(func() { r.cleanUp(ctx, m.alone(), []string{stray}) })
-			continue
-		}
-		visits.Go(func() { r.visit(ctx, m.alone(), stray) })
+	for i, m := range r.addNewcomers(t, stray, listed).members {
+		chosen := i < len(t.members)
+		visits.Go(func() {
+			switch silent := m.wasSilentIn(failure); {
+			case chosen && silent:
+				r.missSilent(ctx, m, []string{stray}, failure)
+			case chosen:
+				r.visit(ctx, m.alone(), stray)
+			case silent:
+				// No result has a place for this VM, so the ledger goes on naming it.
+				_, _ = r.client.queueCleanUp(ctx, m.alone(), []string{stray})
+			default:
+				r.cleanUp(ctx, m.alone(), []string{stray})
+			}
+		})
 	}
 	visits.Wait()
 }
 
-func (r *round) lookAtAll(ctx context.Context, t target, user string, hosts []boshdirector.SSHResp) {
+// wasSilentIn reports whether a task failed because this VM's agent did not answer. The director cuts the message
+// short, so it may hold only one of the two ids.
+func (m *member) wasSilentIn(failure error) bool {
+	named := func(id string) bool { return id != "" && strings.Contains(failure.Error(), id) }
+	return causeOf(failure) == vmfacts.SilentAgent && (named(m.ID) || named(m.AgentID))
+}
+
+// missSilent gives up on a VM whose agent did not answer the setup. NATS keeps no request for an agent that is gone,
+// so it has no user. One that is only slow takes its requests in order, so a clean-up is sent after the setup. Waiting
+// for that would cost another 45 s.
+func (r *round) missSilent(ctx context.Context, m *member, users []string, failure error) {
+	detail := failure.Error()
+	queued, err := r.client.queueCleanUp(ctx, m.alone(), users)
+	if err == nil {
+		r.ledger.close(m.alone(), users...)
+		detail += fmt.Sprintf(". Task %d is queued to remove %s, in case the agent is only slow",
+			queued.ID, strings.Join(users, " and "))
+	}
+	r.miss([]*member{m}, vmfacts.SilentAgent, detail)
+}
+
+// answered returns the VMs that a setup reached.
+func answered(t target, hosts []boshdirector.SSHResp) []*member {
+	members := make([]*member, len(hosts))
+	for i, host := range hosts {
+		members[i] = &member{deployment: t.deployment, Group: t.group, ID: host.ID}
+	}
+	return members
+}
+
+// addNewcomers returns the target with the VMs that joined its group after we listed it. A group's task makes the
+// user on those too.
+func (r *round) addNewcomers(t target, user string, current []*member) target {
+	known := map[string]bool{}
+	for _, m := range t.members {
+		known[m.ID] = true
+	}
+	t.members = slices.Clip(t.members)
+	for _, m := range current {
+		if m.Group == t.group && !known[m.ID] {
+			t.members = append(t.members, m)
+			r.ledger.open(m.alone(), user)
+		}
+	}
+	return t
+}
+
+func (r *round) inspectAll(ctx context.Context, t target, user string, hosts []boshdirector.SSHResp) {
 	ctx, cancel := context.WithDeadline(ctx, r.ledger.opened(user).Add(leaseTime))
 	defer cancel()
-	var looks sync.WaitGroup
+	var inspections sync.WaitGroup
 	for _, m := range t.members {
 		at := slices.IndexFunc(hosts, func(host boshdirector.SSHResp) bool { return host.ID == m.ID })
 		switch {
@@ -104,13 +146,13 @@ func (r *round) lookAtAll(ctx context.Context, t target, user string, hosts []bo
 		case hosts[at].Status != "success":
 			r.miss([]*member{m}, vmfacts.SetupFailed, "its agent answered "+hosts[at].Status)
 		default:
-			looks.Go(func() { r.lookAt(ctx, m, user, hosts[at]) })
+			inspections.Go(func() { r.inspectOne(ctx, m, user, hosts[at]) })
 		}
 	}
-	looks.Wait()
+	inspections.Wait()
 }
 
-func (r *round) lookAt(ctx context.Context, m *member, user string, host boshdirector.SSHResp) {
+func (r *round) inspectOne(ctx context.Context, m *member, user string, host boshdirector.SSHResp) {
 	if r.logins.Acquire(ctx, 1) != nil {
 		r.miss([]*member{m}, vmfacts.SetupFailed, "its turn did not come in time")
 		return
@@ -138,49 +180,4 @@ func (r *round) miss(members []*member, cause vmfacts.Cause, detail string) {
 		m.unseen = &vmfacts.Unseen{Cause: cause, Detail: tidy(detail)}
 	}
 	r.advance(len(members))
-}
-
-// cleanUp removes the users, and with them those that dead runs left on the same VMs. It outlasts an interrupt.
-func (r *round) cleanUp(ctx context.Context, t target, users []string) {
-	if len(users) == 0 {
-		return
-	}
-	abandoned := t.abandoned()
-	all := slices.Concat(users, abandoned)
-	err := r.client.cleanUp(context.WithoutCancel(ctx), t, all)
-	if worthRetrying(err) && len(t.members) == 1 && !r.client.stalled.Load() {
-		_ = fault.Pause(ctx, logoutTime)
-		err = r.client.cleanUp(context.WithoutCancel(ctx), t, all)
-	}
-	switch {
-	case err == nil || causeOf(err) == vmfacts.Deleted:
-		r.ledger.close(t, users...)
-		r.ledger.countSwept(len(abandoned))
-	case len(t.members) > 1 && !r.client.stalled.Load():
-		// The task stopped at one VM, and never reached those after it.
-		var each sync.WaitGroup
-		for _, m := range t.members {
-			each.Go(func() { r.cleanUp(ctx, m.alone(), users) })
-		}
-		each.Wait()
-	default:
-		r.ledger.open(t, abandoned...)
-	}
-}
-
-func worthRetrying(err error) bool { return err != nil && causeOf(err) == vmfacts.SetupFailed }
-
-// abandoned lists the users on the target's VMs whose runs must be over.
-func (t target) abandoned() (users []string) {
-	for _, m := range t.members {
-		if m.seen == nil {
-			continue
-		}
-		for _, guest := range m.seen.guests {
-			if guest.age > sweepAge && !slices.Contains(users, guest.name) {
-				users = append(users, guest.name)
-			}
-		}
-	}
-	return users
 }

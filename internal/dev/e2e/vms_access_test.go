@@ -93,8 +93,8 @@ func TestVMsDeletedMeanwhile(t *testing.T) {
 func TestVMsBehindASilentAgentAreStillSeen(t *testing.T) {
 	l := withVMs(t)
 	l.SetUnresponsive(l.odd.AgentID, true)
-	l.run(10, checkVMs).finds("vm-unreachable:warning vm-unreachable:warning").singlesOut(l.odd, "unreachable").
-		says("the agent does not answer", "bosh -d shop cloud-check", "may be left")
+	l.run(10, checkVMs).finds("vm-unreachable:warning").singlesOut(l.odd, "unreachable").
+		says("the agent does not answer", "bosh -d shop cloud-check", "is queued to remove bosh_dnsr_")
 	l.noUserIsLeft()
 }
 
