@@ -70,7 +70,19 @@ func (r *round) logIn(ctx context.Context, user string, host boshdirector.SSHRes
 		_ = session.Wait() // for the last of its stderr
 		return nil, complaints.explain()
 	}
-	return seen, err
+	if err != nil {
+		return nil, err
+	}
+	return seen, checkInstance(host, seen.instanceID)
+}
+
+// checkInstance catches an agent that reports a sibling's address. The sibling has the same user, and may have the
+// same host key. A VM gets its id only with its first apply.
+func checkInstance(host boshdirector.SSHResp, found string) error {
+	if found == "" || strings.EqualFold(found, host.ID) {
+		return nil
+	}
+	return &vmfacts.Unseen{Cause: vmfacts.WrongInstance, Detail: "instance " + found + " is at " + host.IP}
 }
 
 func openShell(connection *ssh.Client, stderr io.Writer) (*ssh.Session, *shell, error) {
@@ -101,6 +113,9 @@ func (r *round) connect(ctx context.Context, user string, host boshdirector.SSHR
 	conn, err := r.route.dialer(host)(ctx, "tcp", address)
 	if errors.Is(err, errGateway) {
 		return nil, &vmfacts.Unseen{Cause: vmfacts.NoGateway, Detail: err.Error()}
+	}
+	if wasRefused(address, err) {
+		return nil, &vmfacts.Unseen{Cause: vmfacts.PortClosed, Detail: address + " refused the connection"}
 	}
 	if err != nil {
 		return nil, blocked(ctx, address, err)
@@ -170,6 +185,21 @@ func (h *hostCheck) explain(ctx context.Context, address string, err error) erro
 		return &vmfacts.Unseen{Cause: vmfacts.Hung, Detail: "the login did not finish"}
 	}
 	return &vmfacts.Unseen{Cause: vmfacts.LoginRefused, Detail: err.Error()}
+}
+
+// wasRefused reports whether the address itself turned a dial down, and not a proxy on the way to it.
+func wasRefused(address string, err error) bool {
+	saysSo := func(text string) bool { return strings.Contains(strings.ToLower(text), "connection refused") }
+	if relayed, ok := errors.AsType[*ssh.OpenChannelError](err); ok {
+		return saysSo(relayed.Message)
+	}
+	dial, ok := errors.AsType[*net.OpError](err)
+	if !ok || dial.Addr == nil || dial.Addr.String() != address {
+		return false
+	}
+	// A SOCKS dial names our address, and wraps its own failure to reach the proxy.
+	_, atProxy := errors.AsType[*net.OpError](dial.Err)
+	return !atProxy && saysSo(dial.Err.Error())
 }
 
 func blocked(ctx context.Context, address string, err error) error {

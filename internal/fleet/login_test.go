@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/rsa"
 	"encoding/json"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	boshdirector "github.com/cloudfoundry/bosh-cli/v7/director"
@@ -20,6 +22,8 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/sshd"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/tunnel"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures"
 )
@@ -105,7 +109,7 @@ func startAgent(t *testing.T, keyFiles ...string) string {
 func admit(t *testing.T, r *round, machine *standin.Machine) (user string, host boshdirector.SSHResp) {
 	user = newUser()
 	must(t, machine.AddUser(user, r.key.public))
-	return user, boshdirector.SSHResp{IP: machine.SSHAddress(), HostPublicKey: machine.HostKey()}
+	return user, boshdirector.SSHResp{ID: machine.UUID, IP: machine.SSHAddress(), HostPublicKey: machine.HostKey()}
 }
 
 func TestALookThroughOpenSSH(t *testing.T) {
@@ -118,7 +122,7 @@ func TestALookThroughOpenSSH(t *testing.T) {
 	must(t, server.Replace("sudo", `echo 'Last login: never'; shift; exec /usr/bin/env -i `+
 		shellquote.Join(machine.Environment()...)+` "$@"`))
 	r := newTestRound(t, Options{Names: []string{"web.internal", "gone.bosh"}})
-	host := boshdirector.SSHResp{IP: server.Address(), HostPublicKey: pinned}
+	host := boshdirector.SSHResp{ID: machine.UUID, IP: server.Address(), HostPublicKey: pinned}
 
 	_, err := r.logIn(t.Context(), server.User, host)
 	same(t, "with an unknown key", asUnseen(err).Cause, vmfacts.LoginRefused)
@@ -140,6 +144,82 @@ func TestALookThroughOpenSSH(t *testing.T) {
 	_, err = r.logIn(t.Context(), server.User, host)
 	same(t, "with another host key", asUnseen(err).Cause, vmfacts.WrongHostKey)
 	same(t, "logins", server.Logins(), 1)
+}
+
+func TestASiblingIsNotTakenForTheVM(t *testing.T) {
+	sibling := newMachine(t)
+	r := newTestRound(t, Options{})
+	user, host := admit(t, r, sibling)
+	host.ID = "u2"
+	_, err := r.logIn(t.Context(), user, host)
+	same(t, "with the sibling's id", asUnseen(err).Cause, vmfacts.WrongInstance)
+
+	must(t, os.Remove(sibling.Path("instance/id")))
+	_, err = r.logIn(t.Context(), user, host)
+	must(t, err)
+}
+
+func TestARefusalIsToldFromSilence(t *testing.T) {
+	machine := newMachine(t)
+	machine.BlockSSH()
+	gateway := startSSHD(t, "AllowTcpForwarding yes")
+	proxyAt := func(url string) tunnel.Dialer {
+		dial, err := tunnel.New("BOSH_ALL_PROXY", url, "", &secret.Set{})
+		must(t, err)
+		return dial
+	}
+	overSSH := func(jumpbox string) tunnel.Dialer {
+		return proxyAt("ssh+socks5://" + gateway.User + "@" + jumpbox + "?private-key=" + gateway.KeyFile)
+	}
+	silence := func(context.Context, string, string) (net.Conn, error) { return nil, os.ErrDeadlineExceeded }
+	r := newTestRound(t, Options{})
+	user, host := admit(t, r, machine)
+	for name, test := range map[string]struct {
+		dial  tunnel.Dialer
+		cause vmfacts.Cause
+	}{
+		"directly":               {nil, vmfacts.PortClosed},
+		"through a jumpbox":      {overSSH(gateway.Address()), vmfacts.PortClosed},
+		"a jumpbox that is down": {overSSH(machine.SSHAddress()), vmfacts.PortBlocked},
+		"a proxy that is down":   {proxyAt("socks5://" + machine.SSHAddress()), vmfacts.PortBlocked},
+		"no answer":              {silence, vmfacts.PortBlocked},
+	} {
+		r.route.proxy = test.dial
+		_, err := r.logIn(t.Context(), user, host)
+		same(t, fmt.Sprint(name, ": ", err), asUnseen(err).Cause, test.cause)
+	}
+}
+
+// This needs no server of the system's, so that it is among the quick tests.
+func TestOnlyThePinnedHostKeyIsOfferedALogin(t *testing.T) {
+	r := newTestRound(t, Options{})
+	other, err := newLoginKey()
+	must(t, err)
+	var offers atomic.Int64
+	config := &ssh.ServerConfig{PublicKeyCallback: func(ssh.ConnMetadata, ssh.PublicKey) (*ssh.Permissions, error) {
+		offers.Add(1)
+		return &ssh.Permissions{}, nil
+	}}
+	config.AddHostKey(other.signer)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			_, _, _, _ = ssh.NewServerConn(conn, config)
+		}
+	}()
+
+	host := boshdirector.SSHResp{IP: listener.Addr().String(), HostPublicKey: r.key.public}
+	_, err = r.connect(t.Context(), newUser(), host)
+	same(t, "connected with another key pinned", err == nil, false)
+	same(t, "the cause", asUnseen(err).Cause, vmfacts.WrongHostKey)
+	same(t, "logins offered", offers.Load(), 0)
+
+	host.HostPublicKey = other.public
+	connection, err := r.connect(t.Context(), newUser(), host)
+	must(t, err)
+	must(t, connection.Close())
 }
 
 func TestALookThroughAGateway(t *testing.T) {

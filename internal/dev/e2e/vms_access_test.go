@@ -52,7 +52,7 @@ func TestVMsThatCannotBeSeenHideNoOther(t *testing.T) {
 		plant func(*vmLab)
 		says  string
 	}{
-		"port 22 blocked":    {func(l *vmLab) { l.odd.BlockSSH() }, "the SSH port cannot be reached"},
+		"port 22 closed":     {func(l *vmLab) { l.odd.BlockSSH() }, "refused the connection"},
 		"a changed host key": {func(l *vmLab) { must(l.t, l.odd.ChangeHostKey()) }, "host key is not the one"},
 		"a refused login":    {func(l *vmLab) { l.odd.RefuseLogins.Store(true) }, "sshd refused"},
 		"no sudo":            {func(l *vmLab) { l.odd.NoSudo.Store(true) }, "sudo: a password is required"},
