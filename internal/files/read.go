@@ -31,6 +31,8 @@ var (
 	Records     = Kind{"records file", 512}
 	Aliases     = Kind{"aliases file", 1}
 	Blob        = Kind{"blob", 512}
+	// VMRecords is what one VM holds. That of 50,000 VMs is 10 to 17 MB.
+	VMRecords = Kind{"records.json", 24}
 )
 
 // StandardInput is the path that stands for it, where Records are read.

@@ -16,11 +16,19 @@ import (
 )
 
 type file struct {
-	Version int64             `json:"version"`
-	Records [][2]string       `json:"records"`
-	Keys    []string          `json:"record_keys"`
-	Infos   []json.RawMessage `json:"record_infos"` // decoded one at a time, to spare memory
-	Aliases aliasTable        `json:"aliases"`
+	Version int64       `json:"version"`
+	Records [][2]string `json:"records"`
+	Keys    []string    `json:"record_keys"`
+	Infos   []span      `json:"record_infos"` // decoded one at a time, to spare memory
+	Aliases aliasTable  `json:"aliases"`
+}
+
+// span is a value as it stands in the text. Unlike json.RawMessage it is no copy, so it suits only json.Unmarshal.
+type span []byte
+
+func (s *span) UnmarshalJSON(raw []byte) error {
+	*s = raw
+	return nil
 }
 
 // cell is a string, a number, null or a list of strings.
