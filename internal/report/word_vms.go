@@ -5,9 +5,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -41,16 +41,59 @@ func (d *Document) AddVMs(snapshot *dnsblob.Snapshot) {
 	if look.Swept > 0 {
 		d.Note("Removed " + words.Count(look.Swept, "temporary user") + " left by an earlier run.")
 	}
-	if others := removals(look.Leftovers, true); len(others) > 0 {
-		d.Note("Another --vms run is going on, or was killed in the last 30 minutes. If it is over, a later run will " +
-			"remove its temporary users, as does " + words.List(others) + ".")
+	if others := removals(look.Leftovers, true, look); len(others) > 0 {
+		d.Note(advice.Say("Another --vms run is going on, or was killed in the last 30 minutes. If it is over, a later " +
+			"run will remove its temporary users. To remove them now, run ").Command(others...).Say(".").Text)
+	}
+	d.noteUnreadFiles(look)
+	d.noteSilentAgents(look)
+	d.warnOfLeftovers(leftoversElsewhere(look), look)
+}
+
+func (d *Document) noteUnreadFiles(look *vmfacts.Look) {
+	unread := 0
+	for _, vm := range look.VMs {
+		if vm.Records.State == vmfacts.FileUnread {
+			unread++
+		}
+	}
+	if unread > 0 {
+		d.Note(fmt.Sprintf("On %s, only the version of records.json was read, and not its names: the VMs hold over "+
+			"%d MiB of files that differ. To read those, ask fewer VMs at a time with -d or --instance.",
+			words.Count(unread, "VM"), fleet.KeptRecordsMiB))
 	}
 }
 
-// WarnOfLeftovers names each user of ours that was not seen removed.
+// noteSilentAgents names each clean-up that was left queued. A finding quotes only the first of its VMs.
+func (d *Document) noteSilentAgents(look *vmfacts.Look) {
+	var notes []string
+	for _, vm := range look.VMs {
+		if vm.Unseen != nil && vm.Unseen.Cause == vmfacts.SilentAgent {
+			notes = append(notes, "On "+vm.Instance+", "+vm.Unseen.Detail+".")
+		}
+	}
+	if len(notes) > 1 {
+		d.Note(notes...)
+	}
+}
+
+// leftoversElsewhere returns those on VMs that joined a group during the look, which no finding is about.
+func leftoversElsewhere(look *vmfacts.Look) []vmfacts.Leftover {
+	asked := map[string]bool{}
+	for _, vm := range look.VMs {
+		asked[vm.Instance] = true
+	}
+	return slices.DeleteFunc(slices.Clone(look.Leftovers), func(l vmfacts.Leftover) bool { return asked[l.Instance] })
+}
+
+// WarnOfLeftovers names each user of ours that was not seen removed, for a run whose findings may not.
 func (d *Document) WarnOfLeftovers(look *vmfacts.Look) {
-	for _, command := range removals(look.Leftovers, false) {
-		d.Warn("A temporary user with sudo may be left. Remove it with " + command + ".")
+	d.warnOfLeftovers(look.Leftovers, look)
+}
+
+func (d *Document) warnOfLeftovers(leftovers []vmfacts.Leftover, look *vmfacts.Look) {
+	for _, command := range removals(leftovers, false, look) {
+		d.Warn(advice.Say("A temporary user with sudo may be left. Remove it with ").Command(command).Say(".").Text)
 	}
 }
 
@@ -60,24 +103,33 @@ func TellOfCleanUp(out io.Writer, users []vmfacts.Leftover) {
 		return
 	}
 	fmt.Fprintln(out, "\nRemoving the temporary users from the VMs. If this is cut short, run:")
-	for _, command := range removals(users, false) {
-		fmt.Fprintln(out, "  "+Escape(command))
+	for _, command := range removals(users, false, &vmfacts.Look{}) {
+		fmt.Fprintln(out, "  `"+Escape(command)+"`")
 	}
 }
 
-// removals returns a command for each user: on its one VM, or else on its instance group.
-func removals(leftovers []vmfacts.Leftover, foreign bool) (commands []string) {
+// removals returns every command that it takes. One is for a whole instance group only if no VM of it is known to be
+// out of reach, since `bosh ssh` fails for all of a group when one agent is silent.
+func removals(leftovers []vmfacts.Leftover, foreign bool, look *vmfacts.Look) (commands []string) {
 	homes := map[string]int{}
 	for _, leftover := range leftovers {
 		homes[leftover.User]++
 	}
+	troubled := map[[2]string]bool{}
+	for _, vm := range look.VMs {
+		if deployment, group, _ := vmfacts.Split(vm.Instance); vm.Unseen != nil {
+			troubled[[2]string{deployment, group}] = true
+		}
+	}
+	listed := map[string]bool{}
 	for _, leftover := range leftovers {
 		deployment, slug, id := vmfacts.Split(leftover.Instance)
-		if homes[leftover.User] == 1 {
+		if homes[leftover.User] == 1 || troubled[[2]string{deployment, slug}] {
 			slug += "/" + id
 		}
-		command := "`" + shellquote.Join("bosh", "-d", deployment, "ssh", slug, "-c", leftover.Removal()) + "`"
-		if leftover.Foreign == foreign && !slices.Contains(commands, command) {
+		command := advice.Bosh(deployment, "ssh", slug, "-c", leftover.Removal())
+		if leftover.Foreign == foreign && !listed[command] {
+			listed[command] = true
 			commands = append(commands, command)
 		}
 	}
