@@ -134,15 +134,21 @@ func (m *Machine) serveSession(channel ssh.Channel, requests <-chan *ssh.Request
 		runs := request.Type == "exec" && ssh.Unmarshal(request.Payload, &exec) == nil
 		_ = request.Reply(runs, nil)
 		if runs && !m.HangShell.Load() {
-			run := m.execute
-			if m.fleet.Replays.Load() {
-				run = m.replay
-			}
-			status := struct{ Status uint32 }{uint32(run(exec.Command, channel, channel.Stderr()))}
+			status := struct{ Status uint32 }{uint32(m.serveCommand(exec.Command, channel))}
 			_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(status))
 			return
 		}
 	}
+}
+
+func (m *Machine) serveCommand(line string, channel ssh.Channel) (status int) {
+	if copied, imitates := m.recordings.Load(imitationKey{}); imitates {
+		return copied.(*imitation).serve(m, line, channel)
+	}
+	if m.fleet.Replays.Load() {
+		return m.replay(line, channel, channel.Stderr())
+	}
+	return m.execute(line, channel, channel.Stderr())
 }
 
 func (m *Machine) execute(line string, client io.ReadWriter, stderr io.Writer) (status int) {
