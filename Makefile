@@ -35,7 +35,7 @@ test-race: ## Run those under the race detector, which needs a C compiler
 
 test-sweep: ## Run the tests with every cut and kill, every story on both engines, and the packaging
 	@scripts/need $(TEST_PACKAGES)
-	E2E_SWEEP=true go test -count=1 -timeout 45m ./...
+	E2E_SWEEP=true RAPID_CHECKS=5000 go test -count=1 -timeout 45m ./...
 
 test-engines: ## Run the database tests on old and new PostgreSQL and MySQL
 	@scripts/need $(TEST_PACKAGES)

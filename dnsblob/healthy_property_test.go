@@ -9,45 +9,44 @@ import (
 )
 
 func TestHealthyDeploysRaiseNoAlarm(t *testing.T) {
-	for _, director := range append([]Director{oldPostgres}, sinceV269...) {
-		t.Run(nameOf(director), rapid.MakeCheck(func(t *rapid.T) {
-			w := newWorld(director)
-			work := func(t *rapid.T) {
-				deployment := rapid.SampledFrom([]string{"shop", "bank"}).Draw(t, "deployment")
-				if _, live := w.tasks[deployment]; !live {
-					w.tasks[deployment] = drawTask(t, w, deployment)
-				}
-				for range rapid.SampledFrom([]int{1, 2, 3, 5, 8, 100}).Draw(t, "commits") {
-					commits := w.tasks[deployment]
-					if len(commits) == 0 {
-						delete(w.tasks, deployment)
-						return
-					}
-					commits[0]()
-					w.tasks[deployment] = commits[1:]
-					expectCalm(t, w)
-				}
+	rapid.Check(t, func(t *rapid.T) {
+		director := rapid.SampledFrom(append([]Director{oldPostgres}, sinceV269...)).Draw(t, "director")
+		w := newWorld(director)
+		work := func(t *rapid.T) {
+			deployment := rapid.SampledFrom([]string{"shop", "bank"}).Draw(t, "deployment")
+			if _, live := w.tasks[deployment]; !live {
+				w.tasks[deployment] = drawTask(t, w, deployment)
 			}
-			t.Repeat(map[string]func(*rapid.T){
-				"work":      work,
-				"more work": work,
-				"wait": func(t *rapid.T) {
-					pauses := []time.Duration{10 * time.Second, 61 * time.Second, 3 * time.Hour}
-					w.wait(rapid.SampledFrom(pauses).Draw(t, "time"))
-				},
-				"upgrade": func(t *rapid.T) {
-					if w.Director == oldPostgres && len(w.tasks) == 0 && len(w.Blobs) > 0 {
-						w.upgrade(rapid.SampledFrom(sinceV269).Draw(t, "release"))
-					}
-				},
-				"cleanup": func(t *rapid.T) {
-					w.cleanUp(rapid.SampledFrom([]time.Duration{time.Hour, 0}).Draw(t,
-						"age"))
-				},
-				"": func(t *rapid.T) { expectCalm(t, w) },
-			})
-		}))
-	}
+			for range rapid.SampledFrom([]int{1, 2, 3, 5, 8, 100}).Draw(t, "commits") {
+				commits := w.tasks[deployment]
+				if len(commits) == 0 {
+					delete(w.tasks, deployment)
+					return
+				}
+				commits[0]()
+				w.tasks[deployment] = commits[1:]
+				expectCalm(t, w)
+			}
+		}
+		t.Repeat(map[string]func(*rapid.T){
+			"work":      work,
+			"more work": work,
+			"wait": func(t *rapid.T) {
+				pauses := []time.Duration{10 * time.Second, 61 * time.Second, 3 * time.Hour}
+				w.wait(rapid.SampledFrom(pauses).Draw(t, "time"))
+			},
+			"upgrade": func(t *rapid.T) {
+				if w.Director == oldPostgres && len(w.tasks) == 0 && len(w.Blobs) > 0 {
+					w.upgrade(rapid.SampledFrom(sinceV269).Draw(t, "release"))
+				}
+			},
+			"cleanup": func(t *rapid.T) {
+				w.cleanUp(rapid.SampledFrom([]time.Duration{time.Hour, 0}).Draw(t,
+					"age"))
+			},
+			"": func(t *rapid.T) { expectCalm(t, w) },
+		})
+	})
 }
 
 func drawTask(t *rapid.T, w *world, deployment string) []func() {

@@ -64,40 +64,39 @@ func applied(rows []Blob, changes Changes[BlobRow]) (after []Blob) {
 }
 
 func TestEveryRepairLeavesASafeTable(t *testing.T) {
-	for _, director := range sinceV269 {
-		t.Run(nameOf(director), rapid.MakeCheck(func(t *rapid.T) {
-			s, id := &Snapshot{Director: director}, int64(0)
-			add := func(row func(int64) Blob) func(*rapid.T) {
-				return func(*rapid.T) { id++; s.Blobs = append(s.Blobs, row(id)) }
-			}
-			handEdit := func(change func(*rapid.T, Blob) Blob) func(*rapid.T) {
-				return func(t *rapid.T) {
-					if len(s.Blobs) > 0 {
-						i := rapid.IntRange(0, len(s.Blobs)-1).Draw(t, "row")
-						s.Blobs[i] = change(t, s.Blobs[i])
-					}
+	rapid.Check(t, func(t *rapid.T) {
+		director := rapid.SampledFrom(sinceV269).Draw(t, "director")
+		s, id := &Snapshot{Director: director}, int64(0)
+		add := func(row func(int64) Blob) func(*rapid.T) {
+			return func(*rapid.T) { id++; s.Blobs = append(s.Blobs, row(id)) }
+		}
+		handEdit := func(change func(*rapid.T, Blob) Blob) func(*rapid.T) {
+			return func(t *rapid.T) {
+				if len(s.Blobs) > 0 {
+					i := rapid.IntRange(0, len(s.Blobs)-1).Draw(t, "row")
+					s.Blobs[i] = change(t, s.Blobs[i])
 				}
 			}
-			t.Repeat(map[string]func(*rapid.T){
-				"publish":        add(good),
-				"failed publish": add(failed),
-				"version = id":   handEdit(func(_ *rapid.T, row Blob) Blob { return versioned(row, row.ID) }),
-				"any version": handEdit(func(t *rapid.T, row Blob) Blob {
-					return versioned(row, rapid.Int64Range(0, id+2).Draw(t, "version"))
-				}),
-				"clear a column, or set the date": handEdit(func(t *rapid.T, row Blob) Blob {
-					return []Blob{unversioned(row), undated(row), dated(row)}[rapid.IntRange(0, 2).Draw(t, "edit")]
-				}),
-				"cleanup": func(t *rapid.T) {
-					s.Blobs = slices.DeleteFunc(s.Blobs, func(row Blob) bool {
-						return row.BlobID != nil && row.CreatedAt != nil && rapid.Bool().Draw(t, "collected")
-					})
-				},
-				"repair": func(t *rapid.T) { repairAndJudge(t, s) },
-			})
-			repairAndJudge(t, s)
-		}))
-	}
+		}
+		t.Repeat(map[string]func(*rapid.T){
+			"publish":        add(good),
+			"failed publish": add(failed),
+			"version = id":   handEdit(func(_ *rapid.T, row Blob) Blob { return versioned(row, row.ID) }),
+			"any version": handEdit(func(t *rapid.T, row Blob) Blob {
+				return versioned(row, rapid.Int64Range(0, id+2).Draw(t, "version"))
+			}),
+			"clear a column, or set the date": handEdit(func(t *rapid.T, row Blob) Blob {
+				return []Blob{unversioned(row), undated(row), dated(row)}[rapid.IntRange(0, 2).Draw(t, "edit")]
+			}),
+			"cleanup": func(t *rapid.T) {
+				s.Blobs = slices.DeleteFunc(s.Blobs, func(row Blob) bool {
+					return row.BlobID != nil && row.CreatedAt != nil && rapid.Bool().Draw(t, "collected")
+				})
+			},
+			"repair": func(t *rapid.T) { repairAndJudge(t, s) },
+		})
+		repairAndJudge(t, s)
+	})
 }
 
 func repairAndJudge(t *rapid.T, s *Snapshot) {

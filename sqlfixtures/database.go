@@ -1,6 +1,7 @@
 package sqlfixtures
 
 import (
+	"crypto/md5"
 	"fmt"
 	"net/url"
 	"strings"
@@ -52,7 +53,9 @@ func (d *Database) createOnPostgres() error {
 	if err != nil {
 		return err
 	}
-	err = execAll(s.admin, s.createUser(d.Owner)+" IN ROLE "+tableOwner,
+	// The owner logs in by MD5, which costs far less. NewUser's have the server's own method.
+	hashed := Login{d.Owner.User, fmt.Sprintf("md5%x", md5.Sum([]byte(d.Owner.Password+d.Owner.User)))}
+	err = execAll(s.admin, s.createUser(hashed)+" IN ROLE "+tableOwner,
 		fmt.Sprintf("CREATE DATABASE %s OWNER %[1]s TEMPLATE %s", d.Name, template))
 	if err != nil {
 		return err

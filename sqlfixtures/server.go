@@ -106,7 +106,8 @@ wait
 rm -rf %s`, shellquote.Join(initialise...), shellquote.Join(serve...), signal, shellquote.Join(s.dir))
 	s.keeper = exec.Command("sh", "-c", script)
 	s.keeper.Dir = s.dir
-	s.keeper.Env = []string{"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "HOME=" + s.dir, "LC_ALL=C"}
+	s.keeper.Env = []string{"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "HOME=" + s.dir, "LC_ALL=C",
+		"LD_BIND_NOW=1"} // or each PostgreSQL backend would look its symbols up again
 	s.keeper.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if os.Geteuid() == 0 {
 		s.keeper.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}

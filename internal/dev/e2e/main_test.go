@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"syscall"
 	"testing"
 
@@ -29,8 +30,9 @@ var (
 	outputSchema *jsonschema.Schema
 )
 
-// leftToSweep matches the tests that build releases or fill millions of rows. They run with -sweep, or when named.
-const leftToSweep = "^Test(Packaged|ATableOverItsLimit)"
+// leftToSweep matches the tests that build releases, fill a limit or start an odd server. They run with -sweep, or
+// when named.
+const leftToSweep = "^Test(Packaged|ATableOverItsLimit|TheOutputOfBoshSSHIsStreamed|AConfigOrAliasesFileJust|AMySQLWithOnly)"
 
 // swept returns how many times to repeat something: a few, or with -sweep all.
 func swept(few, all int) int {
@@ -44,6 +46,7 @@ func TestMain(m *testing.M) {
 	// Most tests wait on a child process, so many more than one a core can run.
 	_ = flag.Set("test.parallel", "12")
 	flag.Parse()
+	debug.SetGCPercent(400)
 	if testing.Short() {
 		fmt.Println("-short leaves out the end-to-end tests, which need database servers")
 		return

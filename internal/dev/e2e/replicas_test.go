@@ -10,7 +10,7 @@ import (
 )
 
 func TestAReplicaIsNotTheDirector(t *testing.T) {
-	onBothEngines(t, func(t *testing.T, shared *fix.Server) {
+	onEachServer(t, func(t *testing.T, shared *fix.Server) {
 		l := newLab(t, ownServer(t, shared.Installation), fix.V270, fix.Healthy, standin.Options{})
 		l.StartDeadSyncDNS()
 		standby, promoted := replicaOf(t, l.DB.Server, true), replicaOf(t, l.DB.Server, false)

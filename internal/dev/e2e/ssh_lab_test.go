@@ -64,6 +64,7 @@ func (s *sshLab) via(target string, flags ...string) shell {
 func (s *sshLab) configure(lines string) {
 	defaults := fmt.Sprintf("\nHost *\nUserKnownHostsFile %q\nGlobalKnownHostsFile /dev/null\nUpdateHostKeys no\n",
 		s.server.KnownHosts)
+	defaults += "KexAlgorithms curve25519-sha256\nCiphers aes128-gcm@openssh.com\n" // the cheapest
 	must(s.t, os.WriteFile(s.config, []byte(lines+defaults), 0o600))
 }
 

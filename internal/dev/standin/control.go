@@ -2,17 +2,30 @@ package standin
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"net"
+	"os/exec"
 	"strings"
+	"sync"
 )
 
 // The publish script and monit are shell scripts that hand their work to the stand-in over loopback.
 
+var bash = sync.OnceValue(func() string {
+	path, _ := exec.LookPath("bash")
+	return cmp.Or(path, "/bin/bash")
+})
+
 func (d *Director) script(request string) string {
-	return fmt.Sprintf("#!/usr/bin/env bash\nexec 3<>/dev/tcp/%s\necho \"%s\" >&3\ncat <&3\n",
-		strings.Replace(d.control.Addr().String(), ":", "/", 1), request)
+	// It starts no other program, since a watch runs it five times a second.
+	return fmt.Sprintf(`#!%s
+exec 3<>/dev/tcp/%s
+echo "%s" >&3
+IFS= read -r -N 1000000 answer <&3
+printf %%s "$answer"
+`, bash(), strings.Replace(d.control.Addr().String(), ":", "/", 1), request)
 }
 
 func (d *Director) serveControl() (err error) {

@@ -76,7 +76,8 @@ func (d *Director) SetFreeSpace(folder string, bytes, inodes int64) error {
 
 // layOutDisks gives the stand-in a df of its own, so that nothing depends on how full this machine is.
 func (d *Director) layOutDisks() error {
-	df := "#!/bin/sh\necho 1B-blocks Avail Inodes IFree\ncat " + shellquote.Join(d.Path("disks")) + `/"${3##*/}"` + "\n"
+	df := "#!/bin/sh\necho 1B-blocks Avail Inodes IFree\nread -r figures <" + shellquote.Join(d.Path("disks")) +
+		`/"${3##*/}" && echo "$figures"` + "\n"
 	return errors.Join(d.Write("bosh/bin/df", df), d.SetFreeSpace("store", 50<<30, 4e6),
 		d.SetFreeSpace("data", 50<<30, 4e6))
 }
