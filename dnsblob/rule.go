@@ -75,7 +75,7 @@ func (p Plan) CheckInvariant(after *Snapshot) error {
 	lowest := floorOf(after.Blobs)
 	nullWins := after.Director.Affected() && after.Director.Engine == Postgres
 	// The floor takes a complete row with no version at its id. Left unmended, it ranks below every number.
-	sunken := !nullWins && slices.ContainsFunc(after.Blobs, func(row Blob) bool {
+	completeRowRanksLast := !nullWins && slices.ContainsFunc(after.Blobs, func(row Blob) bool {
 		return row.Complete() && row.Version == nil
 	})
 	for _, row := range after.Blobs {
@@ -84,7 +84,7 @@ func (p Plan) CheckInvariant(after *Snapshot) error {
 		case row.Complete(), row.Empty() && row.ID > p.HighestRow:
 		case row.CreatedAt != nil:
 			return fmt.Errorf("row %d would have a date and no blob", row.ID)
-		case sunken && visible, row.Version == nil && nullWins, row.Version != nil && !lowest.above(*row.Version):
+		case completeRowRanksLast && visible, row.Version == nil && nullWins, row.Version != nil && !lowest.above(*row.Version):
 			return fmt.Errorf("row %d would have no blob and could be taken for the latest", row.ID)
 		}
 	}

@@ -44,7 +44,7 @@ func reviewJournal(facts Facts, asked *journal.Scope) (earlier earlierRuns) {
 		case "":
 		case verify.Recovered, verify.Skipped:
 			earlier.lastUnproven = nil
-		default:
+		case verify.Failed, verify.Unproven, journal.StepLeft:
 			earlier.lastUnproven = entry
 		}
 	}
