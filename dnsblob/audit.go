@@ -11,7 +11,7 @@ import (
 )
 
 // checks is in pipeline order, which is also the order of findings that are equally severe.
-var checks = []Check{
+var checks = slices.Concat([]Check{
 	diskFull,
 	certificateExpiry,
 	directorProcessDown,
@@ -26,17 +26,13 @@ var checks = []Check{
 	versionRollback,
 	publishOwed,
 	laggingAgents,
-	vmRecords,
-	vmResolver,
-	vmLookup,
-	aliasBroken,
-	vmUnreachable,
+}, vmChecks(), []Check{
 	wrongAddress,
 	staleRecord,
 	missingRecord,
 	domainMismatch,
 	backlog,
-}
+})
 
 var runRepair = advice.Run("bosh-dns-repair repair")
 
@@ -68,6 +64,8 @@ type Finding struct {
 	// older release stored has neither.
 	Cause    string   `json:"cause,omitempty"`
 	Commands []string `json:"commands,omitzero"`
+	// Hop is where on a VM a lookup fails, for a finding about one.
+	Hop string `json:"hop,omitempty"`
 }
 
 func (f Finding) advise(next advice.Advice) Finding {
@@ -103,6 +101,8 @@ type Check struct {
 	find  func(*Snapshot) []Finding
 	// leftOut says what a check that ran could not judge, and lists it as skipped beside its findings. May be nil.
 	leftOut func(*Snapshot) string
+	// onVMs takes the place of those three for a check of deployed VMs.
+	onVMs *vmcheck.Check
 }
 
 // Checks lists every check.
@@ -111,7 +111,6 @@ func Checks() []Check { return slices.Clone(checks) }
 // Audit runs every check.
 func Audit(s *Snapshot) Report {
 	report := runChecks(checks, s)
-	report.VMs = s.verdicts(report.Findings)
 	if note := s.releaseNote(); note != "" && !s.lacksTables() {
 		report.Notes = append(report.Notes, note)
 	}
@@ -123,22 +122,15 @@ func Audit(s *Snapshot) Report {
 
 func runChecks(selected []Check, s *Snapshot) Report {
 	var report Report
+	fleet := s.fleet()
 	for _, check := range selected {
-		if reason := check.skipReason(s); reason != "" {
-			report.Skipped = append(report.Skipped, Skip{Check: check.ID, Reason: reason})
-			continue
+		findings, skipped := check.run(s, fleet)
+		if skipped != "" {
+			report.Skipped = append(report.Skipped, Skip{Check: check.ID, Reason: skipped})
 		}
-		if check.leftOut != nil {
-			if reason := check.leftOut(s); reason != "" {
-				report.Skipped = append(report.Skipped, Skip{Check: check.ID, Reason: reason})
-			}
-		}
-		for _, finding := range check.find(s) {
+		for _, finding := range findings {
 			finding.Check = check.ID
 			finding.Cause = cmp.Or(finding.Cause, trait.UnknownCause)
-			if finding.Commands == nil {
-				finding.Commands = advice.Found(finding.Next).Commands
-			}
 			finding.Commands = append([]string{}, finding.Commands...)
 			finding.Rows = append([]int64{}, finding.Rows...)
 			finding.Instances = append([]string{}, sortedUnique(finding.Instances)...)
@@ -146,7 +138,22 @@ func runChecks(selected []Check, s *Snapshot) Report {
 		}
 	}
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return a.Severity.rank() - b.Severity.rank() })
+	report.VMs = fleet.Verdicts(blames(report.Findings))
 	return report
+}
+
+// run also says why the check was skipped, whole or in part.
+func (c Check) run(s *Snapshot, fleet *vmcheck.Fleet) (findings []Finding, skipped string) {
+	if c.onVMs != nil {
+		return runOnVMs(c.onVMs, fleet)
+	}
+	if reason := c.skipReason(s); reason != "" {
+		return nil, reason
+	}
+	if c.leftOut != nil {
+		skipped = c.leftOut(s)
+	}
+	return c.find(s), skipped
 }
 
 // Outstanding returns the findings that rule out a recovery: the critical ones, a publish that is waiting,
@@ -167,7 +174,7 @@ func traitsOf(finding Finding) trait.Traits {
 }
 
 func (c Check) skipReason(s *Snapshot) string {
-	if s.lacksTables() && (!c.Traits.WithoutTables || !c.Traits.IsAbout(trait.VM|trait.Access)) {
+	if s.lacksTables() && (!c.Traits.WithoutTables || !c.Traits.IsAbout(trait.VM)) {
 		return "The director's database was not read."
 	}
 	if c.lacks == nil {

@@ -38,7 +38,7 @@ func lacksRollbackEvidence(s *Snapshot) string {
 	// What is left to find is a version that was issued twice, and that takes a comparison.
 	for _, held := range s.Held {
 		if held.Zone != nil && held.Version == s.NewestVersion() {
-			return s.cannotCompare(held)
+			return s.files().CannotCompare(held)
 		}
 	}
 	return ""
@@ -50,7 +50,7 @@ func findRollback(s *Snapshot) []Finding {
 	if next > highest {
 		return findReissuedVersion(s)
 	}
-	ahead := s.holdersOf(func(held Held) bool { return held.Version >= next && held.Zone != nil })
+	ahead := s.files().Holders(func(held Held) bool { return held.Version >= next && held.Zone != nil })
 	remedy := runRepair
 	if len(ahead) == 0 {
 		remedy = advice.Say("Run ").Command("bosh-dns-repair repair --vms").Say(", or pass the VMs' records.json with --records.")
@@ -71,7 +71,8 @@ func findRollback(s *Snapshot) []Finding {
 
 // findReissuedVersion catches a restored database that has since counted up to just the version that VMs hold.
 func findReissuedVersion(s *Snapshot) []Finding {
-	altered := s.holdersOf(s.isAltered)
+	files := s.files()
+	altered := files.Holders(files.IsAltered)
 	if len(altered) == 0 {
 		return nil
 	}
@@ -84,19 +85,6 @@ func findReissuedVersion(s *Snapshot) []Finding {
 		Impact: "The version was issued twice, as after a database restore, or their files were edited. " +
 			"They discard the director's.",
 	}.advise(runRepair)}
-}
-
-func (s *Snapshot) holdersOf(matches func(Held) bool) (names []string) {
-	if len(s.Held) == 0 {
-		return nil
-	}
-	fleet := s.indexHolders()
-	for _, held := range s.Held {
-		if matches(held) {
-			names = append(names, fleet.names(held)...)
-		}
-	}
-	return names
 }
 
 func (s *Snapshot) highestKnownVersion() int64 {

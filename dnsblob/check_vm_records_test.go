@@ -63,6 +63,9 @@ func TestVMRecords(t *testing.T) {
 			want: critical, resend: "agent-b"},
 		"old, with no blob at hand": {edit: all(unread, recordAdded, fileOn(ofB, zoneOf(20, b))),
 			want: critical, resend: "agent-b"},
+		"still old after a resend": {
+			edit: all(vmOfB(func(vm *VM) { vm.Acked = 0 }), fileOn(ofB, zoneOf(20, b))), want: critical, says: "has not arrived",
+		},
 		"as old as acknowledged": {edit: all(bLags, fileOn(ofB, zoneOf(20, b))), skipped: true},
 		"bare, and older than all": {edit: fileOn("r.json", zoneOf(20, b)), want: "critical r.json",
 			says: "every VM"},
@@ -81,15 +84,15 @@ func TestVMRecords(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := sound(test.edit)
 			report := Audit(s)
-			findings := slices.DeleteFunc(report.Findings, func(f Finding) bool { return f.Check != vmRecords.ID })
+			findings := slices.DeleteFunc(report.Findings, func(f Finding) bool { return f.Check != "vm-records" })
 			expect(t, "findings", strings.TrimPrefix(strings.Join(brief(findings), "; "), "vm-records "), test.want)
-			expect(t, "skipped", skips(report, vmRecords.ID), test.skipped)
-			expect(t, "resend", strings.Join(s.needResend(), " "), test.resend)
+			expect(t, "skipped", skips(report, "vm-records"), test.skipped)
+			expect(t, "resend", strings.Join(s.files().NeedResend(), " "), test.resend)
 			if len(findings) > 0 && !strings.Contains(findings[0].Summary+findings[0].Next, test.says) {
 				t.Errorf("%+v does not say %q", findings[0], test.says)
 			}
 			ruledOut := slices.ContainsFunc(Audit(s).Outstanding(),
-				func(f Finding) bool { return f.Check == vmRecords.ID })
+				func(f Finding) bool { return f.Check == "vm-records" })
 			expect(t, "rules out a recovery", ruledOut, test.want != "")
 		})
 	}
@@ -127,13 +130,13 @@ func TestWithoutTheTablesFilesAreHeldAgainstTheNewestSeen(t *testing.T) {
 		{Holders: []string{"behind"}, Version: 20, Zone: zoneOf(20, a)},
 		{Holders: []string{"missing"}, State: ContentMissing},
 	}}
-	expect(t, "skipped", lacksVMFiles(s)+filesNotCompared(s), "")
-	expect(t, "findings", brief(findFaultyFiles(s)),
-		[]string{" critical edited", " critical behind", " critical missing"})
-	expect(t, "resend", s.needResend(), nil)
+	expect(t, "skipped", skips(Audit(s), "vm-records"), false)
+	expect(t, "findings", brief(Audit(s).Findings),
+		[]string{"vm-records critical edited", "vm-records critical behind", "vm-records critical missing"})
+	expect(t, "resend", s.files().NeedResend(), nil)
 
 	s.Held = s.Held[:1]
-	expect(t, "a lone file is skipped", filesNotCompared(s) != "", true)
+	expect(t, "a lone file is skipped", skips(Audit(s), "vm-records"), true)
 }
 
 func TestAFileThatClaimsTheLatestVersionNeedsAPublish(t *testing.T) {
@@ -148,7 +151,7 @@ func TestAFileThatClaimsTheLatestVersionNeedsAPublish(t *testing.T) {
 		s := sound()
 		s.Held = []Held{file}
 		plan, err := NewPlan(s, Options{})
-		if err != nil || !vmRecords.fires(s) || len(plan.Steps) != 1 || !plan.Has(Publish) {
+		if err != nil || !slices.ContainsFunc(Audit(s).Findings, func(f Finding) bool { return f.Check == "vm-records" }) || len(plan.Steps) != 1 || !plan.Has(Publish) {
 			t.Errorf("%s: steps %+v, error %v", name, plan.Steps, err)
 		}
 	}

@@ -107,7 +107,7 @@ func (p *Plan) addResend(after *Snapshot) {
 		versionRollback.fires(after) || blobUnreadable.fires(after) {
 		return
 	}
-	p.ResendTo = after.needResend()
+	p.ResendTo = after.files().NeedResend()
 	if n := len(p.ResendTo); n > 0 {
 		p.AddStep(Step{Kind: Resend, Why: fmt.Sprintf("The file on %s is missing, damaged or old, though the director "+
 			"counts %s as up to date.", words.Count(n, "VM"), words.Pick(n, "it", "them"))})
@@ -123,7 +123,7 @@ func (p *Plan) reasonToPublish(after *Snapshot) string {
 		return "Agents cannot use the latest blob."
 	case blobOutdated.fires(after):
 		return "The latest blob differs from the tables."
-	case after.keepsBadFile():
+	case after.files().NeedPublish():
 		return "A VM keeps a damaged file until it is sent a later version."
 	case publishOwed.fires(after):
 		return after.publishDebt()

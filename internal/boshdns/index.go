@@ -27,6 +27,8 @@ type Index struct {
 	links   aliasTable
 	// emptyLinks are aliases with a uuid placeholder whose group has no member. bosh-dns never hears of them.
 	emptyLinks []string
+	// indexed are the names that the agent writes to /etc/hosts, and that bosh-dns does not serve.
+	indexed []zone.Host
 	// positions holds a table for each field that a query has asked for.
 	positions map[field]map[string][]int
 }
@@ -40,7 +42,9 @@ func IndexOf(file *zone.Zone) *Index {
 	for i := range file.Entries {
 		records[i] = &file.Entries[i]
 	}
-	return NewIndex(records, file.Aliases)
+	x := NewIndex(records, file.Aliases)
+	x.indexed = file.Indexed
+	return x
 }
 
 // NewIndex keeps records, which must not change afterwards. Both arguments may be nil, as on a VM with no file.

@@ -10,16 +10,16 @@ import (
 )
 
 // ProblemKind is why an alias gives no address.
-type ProblemKind int
+type ProblemKind string
 
 // Only NoInstance can be as intended, as when a group is scaled to nothing.
 const (
-	Loop       ProblemKind = iota + 1 // it leads back to itself, and bosh-dns does not start
-	Malformed                         // one target is not a query, which spoils the others
-	Chained                           // a target is an alias of a kind that bosh-dns does not follow
-	Outside                           // a target is an outside name, and aliases are not CNAMEs
-	Hidden                            // another definition, or a handler, gets the name
-	NoInstance                        // it has no target, or no record matches any
+	Loop       ProblemKind = "loop"        // it leads back to itself, and bosh-dns does not start
+	Malformed  ProblemKind = "malformed"   // one target is not a query, which spoils the others
+	Chained    ProblemKind = "chained"     // a target is an alias of a kind that bosh-dns does not follow
+	Outside    ProblemKind = "outside"     // a target is an outside name, and aliases are not CNAMEs
+	Hidden     ProblemKind = "hidden"      // another definition, or a handler, gets the name
+	NoInstance ProblemKind = "no-instance" // it has no target, or no record matches any
 )
 
 // Problem is an alias that bosh-dns cannot answer as it is written.

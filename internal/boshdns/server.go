@@ -48,6 +48,8 @@ type Answer struct {
 	Alias *Alias
 	// Handler is set for ToHandler.
 	Handler *Handler
+	// HostsOnly is set for a name that starts with an index, which only /etc/hosts has.
+	HostsOnly bool
 	// Flaw says what is wrong with a name that is no alias and gets FormErr.
 	Flaw string
 }
@@ -110,6 +112,37 @@ func (s *Server) Resolve(name string) Answer {
 		s.lookUp(name, &answer)
 	}
 	return answer
+}
+
+// ResolveOnVM is Resolve for a program on the VM, which looks in /etc/hosts first.
+func (s *Server) ResolveOnVM(name string) Answer {
+	var addresses []string
+	if StartsWithIndex(name) {
+		for _, host := range s.index.indexed {
+			if strings.EqualFold(host.Name, plain(name)) {
+				addresses = append(addresses, Address(host.IP))
+			}
+		}
+	}
+	if len(addresses) == 0 {
+		return s.Resolve(name)
+	}
+	return Answer{
+		Route: ToRecords, Code: NoError, HostsOnly: true,
+		Addresses: sortedUnique(addresses), Records: s.Resolve("q-i" + name).Records,
+	}
+}
+
+// StartsWithIndex reports whether the first label is a number.
+func StartsWithIndex(name string) bool {
+	first, _, _ := strings.Cut(name, ".")
+	return first != "" && strings.Trim(first, "0123456789") == ""
+}
+
+// Route says which part of bosh-dns takes the name, and for which domain, without looking it up.
+func (s *Server) Route(name string) (Route, string) {
+	route, domain := s.route(canonical(name))
+	return route, plain(domain)
 }
 
 func (s *Server) route(name string) (Route, string) {

@@ -88,7 +88,7 @@ func keyName(certificate *x509.Certificate) string {
 }
 
 func (h heldCertificate) facts() vmfacts.Certificate {
-	facts := vmfacts.Certificate{File: h.name, NotAfter: h.chain[0].NotAfter}
+	facts := vmfacts.Certificate{File: h.name, NotAfter: h.chain[0].NotAfter, NotBefore: h.chain[0].NotBefore}
 	if !strings.HasSuffix(h.name, "_ca.crt") {
 		facts.Signer = h.signer
 		facts.CommonName = tidy(h.chain[0].Subject.CommonName)

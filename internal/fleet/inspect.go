@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
@@ -17,9 +18,10 @@ const reloadTime = 1500 * time.Millisecond
 
 // inspector looks at one VM after another, and shares between them what they have in common.
 type inspector struct {
-	names   []string
-	shelf   shelf
-	keyring keyring
+	names     []string
+	shelf     shelf
+	keyring   keyring
+	addresses addressLists
 }
 
 // sighting is one VM's facts, and what goes into them once all VMs have been seen.
@@ -32,11 +34,15 @@ type sighting struct {
 	instanceID string
 
 	config config
-	// changedAliases are the files that are newer than the bosh-dns process.
-	changedAliases []string
+	// changedFiles are the alias files that are newer than the bosh-dns process.
+	changedFiles  []string
+	handlerURLs   map[string]string
+	links         links
+	ownNameFailed bool
 }
 
-// inspect looks twice if bosh-dns disagrees with its file, which it does for a moment after every delivery.
+// inspect looks twice if bosh-dns disagrees with its file. It does for a moment after every delivery, and the first
+// time that it is asked for healthy instances.
 func (i *inspector) inspect(ctx context.Context, sh *shell) (*sighting, error) {
 	seen, err := i.inspectOnce(sh)
 	if err != nil || !seen.mayBeReloading() {
@@ -50,28 +56,22 @@ func (i *inspector) inspect(ctx context.Context, sh *shell) (*sighting, error) {
 
 func (s *sighting) mayBeReloading() bool {
 	job := s.BoshDNS
-	return job != nil && job.Answers() && s.file.zone != nil && (job.Stale || s.queryFailed())
+	return job != nil && job.Answers() && s.file.zone != nil && (job.Stale || s.ownNameFailed)
 }
 
 func (i *inspector) inspectOnce(sh *shell) (*sighting, error) {
-	seen := &sighting{config: config{RecordsFile: usualRecordsFile}}
+	seen := &sighting{config: config{RecordsFile: usualRecordsFile, AliasGlob: usualAliasGlob}, handlerURLs: map[string]string{}}
 	if err := i.readSettings(sh, seen); err != nil {
 		return nil, err
 	}
 	if err := i.readContents(sh, seen); err != nil {
 		return nil, err
 	}
-	if err := seen.ask(sh, i.names); err != nil {
+	if err := seen.questionsFor([]fact{askLinks}).put(sh); err != nil {
 		return nil, err
 	}
-	if seen.BoshDNS != nil && seen.queryFailed() {
-		frames, err := sh.run(call("logs"))
-		if err != nil {
-			return nil, err
-		}
-		seen.BoshDNS.Errors = parseErrors(frames.all("log"))
-	}
-	return seen, nil
+	seen.System.NoUpstream = seen.hasNoUpstream()
+	return seen, i.ask(sh, seen)
 }
 
 func (i *inspector) readSettings(sh *shell, seen *sighting) error {
@@ -85,9 +85,8 @@ func (i *inspector) readSettings(sh *shell, seen *sighting) error {
 	}
 	seen.instanceID = tidy(frames.one("id", "/var/vcap/instance/id").body)
 	seen.guests = parseGuests(frames.one("users", ""), seen.Clock)
-	for _, f := range frames.all("resolv.conf") {
-		seen.System.Nameservers = parseNameservers(f.body)
-	}
+	seen.NoJobs = frames.has("no-jobs")
+	seen.readResolver(frames)
 	if !frames.has("job") {
 		return nil
 	}
@@ -119,7 +118,7 @@ func (i *inspector) readSettings(sh *shell, seen *sighting) error {
 
 func (i *inspector) readContents(sh *shell, seen *sighting) error {
 	c := seen.config
-	frames, err := sh.run(call("contents", c.RecordsFile, c.AliasGlob, c.HandlerGlob))
+	frames, err := sh.run(call("contents", c.RecordsFile, c.AliasGlob, c.HandlerGlob, c.AddressesGlob))
 	if err != nil {
 		return err
 	}
@@ -128,28 +127,42 @@ func (i *inspector) readContents(sh *shell, seen *sighting) error {
 		return err
 	}
 	seen.Records = seen.file.facts
-	job := seen.BoshDNS
-	if job == nil {
-		return nil
-	}
 	for _, f := range frames {
 		if len(f.body) >= mostFileBytes {
 			return fmt.Errorf("%s is over %d MiB", f.label, mostFileBytes>>20)
 		}
 	}
+	var aliases []vmfacts.AliasFile
 	for _, f := range frames.all("aliases") {
-		text := strings.ToValidUTF8(f.body, "\uFFFD")
-		job.AliasFiles = append(job.AliasFiles, vmfacts.AliasFile{Path: tidy(f.label), Text: text})
-		if frames.one("changed", f.label).kind != "" {
-			seen.changedAliases = append(seen.changedAliases, text)
-		}
+		// The same file is on many VMs, and is kept once.
+		text := unique.Make(strings.ToValidUTF8(f.body, "\uFFFD")).Value()
+		aliases = append(aliases, vmfacts.AliasFile{Path: tidy(f.label), Text: text})
+	}
+	if seen.BoshDNS == nil {
+		seen.UnusedAliases = aliases
+		return nil
+	}
+	seen.BoshDNS.AliasFiles = aliases
+	seen.readJobFiles(frames)
+	return nil
+}
+
+func (s *sighting) readJobFiles(frames reply) {
+	job := s.BoshDNS
+	s.RecordsMode = unreadableMode(frames.one("mode", "").body)
+	for _, f := range frames.all("changed") {
+		s.changedFiles = append(s.changedFiles, tidy(f.label))
 	}
 	for _, f := range frames.all("handlers") {
-		handlers, err := parseHandlers([]byte(f.body))
+		handlers, err := parseHandlers([]byte(f.body), s.handlerURLs)
 		if err != nil {
 			job.BadHandlers = append(job.BadHandlers, vmfacts.BadFile{Path: tidy(f.label), Problem: tidy(err.Error())})
 		}
 		job.Handlers = append(job.Handlers, handlers...)
 	}
-	return nil
+	for _, f := range frames.all("addresses") {
+		if err := checkAddresses([]byte(f.body)); err != nil {
+			job.BadAddresses = append(job.BadAddresses, vmfacts.BadFile{Path: tidy(f.label), Problem: tidy(err.Error())})
+		}
+	}
 }

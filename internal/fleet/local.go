@@ -24,7 +24,10 @@ func IsDeployedVM(root director.Root) bool {
 			return !root.IsDirector()
 		}
 	}
-	return false
+	// A jumpbox may be a BOSH VM too, but it has jobs. This is one that a failed deploy left before its first records.
+	jobs, _ := os.ReadDir(root.Path("jobs"))
+	_, err := os.Stat(root.Path("instance"))
+	return err == nil && len(jobs) == 0
 }
 
 // AskHere looks at the machine that the command runs on, with the script that other VMs are sent.

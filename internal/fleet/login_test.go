@@ -266,7 +266,7 @@ func TestNoSecretLeavesTheVM(t *testing.T) {
 	certificate := standin.VMCertificates + "api/server.crt"
 	key := machine.Read(standin.VMCertificates + "api/server.key")
 	must(t, machine.Write(certificate, key+machine.Read(certificate)+key))
-	must(t, machine.Write("look.sh", script+"settings; finish"))
+	must(t, machine.Write("look.sh", script()+"settings; finish"))
 	output, err := machine.Run("bash look.sh")
 	must(t, err)
 	same(t, "certificates sent", strings.Count(output, "BEGIN CERTIFICATE"), 8)

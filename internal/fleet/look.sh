@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# bosh-dns-repair sends this to `sudo -n bash -s` on a deployed VM, then calls its functions over the same input.
+# bosh-dns-repair sends this to `sudo -n bash -s` on a deployed VM, with the other look*.sh, then calls their
+# functions over the same input.
 # It only reads and asks: it writes no file, and sends no private key. It must run on bash 4.3.
 #
 # The output is frames of three fields, each ended by a NUL: a kind, a label and a body. No variable can hold a NUL,
@@ -21,7 +22,8 @@ here() { path=${1/#\/var\/vcap\//$vcap/}; }
 show() {
 	local text
 	[[ -f $2 && -r $2 ]] || return 0
-	IFS= read -r -N "$most" text <"$2"
+	# The read ends well only at the limit or at a NUL, which makes a file unusable and so must not go unseen.
+	IFS= read -r -d '' -n "$most" text <"$2" && text+='?'
 	frame "$1" "/var/vcap/${2#"$vcap"/}" "$text"
 }
 
@@ -63,13 +65,16 @@ certificate() {
 }
 
 settings() {
-	local now file homes=("$vcap"/bosh_ssh/bosh_dnsr_*)
+	local now file machine=${vcap%/var/vcap} jobs=("$vcap"/jobs/*) homes=("$vcap"/bosh_ssh/bosh_dnsr_*)
 	printf -v now '%(%s)T' -1
 	frame clock '' "$now"
 	# One of these users is our own.
 	((${#homes[@]} > 1)) && start users '' stat -c '%Y %n' "${homes[@]}"
 	show id "$vcap/instance/id"
-	show resolv.conf "${vcap%/var/vcap}/etc/resolv.conf"
+	show resolv.conf "$machine/etc/resolv.conf"
+	show nsswitch "$machine/etc/nsswitch.conf"
+	show stub "$machine/run/systemd/resolve/stub-resolv.conf"
+	((${#jobs[@]})) || frame no-jobs '' ''
 	[[ -e $job || -L $job ]] || return 0
 	frame job '' ''
 	[[ -e $vcap/sys/run/bpm/bosh-dns/bosh-dns.pid ]] && frame bpm '' ''
@@ -82,11 +87,12 @@ settings() {
 	done
 }
 
-# contents RECORDS ALIAS_GLOB HANDLER_GLOB
+# contents RECORDS ALIAS_GLOB HANDLER_GLOB ADDRESSES_GLOB
 contents() {
 	local path file pid IFS=
 	here "$1"
 	start digest '' sha256sum "$path"
+	start mode '' stat -L -c '%a %U %G' "$path"
 	here "$2"
 	for file in $path; do
 		show aliases "$file"
@@ -98,6 +104,10 @@ contents() {
 	here "$3"
 	for file in $path; do
 		show handlers "$file"
+	done
+	here "$4"
+	for file in $path; do
+		show addresses "$file"
 	done
 }
 
@@ -121,42 +131,37 @@ version_in() { grep -a -o -m 1 -E '"version" *: *[0-9]+' "$1" | tail -n 1 | cut 
 
 processes() { start monit '' timeout 5 "$vcap/bosh/bin/monit" status; }
 
-link() {
-	start link-servers '' timeout 5 resolvectl dns bosh-dns
-	start link-domains '' timeout 5 resolvectl domain bosh-dns
+links() {
+	local list
+	for list in dns domain default-route; do
+		start resolvectl "$list" timeout 5 resolvectl "$list"
+	done
 }
 
-# query LABEL SERVER PORT [NAME TYPE]...  Each name ends in a dot, so that dig cannot take it for anything else.
-query() {
-	start query "$1" timeout 7 dig "@$2" -p "$3" +tries=2 +time=3 +noall +comments +question +answer "${@:4}"
-}
-
-# system NAME asks as a program on the VM would.
-system() { start system "$1" timeout 7 getent ahosts "$1"; }
-
-# connect LABEL HOST PORT
-connect() {
-	# shellcheck disable=SC2016 # the inner shell expands them
-	start connect "$1" timeout 5 bash -c ': <"/dev/tcp/$0/$1"' "$2" "$3"
+# api PORT PATH [CURL_OPTION]... asks bosh-dns's own API.
+api() {
+	local certs=$job/config/certs/api
+	curl -q --silent --max-time 5 --noproxy '*' --resolve "api.bosh-dns:$1:127.0.0.1" \
+		--cacert "$certs/client_ca.crt" --cert "$certs/client.crt" --key "$certs/client.key" \
+		"${@:3}" "https://api.bosh-dns:$1$2"
 }
 
 # served API_PORT sums up the id and address of each instance that bosh-dns has in memory.
 served() { start served '' digest_instances "$1"; }
 
 digest_instances() {
-	local certs=$job/config/certs/api
 	set -o pipefail
-	curl -q --silent --fail --max-time 5 --noproxy '*' --resolve "api.bosh-dns:$1:127.0.0.1" \
-		--cacert "$certs/client_ca.crt" --cert "$certs/client.crt" --key "$certs/client.key" \
-		"https://api.bosh-dns:$1/instances" | cut -d '"' -f 2,4,18,20 | sha256sum
+	api "$1" /instances --fail | cut -d '"' -f 2,4,18,20 | sha256sum
 }
 
+# has_groups API_PORT gives the HTTP status of a path that old releases lack.
+has_groups() { start groups '' api "$1" /local-groups --output /dev/null --write-out '%{http_code}'; }
+
+# logs SINCE gives the ends of those that were written since then, in seconds from 1970.
 logs() {
 	local file
 	for file in "$vcap"/sys/log/bosh-dns/bosh{_,-}dns.std{out,err}.log; do
-		[[ -f $file ]] && start log "${file##*/}" tail -c 16384 "$file"
+		[[ -f $file ]] && (($(stat -c %Y "$file") >= $1)) && start log "${file##*/}" tail -c 16384 "$file"
 	done
+	start monit-log '' tail -c 16384 "$vcap/monit/monit.log"
 }
-
-# Whatever a login printed ends here.
-printf '\0'

@@ -16,7 +16,10 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
-const usualRecordsFile = "/var/vcap/instance/dns/records.json"
+const (
+	usualRecordsFile = "/var/vcap/instance/dns/records.json"
+	usualAliasGlob   = "/var/vcap/jobs/*/dns/aliases.json"
+)
 
 // config is what we use of bosh-dns's config.json.
 type config struct {
@@ -25,6 +28,7 @@ type config struct {
 	RecordsFile       string   `json:"records_file"`
 	AliasGlob         string   `json:"alias_files_glob"`
 	HandlerGlob       string   `json:"handlers_files_glob"`
+	AddressesGlob     string   `json:"addresses_files_glob"`
 	UpcheckDomains    []string `json:"upcheck_domains"`
 	Recursors         []string
 	ExcludedRecursors []string `json:"excluded_recursors"`
@@ -75,18 +79,9 @@ func withPorts(addresses []string) (upstreams []vmfacts.Upstream) {
 	return upstreams
 }
 
-func parseNameservers(resolvConf string) (servers []string) {
-	for line := range strings.Lines(resolvConf) {
-		fields := strings.Fields(line)
-		if len(fields) >= 2 && fields[0] == "nameserver" {
-			servers = append(servers, tidy(fields[1]))
-		}
-	}
-	return servers
-}
-
 // parseHandlers fails where bosh-dns would. Of a URL it keeps the host and port, since the rest may hold a secret.
-func parseHandlers(text []byte) (handlers []vmfacts.Handler, err error) {
+// The whole of it goes in urls, by domain.
+func parseHandlers(text []byte, urls map[string]string) (handlers []vmfacts.Handler, err error) {
 	configs, err := boshdns.ParseHandlers(text)
 	if err != nil {
 		return nil, err
@@ -98,6 +93,7 @@ func parseHandlers(text []byte) (handlers []vmfacts.Handler, err error) {
 			handler.Upstreams = withPorts(c.Source.Recursors)
 		case "http":
 			handler.Upstreams = serverOf(c.Source.URL)
+			urls[handler.Domain] = c.Source.URL
 		}
 		handlers = append(handlers, handler)
 	}
@@ -114,4 +110,41 @@ func serverOf(address string) []vmfacts.Upstream {
 		port = "443"
 	}
 	return withPorts([]string{net.JoinHostPort(at.Hostname(), cmp.Or(at.Port(), port))})
+}
+
+// checkAddresses fails where bosh-dns would, on a job's dns/addresses.json.
+func checkAddresses(text []byte) error {
+	var addresses []struct {
+		Address string
+		Port    int
+	}
+	if err := json.Unmarshal(text, &addresses); err != nil {
+		return errors.New(files.JSONProblem(text, err))
+	}
+	for _, address := range addresses {
+		if address.Port == 0 {
+			return errors.New("an address in it has no port")
+		}
+	}
+	return nil
+}
+
+// unreadableMode takes a file's mode, owner and group. It words them if vcap, whom bosh-dns runs as, may not read it.
+func unreadableMode(stat string) string {
+	var mode int
+	var owner, group string
+	if _, err := fmt.Sscanf(stat, "%o %s %s", &mode, &owner, &group); err != nil {
+		return ""
+	}
+	readable := mode&0o004 != 0
+	switch {
+	case owner == "vcap":
+		readable = mode&0o400 != 0
+	case group == "vcap":
+		readable = mode&0o040 != 0
+	}
+	if readable {
+		return ""
+	}
+	return tidy(fmt.Sprintf("mode %04o and owner %s:%s", mode, owner, group))
 }

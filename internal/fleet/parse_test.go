@@ -18,47 +18,15 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
-const digReplies = `;; Got answer:
-;; ->>HEADER<<- opcode: QUERY, status: NOERROR, id: 1
-;; QUESTION SECTION:
-;Web.Internal.		IN	A
-
-;; ANSWER SECTION:
-web.internal.	0	IN	CNAME	other.internal.
-other.internal.	0	IN	A	127.0.0.9
-other.internal.	0	IN	A	127.0.0.10
-
-;; ->>HEADER<<- opcode: QUERY, status: NOERROR, id: 2
-;Web.Internal.		IN	AAAA
-web.internal.	0	IN	AAAA	0:0::1
-;; ->>HEADER<<- opcode: QUERY, status: SERVFAIL, id: 3
-;bad.internal.		IN	A
-;; communications error to 127.0.0.2#53: timed out
-`
-
-func TestEachNameGetsItsOwnAnswerFromDig(t *testing.T) {
-	for name, want := range map[string]vmfacts.Answer{
-		"web.internal":  {Status: vmfacts.NoError, Addresses: []string{"127.0.0.10", "127.0.0.9", "::1"}},
-		"bad.internal.": {Status: "SERVFAIL"},
-		"late.internal": {Status: vmfacts.NoReply},
-	} {
-		got, ran := parseDig(frame{body: digReplies + "\n9"}, name)
-		same(t, name, got, want)
-		same(t, "ran", ran, true)
-	}
-	_, ran := parseDig(frame{body: "timeout: failed to run command 'dig'\n127"}, "web.internal")
-	same(t, "a missing dig ran", ran, false)
-}
-
 func TestMonitOfEitherVersion(t *testing.T) {
 	newer := "\x1b[1;36mProcess 'bosh-dns'\x1b[0m\n  status    \x1b[0;92mOK\x1b[0m\n  monitoring status  Monitored\n" +
 		"Process 'bosh-dns-healthcheck'\n  status  Execution failed | Does not exist\n\n0"
 	same(t, "5.33", parseMonit(frame{body: newer}),
-		vmfacts.Monit{Heard: true, Server: vmfacts.Running, Healthcheck: vmfacts.Failing})
+		vmfacts.Monit{Heard: true, Server: vmfacts.Running, Healthcheck: vmfacts.Failing, Unsettled: true})
 	stopped := "Process 'web'\n  status  not monitored\nProcess 'bosh-dns'\n  status  not monitored\n\n0"
 	same(t, "after bosh stop", parseMonit(frame{body: stopped}),
-		vmfacts.Monit{Heard: true, Server: vmfacts.Unmonitored, AllStopped: true})
-	same(t, "no daemon", parseMonit(frame{body: "monit: the monit daemon is not running\n0"}), vmfacts.Monit{})
+		vmfacts.Monit{Heard: true, Server: vmfacts.Unmonitored, AllStopped: true, Unsettled: true})
+	same(t, "no daemon", parseMonit(frame{body: "monit: the monit daemon is not running\n0"}), vmfacts.Monit{Unsettled: true})
 }
 
 func TestRecursorsAreThoseThatBoshDNSUses(t *testing.T) {
@@ -97,7 +65,7 @@ func replay(output io.Reader) *shell {
 
 // transcript is all that a VM sends, with each reply's frames as kind, label and body.
 func transcript(replies ...[]string) string {
-	text := "a banner\x00"
+	text := "a banner" + greeting + "\x00"
 	for _, fields := range replies {
 		text += strings.Join(append(fields, "end", "", ""), "\x00") + "\x00"
 	}
@@ -113,6 +81,10 @@ func pack(text string) string {
 }
 
 func sample(records, aliases string) string {
+	var silentQueries []string
+	for label := range 30 {
+		silentQueries = append(silentQueries, "query", fmt.Sprint(label), "\n9")
+	}
 	return transcript(
 		[]string{
 			"clock", "", "1800000000", "users", "", "1700000000 /var/vcap/bosh_ssh/bosh_dnsr_0123456789\n\n0",
@@ -124,10 +96,13 @@ func sample(records, aliases string) string {
 			"changed", "a.json", "", "handlers", "h.json", `[{"domain":"corp.","source":{"type":"deny"}}]`,
 		},
 		[]string{"records", "", pack(records)},
+		[]string{"resolvectl", "dns", "Global: 127.0.0.4\nLink 3 (bosh-dns): 127.0.0.2\n0"},
 		[]string{
-			"system", "web.internal", "127.0.0.9 STREAM web\n\n0", "query", "1", digReplies + "\n0", "query", "2", "\n9",
-			"monit", "", "Process 'bosh-dns'\n status running\n\n0", "link-servers", "", "Link 3 (bosh-dns): 127.0.0.2\n0",
+			"monit", "", "Process 'bosh-dns'\n status running\n\n0", "hosts", "", "web.internal 127.0.0.9\n\n0",
+			"query", "3", "replies - A ANSWER 0 12\naddresses - A 0 127.0.0.9\ncanonical web\nseconds 0\n\n0", "query", "4", "\n124",
+"query", "5", "\n124",
 		},
+		silentQueries,
 		[]string{"log", "out", "[main] now ERROR - \x1b[2Jfailed: http://h/?token=hush\n\n0"})
 }
 

@@ -2,24 +2,39 @@ package fleet
 
 import (
 	"bufio"
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 	"unicode"
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
-//go:embed look.sh
-var script string
+//go:embed look*.sh
+var scriptFiles embed.FS
+
+// greeting ends whatever a login prints, which may have NULs of its own.
+const greeting = "bosh-dns-repair is ready"
+
+// script is look.sh, and the files beside it that each add the functions for one subject.
+var script = sync.OnceValue(func() (text string) {
+	parts, _ := scriptFiles.ReadDir(".") // they are compiled in
+	for _, part := range parts {
+		content, _ := scriptFiles.ReadFile(part.Name())
+		text += string(content)
+	}
+	return text + `printf '%s\0' '` + greeting + "'\n"
+})
 
 const (
 	// patience is how long a VM may take over one step. The script's own commands give up after 7 s.
@@ -74,18 +89,29 @@ func (s *shell) converse(limit int, calls []string) (reply, error) {
 	// Without the redirection, a command could eat the calls that follow.
 	text := "{ " + strings.Join(append(calls, "finish"), "; ") + "; } </dev/null\n"
 	if !s.greeted {
-		text = script + text
+		text = script() + text
 	}
 	if _, err := io.WriteString(s.input, text); err != nil {
 		return nil, err
 	}
 	if !s.greeted {
 		s.greeted = true
-		if _, err := readField(s.output, limit); err != nil {
+		if err := skipToGreeting(s.output, limit); err != nil {
 			return nil, err
 		}
 	}
 	return readReply(s.output, limit)
+}
+
+func skipToGreeting(from *bufio.Reader, limit int) error {
+	for limit > 0 {
+		noise, err := readField(from, limit)
+		if err != nil || strings.HasSuffix(noise, greeting) {
+			return err
+		}
+		limit -= len(noise) + 1
+	}
+	return errTooMuch
 }
 
 func readReply(from *bufio.Reader, limit int) (frames reply, err error) {
@@ -153,10 +179,13 @@ func (f frame) result() (output string, status int) {
 	return f.body[:end], status
 }
 
-// tidy makes text from elsewhere one short line that cannot steer a terminal.
+// noSecrets knows no value, and masks what has the shape of a credential.
+var noSecrets secret.Set
+
+// tidy makes text from elsewhere one short line that holds no credential, and cannot steer a terminal.
 func tidy(text string) string {
 	var line strings.Builder
-	for _, r := range words.Clip(strings.Join(strings.Fields(text), " ")) {
+	for _, r := range words.Clip(strings.Join(strings.Fields(noSecrets.Redact(text)), " ")) {
 		if unicode.IsPrint(r) {
 			line.WriteRune(r)
 		} else {

@@ -94,7 +94,9 @@ func (d *Document) checkMetrics(m *metrics) {
 	}
 	m.gauge("findings", "Findings of each check that ran and is not ignored.")
 	for _, check := range dnsblob.Checks() {
-		if isSkipped(check.ID) || slices.Contains(d.Ignored, check.ID) {
+		// A check that was skipped in part may still have found something.
+		hasFinding := slices.ContainsFunc(d.Findings, func(f dnsblob.Finding) bool { return f.Check == check.ID })
+		if isSkipped(check.ID) && !hasFinding || slices.Contains(d.Ignored, check.ID) {
 			continue
 		}
 		for _, severity := range []dnsblob.Severity{dnsblob.Critical, dnsblob.Warning, dnsblob.Info} {

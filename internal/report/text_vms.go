@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -35,7 +36,7 @@ func (t *Text) vms(d *Document) {
 	if more := len(rows) - mostVMRows; more > 0 {
 		t.line(fmt.Sprintf("and %d more rows; --json lists every VM", more))
 	}
-	if rest := d.healthyRest(); rest != "" {
+	if rest := d.healthyRest(d.hasWarning()); rest != "" {
 		t.gap()
 		t.paragraph("", rest)
 	}
@@ -79,21 +80,29 @@ func recordsCell(vm vmcheck.Verdict) string {
 	return strconv.FormatInt(*vm.RecordsVersion, 10)
 }
 
-func (v VMsAsked) healthyRest() string {
+func (d *Document) hasWarning() bool {
+	return slices.ContainsFunc(d.Findings, func(f dnsblob.Finding) bool { return f.Severity.AtLeast(dnsblob.Warning) })
+}
+
+// healthyRest calls no VM healthy beside a warning, which may be about the same name.
+func (v VMsAsked) healthyRest(besideWarning bool) string {
 	var sentences []string
 	if healthy := v.count(vmcheck.OK); healthy > 0 {
 		subject := words.Count(healthy, "VM")
 		switch {
 		case v.look.Local:
-			subject = "This VM"
+			subject = "this VM"
 		case healthy < len(v.VMs):
 			subject = words.Count(healthy, "other VM")
 		}
-		sentence := subject + words.Pick(healthy, " is", " are") + " healthy" + v.healthyVersions()
-		if names := v.look.Names; len(names) > 0 && v.namesResolve() {
-			sentence += ", and " + words.List(names) + words.Pick(len(names), " resolves", " resolve") + " there"
+		phrase := subject + words.Pick(healthy, " is", " are") + " healthy" + v.healthyVersions()
+		if besideWarning {
+			phrase = "no fault was found on " + subject + v.healthyVersions()
 		}
-		sentences = append(sentences, sentence+".")
+		if names := v.look.Names; len(names) > 0 && v.namesResolve() {
+			phrase += ", and " + words.List(names) + words.Pick(len(names), " resolves", " resolve") + " there"
+		}
+		sentences = append(sentences, sentence(phrase))
 	}
 	if out := v.look.LeftOut; out > 0 {
 		sentences = append(sentences,
@@ -118,8 +127,7 @@ func (v VMsAsked) healthyVersions() string {
 
 // namesResolve goes by the lookups themselves, so that the line never claims more than was seen.
 func (v VMsAsked) namesResolve() bool {
-	failed := func(lookup vmfacts.Lookup) bool { return len(lookup.System.Addresses) == 0 }
 	return !slices.ContainsFunc(v.VMs, func(vm vmcheck.Verdict) bool {
-		return vm.Status == vmcheck.OK && slices.ContainsFunc(vm.Lookups, failed)
+		return vm.Status == vmcheck.OK && vm.Resolved < len(v.look.Names)
 	})
 }

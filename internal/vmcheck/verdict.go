@@ -1,4 +1,3 @@
-// Package vmcheck is the diagnosis of deployed VMs, from what a look at them saw. It does no I/O and reads no clock.
 package vmcheck
 
 import (
@@ -18,7 +17,7 @@ const (
 	Skipped     Status = "skipped"
 )
 
-// The reasons for skipping a VM that was seen. vmfacts.Windows is the other.
+// The reasons for skipping a VM, besides vmfacts.Windows.
 const (
 	Deploying vmfacts.Cause = "deploying"
 	NoJobs    vmfacts.Cause = "no-jobs"
@@ -39,16 +38,23 @@ type Verdict struct {
 	Records vmfacts.FileState `json:"-"`
 	// Silent is set for a VM at fault whose bosh-dns answers no query.
 	Silent bool `json:"-"`
+	// Resolved counts the Lookups that gave programs a right address, for the name that was asked.
+	Resolved int `json:"-"`
+	// Excused is set for a VM whose lookups were not judged, even if another fault gives it the status Fault.
+	Excused vmfacts.Cause `json:"-"`
 }
 
-// Blame is a warning or worse about the state of some VMs.
+// Blame is a warning or worse that names some VMs.
 type Blame struct {
 	Check     string
 	Instances []string
 }
 
-// Verdicts judges each VM that was asked.
-func Verdicts(look *vmfacts.Look, blames []Blame) []Verdict {
+// Verdicts judges each VM that was asked. It returns nil if there was no look.
+func (f *Fleet) Verdicts(blames []Blame) []Verdict {
+	if f.look == nil {
+		return nil
+	}
 	checks := map[string][]string{}
 	for _, blame := range blames {
 		for _, instance := range blame.Instances {
@@ -57,42 +63,46 @@ func Verdicts(look *vmfacts.Look, blames []Blame) []Verdict {
 			}
 		}
 	}
-	verdicts := make([]Verdict, len(look.VMs))
-	for i, vm := range look.VMs {
-		verdicts[i] = judge(vm, checks[vm.Instance])
+	verdicts := make([]Verdict, len(f.all))
+	for i, v := range f.all {
+		verdicts[i] = v.verdict(checks[v.Instance])
 	}
 	return verdicts
 }
 
-func judge(vm vmfacts.VM, checks []string) Verdict {
-	result := Verdict{Instance: vm.Instance, Status: OK, Checks: []string{}, Lookups: []vmfacts.Lookup{}}
-	if vm.Unseen != nil {
-		result.Reason = vm.Unseen.Cause
-		result.Status = Unreachable
-		if vm.Unseen.Cause == vmfacts.Windows {
-			result.Status = Skipped
-		}
-		return result
-	}
-	result.Records = vm.Records.State
-	if vm.Records.State == vmfacts.FileRead {
-		result.RecordsVersion = &vm.Records.Version
-	}
-	for _, lookup := range vm.Lookups {
-		lookup.BoshDNS.Addresses = append([]string{}, lookup.BoshDNS.Addresses...)
-		lookup.System.Addresses = append([]string{}, lookup.System.Addresses...)
-		result.Lookups = append(result.Lookups, lookup)
-	}
-	failed := func(lookup vmfacts.Lookup) bool { return len(lookup.System.Addresses) == 0 }
-	silent := vm.BoshDNS != nil && !vm.BoshDNS.Answers()
+func (v *vm) verdict(checks []string) Verdict {
+	verdict := Verdict{Instance: v.Instance, Status: OK, Checks: []string{}, Lookups: []vmfacts.Lookup{}, Excused: v.excused}
 	switch {
-	case len(checks) > 0:
-		result.Status = Fault
-		result.Checks = checks
-		result.Silent = silent
-	case silent || slices.ContainsFunc(vm.Lookups, failed):
-		result.Status = Skipped
-		result.Reason = Deploying
+	case v.Unseen == nil && len(checks) > 0:
+		verdict.Status = Fault
+		verdict.Checks = checks
+		verdict.Silent = v.excused == "" && v.BoshDNS != nil && !v.BoshDNS.Answers()
+	case v.excused != "":
+		verdict.Status = Skipped
+		verdict.Reason = v.excused
+	case v.Unseen != nil:
+		verdict.Status = Unreachable
+		verdict.Reason = v.Unseen.Cause
 	}
-	return result
+	verdict.Records = v.Records.State
+	if v.Records.State == vmfacts.FileRead || v.Records.State == vmfacts.FileUnread {
+		verdict.RecordsVersion = &v.Records.Version
+	}
+	for i, lookup := range v.Lookups {
+		lookup.BoshDNS.Addresses = orEmpty(lookup.BoshDNS.Addresses)
+		lookup.System.Addresses = orEmpty(lookup.System.Addresses)
+		verdict.Lookups = append(verdict.Lookups, lookup)
+		if v.lookupResults()[i].resolves {
+			verdict.Resolved++
+		}
+	}
+	return verdict
+}
+
+// orEmpty gives JSON a list, and copies none: VMs share theirs.
+func orEmpty(addresses []string) []string {
+	if addresses == nil {
+		return []string{}
+	}
+	return addresses
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 )
 
 // BoshDNS is the bosh-dns job on one VM.
@@ -19,6 +21,7 @@ type BoshDNS struct {
 	AliasFiles   []AliasFile   `json:"alias_files"` // in the order that bosh-dns loads them
 	Handlers     []Handler     `json:"handlers"`
 	BadHandlers  []BadFile     `json:"bad_handlers"`
+	BadAddresses []BadFile     `json:"bad_addresses,omitempty"`
 	Recursors    []Upstream    `json:"recursors"`
 	Certificates []Certificate `json:"certificates"`
 	// EmptyCertificates are the files that are missing, or hold no certificate that can be read, or no key.
@@ -29,12 +32,34 @@ type BoshDNS struct {
 	// Samples are names from its own files, asked to see whether it has loaded those.
 	Samples []Lookup `json:"samples"`
 	// Stale is set when its API lists other instances than its records.json does.
-	Stale  bool     `json:"stale"`
-	Errors []string `json:"errors"` // the last in its logs, read only when a query failed
+	Stale bool `json:"stale"`
+	// NotCompared is set when the API did not answer, so that Stale says nothing.
+	NotCompared bool `json:"not_compared,omitempty"`
+	// NoLinkAliases is set when the API is that of a release before v1.11.0.
+	NoLinkAliases bool `json:"no_link_aliases,omitempty"`
+	// Errors are the latest of its own since it last started well. They are read only when it gives no answer.
+	Errors []string `json:"errors"`
 }
 
 // Answers reports whether bosh-dns replied to a query.
 func (b *BoshDNS) Answers() bool { return b.Upcheck.BoshDNS.Status != NoReply }
+
+// Config returns what its jobs tell bosh-dns, without the alias files that it would refuse.
+func (b *BoshDNS) Config() (config boshdns.Config, malformed []BadFile) {
+	for _, file := range b.AliasFiles {
+		parsed, err := boshdns.ParseAliasFile(file.Path, []byte(file.Text))
+		if err != nil {
+			malformed = append(malformed, BadFile{Path: file.Path, Problem: err.Error()})
+			continue
+		}
+		config.AliasFiles = append(config.AliasFiles, parsed)
+	}
+	for _, handler := range b.Handlers {
+		source := boshdns.HandlerSource{Type: handler.Type}
+		config.Handlers = append(config.Handlers, boshdns.Handler{Domain: handler.Domain, Source: source})
+	}
+	return config, malformed
+}
 
 // CertificatesInUse leaves out those for health checks when these are off.
 func (b *BoshDNS) CertificatesInUse() []Certificate {
@@ -61,6 +86,10 @@ type Monit struct {
 	Healthcheck Process `json:"healthcheck"`
 	Resolvconf  Process `json:"resolvconf"`
 	AllStopped  bool    `json:"all_stopped"` // every job on the VM, as after `bosh stop`
+	// Unsettled is set when some process on the VM is not watched and running.
+	Unsettled bool `json:"unsettled,omitempty"`
+	// RecentTries counts monit's tries to start bosh-dns in the last minutes. It is read only when that gives no answer.
+	RecentTries int `json:"recent_tries,omitempty"`
 }
 
 // AliasFile is a job's dns/aliases.json.
@@ -82,17 +111,12 @@ type Handler struct {
 	Upstreams []Upstream `json:"upstreams"`
 }
 
-// Upstream is a server that bosh-dns passes queries to.
-type Upstream struct {
-	Address string `json:"address"` // host:port
-	Dead    bool   `json:"dead"`
-}
-
 // Certificate is one file of certificates. Keys are named by a digest of the public key.
 type Certificate struct {
 	File       string    `json:"file"`      // under config/certs, such as health/server.crt
 	NotAfter   time.Time `json:"not_after"` // of a CA bundle, the last to expire
-	Names      []string  `json:"names"`     // a leaf's subject alternative names
+	NotBefore  time.Time `json:"not_before,omitzero"`
+	Names      []string  `json:"names"` // a leaf's subject alternative names
 	CommonName string    `json:"common_name"`
 	Keys       []string  `json:"keys"`   // a CA bundle's keys
 	Signer     string    `json:"signer"` // the key that signed a leaf, if a CA file on any VM holds it

@@ -44,8 +44,12 @@ type VM struct {
 	NoJobs  bool      `json:"no_jobs,omitempty"` // as a deploy leaves a VM until its turn comes
 	Records Records   `json:"records"`
 	BoshDNS *BoshDNS  `json:"bosh_dns"` // nil when the job is not installed
-	System  System    `json:"system"`
-	Lookups []Lookup  `json:"lookups"` // one for each of the look's Names
+	// RecordsMode is the mode and owner of a records.json that bosh-dns may not read, and otherwise empty.
+	RecordsMode string `json:"records_mode,omitempty"`
+	// UnusedAliases are the alias files of a VM that has no bosh-dns.
+	UnusedAliases []AliasFile `json:"unused_aliases,omitempty"`
+	System        System      `json:"system"`
+	Lookups       []Lookup    `json:"lookups"` // one for each of the look's Names
 }
 
 // Split returns the parts of deployment/group/uuid.
@@ -101,35 +105,4 @@ type Records struct {
 	Version int64     `json:"version"`
 	Digest  string    `json:"digest"` // SHA-256, in hex
 	Detail  string    `json:"detail"` // what is wrong with a damaged file
-}
-
-// System is the resolver that programs on the VM use.
-type System struct {
-	Nameservers []string `json:"nameservers"` // from resolv.conf
-	// LinkServers and LinkDomains are systemd-resolved's settings for the link bosh-dns.
-	LinkServers []string `json:"link_servers"`
-	LinkDomains []string `json:"link_domains"`
-}
-
-// Status is how a query ended: a DNS response code such as NXDOMAIN, or one of the constants.
-type Status string
-
-// The endings that decisions turn on. The empty Status means that the query was not made.
-const (
-	NoError  Status = "NOERROR"
-	NoReply  Status = "NO-REPLY"
-	NotFound Status = "NOT-FOUND" // the system's resolver gives no more detail
-)
-
-// Answer is the reply to the A and AAAA queries for a name.
-type Answer struct {
-	Status    Status   `json:"status"`
-	Addresses []string `json:"addresses"`
-}
-
-// Lookup is one name, asked both ways.
-type Lookup struct {
-	Name    string `json:"name"`
-	BoshDNS Answer `json:"bosh_dns"`
-	System  Answer `json:"system"`
 }

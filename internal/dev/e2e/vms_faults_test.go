@@ -178,8 +178,9 @@ func TestVMsQuoteWhyBoshDNSDidNotStart(t *testing.T) {
 func TestVMsWithoutBoshDNS(t *testing.T) {
 	l := withVMs(t)
 	must(t, os.RemoveAll(l.odd.Path("jobs")))
-	l.run(0, "check --vms --name", l.odd.UUID+".web.default.shop.bosh").finds("vm-resolver:info").singlesOut(l.odd, "ok")
-	l.run(10, checkVMs).finds("vm-lookup:critical vm-resolver:info").says("bosh-dns is not installed there")
+	must(t, l.odd.Write("jobs/web/monit", ""))
+	l.on(l.odd).run(0, "check --name", l.odd.UUID+".web.default.shop.bosh").finds("vm-resolver:info")
+	l.run(10, checkVMs).finds("vm-lookup:critical vm-resolver:warning").singlesOut(l.odd, "fault").says("bosh-dns is not installed there")
 
 	// The address is only written down: with no bosh-dns and no --name, the script makes no query at all.
 	must(t, l.odd.Write(standin.VMResolvConf, "nameserver 169.254.0.2\n"))
@@ -195,7 +196,7 @@ func TestVMsThatShareAProblemShareAFinding(t *testing.T) {
 	}
 	found := l.run(10, "check --vms").finds("vm-resolver:critical alias-broken:info").says("On 3 VMs")
 	contains(t, found.advice("vm-resolver"), "`bosh -d shop ssh web -c ")
-	contains(t, l.text(10, "check --vms"), "shop/web (3 VMs)", "1 other VM is healthy")
+	contains(t, l.text(10, "check --vms"), "shop/web (3 VMs)", "No fault was found on 1 other VM")
 	l.obey(found.advice("vm-resolver"))
 	l.run(10, "check --vms --name db.internal -d shop").finds("vm-lookup:critical alias-broken:info").
 		says("which no record matches")

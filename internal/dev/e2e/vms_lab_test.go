@@ -141,7 +141,7 @@ type vmOutput struct {
 		}
 	}
 	LeftOut  int `json:"vms_left_out"`
-	Findings []struct{ Check, Next string }
+	Findings []struct{ Check, Next, Cause, Hop string }
 }
 
 func (o output) fleet() (vms vmOutput) {

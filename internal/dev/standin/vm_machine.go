@@ -31,6 +31,8 @@ const (
 	VMHandlers     = "jobs/bosh-dns/dns/handlers.json"
 	VMCertificates = "jobs/bosh-dns/config/certs/"
 	VMLog          = "sys/log/bosh-dns/bosh_dns.stdout.log"
+	VMAddresses    = "jobs/bosh-dns/dns/addresses.json"
+	VMMonitLog     = "monit/monit.log"
 	VMPIDFile      = "sys/run/bosh-dns/bosh-dns.pid"
 	VMResolvConf   = "../../etc/resolv.conf"
 	VMHosts        = "../../etc/hosts"
@@ -47,6 +49,8 @@ type Machine struct {
 	HangShell, RefuseLogins atomic.Bool
 	// NoSudo takes sudo away from temporary users. Windows makes the agent fail as one without OpenSSH does.
 	NoSudo, Windows atomic.Bool
+	// FullDisk makes the agent fail to write records.json. NoAPI makes bosh-dns drop each request to its API.
+	FullDisk, NoAPI atomic.Bool
 	// BusyUsers is how many of the next clean-ups fail, as on an old agent while the user has a process.
 	BusyUsers atomic.Int64
 	// Logins counts logins, and Sent the bytes that the SSH server has written.
@@ -116,21 +120,27 @@ func (m *Machine) listen() (err error) {
 }
 
 func (m *Machine) layOut() error {
+	return errors.Join(
+		m.Write(VMResolvConf, "nameserver "+m.IP+"\n"),
+		m.Write("instance/deployment", m.Deployment),
+		m.Write("instance/name", m.Group),
+		m.Write("instance/id", m.UUID),
+		m.Write(MonitFile, m.fleet.script("monit")),
+		m.installJobs())
+}
+
+func (m *Machine) installJobs() error {
 	certificates := m.fleet.certificates
 	config := fmt.Sprintf(`{"address":%q,"port":%d,"disable_recursors":false,"configure_systemd_resolved":false,`+
 		`"recursors":[%q],"records_file":"/var/vcap/%s","alias_files_glob":"/var/vcap/jobs/*/dns/aliases.json",`+
 		`"upcheck_domains":["upcheck.bosh-dns."],"api":{"port":%d},"health":{"enabled":true,"port":8853},`+
+		`"addresses_files_glob":"/var/vcap/jobs/*/dns/addresses.json",`+
 		`"handlers_files_glob":"/var/vcap/jobs/*/dns/handlers.json"}`,
 		m.IP, m.dns.PacketConn.LocalAddr().(*net.UDPAddr).Port, m.fleet.Recursor, VMRecords, m.apiPort)
 	return errors.Join(
 		m.Write(VMConfig, config),
 		m.Write(VMAliases, "{}"),
 		m.Write(VMHandlers, "[]"),
-		m.Write(VMResolvConf, "nameserver "+m.IP+"\n"),
-		m.Write("instance/deployment", m.Deployment),
-		m.Write("instance/name", m.Group),
-		m.Write("instance/id", m.UUID),
-		m.Write(MonitFile, m.fleet.script("monit")),
 		m.writeCertificates("api", certificates.ca, certificates.api),
 		m.writeCertificates("health", certificates.ca, certificates.health))
 }
@@ -157,7 +167,7 @@ func (m *Machine) Write(relative, content string) error {
 	path := m.Path(relative)
 	return errors.Join(
 		os.MkdirAll(filepath.Dir(path), 0o755),
-		os.WriteFile(path+".new", []byte(content), 0o750),
+		os.WriteFile(path+".new", []byte(content), 0o755),
 		os.Rename(path+".new", path))
 }
 
@@ -197,6 +207,9 @@ func (m *Machine) onDisk(state agent) agent {
 func (m *Machine) deliver(records []byte) error {
 	if m == nil {
 		return nil
+	}
+	if m.FullDisk.Load() {
+		return errors.New("writing the blobstore DNS state: no space left on device")
 	}
 	hosts := "127.0.0.1 localhost\n"
 	if zone := m.fleet.parseZone(string(records)); zone != nil {

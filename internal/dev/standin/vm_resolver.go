@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/miekg/dns"
@@ -19,11 +21,17 @@ import (
 type vmResolver struct {
 	running, failed bool
 	healthStopped   bool
-	aliases         map[string][]string
-	zone            *vmZone
-	loaded          os.FileInfo
+	// monitSays is the status of every process, while a deploy has them in hand.
+	monitSays string
+	// defaultRoute has systemd-resolved send bosh-dns every name.
+	defaultRoute bool
+	aliases      map[string][]string
+	zone         *vmZone
+	loaded       os.FileInfo
 	// linkDomains are those that systemd-resolved sends to bosh-dns. They are set only at its start.
 	linkDomains []string
+	// asked has the names that bosh-dns has been asked for. It knows no peer's health before that.
+	asked *sync.Map
 }
 
 // RestartDNS is `monit restart bosh-dns`. Like the real one it reads alias files only now, and stays down if one of
@@ -34,7 +42,7 @@ func (m *Machine) RestartDNS() {
 	m.HangDNS.Store(false)
 	m.FreezeDNS.Store(false)
 	r := &m.resolver
-	*r = vmResolver{failed: true, healthStopped: r.healthStopped, aliases: map[string][]string{}, zone: &vmZone{}}
+	*r = vmResolver{failed: true, healthStopped: r.healthStopped, aliases: map[string][]string{}, zone: &vmZone{}, asked: &sync.Map{}}
 	if m.hasExpiredCertificate() {
 		m.logError("Unable to configure health checker failed to load keypair: certificate has expired")
 		return
@@ -93,13 +101,21 @@ func (m *Machine) answer(w dns.ResponseWriter, query *dns.Msg) {
 	question := query.Question[0]
 	name := strings.ToLower(strings.TrimSuffix(question.Name, "."))
 	addresses := r.zone.resolve(name, r.aliases)
-	if name == "upcheck.bosh-dns" {
+	switch {
+	case name == "upcheck.bosh-dns":
 		addresses = []string{"127.0.0.1"}
+	case len(addresses) == 0 && !r.owns(name):
+		m.forward(w, query)
+		return
 	}
 	reply := new(dns.Msg).SetReply(query)
 	reply.Compress = true
 	if len(addresses) == 0 {
 		reply.Rcode = dns.RcodeNameError
+	}
+	const healthCheckTime = 300 * time.Millisecond
+	if first, _ := r.asked.LoadOrStore(name, time.Now()); strings.HasPrefix(name, "q-s3.") && time.Since(first.(time.Time)) < healthCheckTime {
+		addresses = nil
 	}
 	for _, address := range addresses {
 		if question.Qtype == dns.TypeA {
@@ -110,9 +126,28 @@ func (m *Machine) answer(w dns.ResponseWriter, query *dns.Msg) {
 	_ = w.WriteMsg(reply)
 }
 
+func (r vmResolver) owns(name string) bool {
+	_, isAlias := r.aliases[name]
+	return isAlias || strings.HasSuffix(name, ".bosh")
+}
+
+// forward tries each recursor in turn, and like bosh-dns says NXDOMAIN when none has an answer.
+func (m *Machine) forward(w dns.ResponseWriter, query *dns.Msg) {
+	var config struct{ Recursors []string }
+	_ = json.Unmarshal([]byte(m.Read(VMConfig)), &config)
+	for _, recursor := range config.Recursors {
+		client := dns.Client{Timeout: 200 * time.Millisecond}
+		if reply, _, err := client.Exchange(query, recursor); err == nil && reply.Rcode == dns.RcodeSuccess {
+			_ = w.WriteMsg(reply)
+			return
+		}
+	}
+	_ = w.WriteMsg(new(dns.Msg).SetRcode(query, dns.RcodeNameError))
+}
+
 func (m *Machine) listInstances(w http.ResponseWriter, _ *http.Request) {
 	r, up := m.serving()
-	if !up {
+	if !up || m.NoAPI.Load() {
 		panic(http.ErrAbortHandler)
 	}
 	_, _ = io.WriteString(w, r.zone.instances)
@@ -128,13 +163,11 @@ func (m *Machine) runTool(args []string) (output string, status int) {
 	r, _ := m.serving()
 	switch line := strings.Join(args, " "); {
 	case args[0] == "getent":
-		return m.lookUp(last)
+		return m.getent(args[2:])
 	case args[0] == "userdel" && m.removeUsers("^"+last+"$") == nil:
 		return "", 0
-	case line == "resolvectl dns bosh-dns" && r.running:
-		return "Link 3 (bosh-dns): " + m.IP + "\n", 0
-	case line == "resolvectl domain bosh-dns" && r.running:
-		return "Link 3 (bosh-dns): " + strings.Join(r.linkDomains, " ") + "\n", 0
+	case args[0] == "resolvectl":
+		return m.resolvectl(last, r)
 	case line == "monit status":
 		return m.monitStatus(r), 0
 	case args[0] == "monit" && len(args) == 3:
@@ -163,11 +196,15 @@ func (m *Machine) monit(start bool, service string) {
 
 func (m *Machine) monitStatus(r vmResolver) string {
 	status := "The Monit daemon 5.2.5 uptime: 1h 2m\n\n"
+	if r.monitSays == monitListsNothing {
+		return status
+	}
 	add := func(service string, running bool, otherwise string) {
 		state := "running"
 		if !running {
 			state = otherwise
 		}
+		state = cmp.Or(r.monitSays, state)
 		status += fmt.Sprintf("Process '%s'\n  status                            %s\n\n", service, state)
 	}
 	if r.failed {
@@ -181,37 +218,4 @@ func (m *Machine) monitStatus(r vmResolver) string {
 	}
 	add(m.Group, true, "")
 	return status
-}
-
-// lookUp is `getent ahosts`. The only server that it ever asks is the machine's own: any other knows no name.
-func (m *Machine) lookUp(name string) (output string, status int) {
-	name = strings.ToLower(strings.TrimSuffix(name, "."))
-	for line := range strings.Lines(m.Read(VMHosts)) {
-		if address, host, _ := strings.Cut(strings.TrimSpace(line), " "); host == name {
-			return address + "      STREAM " + name + "\n", 0
-		}
-	}
-	if !m.routesToBoshDNS(name) {
-		return "", 2
-	}
-	client := dns.Client{Timeout: 5 * time.Second, UDPSize: dns.MaxMsgSize}
-	reply, _, err := client.Exchange(new(dns.Msg).SetQuestion(name+".", dns.TypeA), m.dns.PacketConn.LocalAddr().String())
-	if err != nil || len(reply.Answer) == 0 {
-		return "", 2
-	}
-	for _, record := range reply.Answer {
-		output += fmt.Sprintf("%s      STREAM %s\n%[1]s      DGRAM\n", record.(*dns.A).A, name)
-	}
-	return output, 0
-}
-
-func (m *Machine) routesToBoshDNS(name string) bool {
-	r, _ := m.serving()
-	if m.Read(VMConfig) == "" || !r.running {
-		return false
-	}
-	if m.usesResolved() {
-		return slices.ContainsFunc(r.linkDomains, func(domain string) bool { return dns.IsSubDomain(domain+".", name+".") })
-	}
-	return strings.HasPrefix(m.Read(VMResolvConf), "nameserver "+m.IP+"\n")
 }

@@ -18,6 +18,7 @@ type vmZone struct {
 
 type vmRecord struct {
 	id, group, network, deployment, domain, ip string
+	index                                      string
 	groupIDs                                   []string
 }
 
@@ -62,6 +63,8 @@ func parseRecord(keys []string, info json.RawMessage) (r vmRecord) {
 	for i, key := range keys[:min(len(keys), len(cells))] {
 		if key == "group_ids" {
 			_ = json.Unmarshal(cells[i], &r.groupIDs)
+		} else if key == "instance_index" {
+			r.index = string(cells[i])
 		} else if into := texts[key]; into != nil {
 			_ = json.Unmarshal(cells[i], into)
 		}
@@ -93,7 +96,8 @@ func (z *vmZone) resolve(name string, aliases map[string][]string) (addresses []
 
 func (r vmRecord) matches(labels []string) bool {
 	fits := func(label, value string) bool { return label == value || label == "*" }
-	if !fits(labels[0], r.id) && !strings.HasPrefix(labels[0], "q-s") || labels[len(labels)-1] != r.domain {
+	isQuery := strings.HasPrefix(labels[0], "q-s") || strings.HasPrefix(labels[0], "q-i"+r.index+"s")
+	if !fits(labels[0], r.id) && !isQuery || labels[len(labels)-1] != r.domain {
 		return false
 	}
 	if len(labels) == 3 {

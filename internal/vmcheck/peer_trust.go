@@ -1,8 +1,9 @@
-package dnsblob
+package vmcheck
 
 import (
 	"slices"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
@@ -10,6 +11,11 @@ const (
 	healthName      = "health.bosh-dns"
 	noHealthFilters = "Its health is unknown, so names can lead to it when it is down, and `q-s3` names leave it out."
 )
+
+var healthCauses = []trait.Cause{
+	{ID: "health-server-down", Meaning: "bosh-dns-healthcheck is not running"},
+	{ID: "health-certificate", Meaning: "Other VMs cannot accept this one's health certificates"},
+}
 
 // healthPairs says which of a peer's CA files each health certificate is held to.
 var healthPairs = [][2]string{
@@ -23,13 +29,13 @@ type peerTrust struct {
 	trusting map[[2]string]int
 }
 
-func newPeerTrust(vms []vmfacts.VM) peerTrust {
+func newPeerTrust(vms []*vm) peerTrust {
 	trust := peerTrust{holders: map[string]int{}, trusting: map[[2]string]int{}}
-	for _, vm := range vms {
-		if vm.BoshDNS == nil {
+	for _, v := range vms {
+		if v.BoshDNS == nil {
 			continue
 		}
-		for _, certificate := range vm.BoshDNS.CertificatesInUse() {
+		for _, certificate := range v.BoshDNS.CertificatesInUse() {
 			trust.holders[certificate.File]++
 			for _, key := range sortedUnique(slices.Clone(certificate.Keys)) {
 				trust.trusting[[2]string{certificate.File, key}]++
@@ -39,38 +45,39 @@ func newPeerTrust(vms []vmfacts.VM) peerTrust {
 	return trust
 }
 
-// faults finds what keeps other VMs from learning this one's health.
-func (t peerTrust) faults(vm *vmfacts.VM) (problems []vmProblem) {
-	job := vm.BoshDNS
+// healthFaults finds what keeps other VMs from learning this one's health.
+func (v *vm) healthFaults() (problems []problem) {
+	job := v.BoshDNS
 	if !job.Health {
 		return nil
 	}
-	add := func(what string, next vmAdvice) {
-		problems = append(problems, vmProblem{severity: Warning, what: what, impact: noHealthFilters, advice: next})
+	add := func(cause, what string, next remedy) {
+		problems = append(problems, problem{severity: warning, cause: cause, what: what, impact: noHealthFilters, remedy: next})
 	}
-	if state := job.Monit.Healthcheck; state == vmfacts.Unmonitored || state == vmfacts.Failing {
+	// At the start of a drain monit stops watching every process, and they run on.
+	if state := job.Monit.Healthcheck; state == vmfacts.Unmonitored && !job.Monit.AllStopped || state == vmfacts.Failing {
 		next := runOnVM(monitOnVM + "restart bosh-dns-healthcheck")
-		if file := expiredCertificate(vm); file != "" {
-			next = vmAdvice{text: "It cannot start, since " + file + " has expired. " + rotateDNS}
+		if flaw := v.unusableCertificate("health/server"); flaw != "" {
+			next = rotateCertificates.after("It cannot start, since " + flaw + ".")
 		}
-		add("bosh-dns-healthcheck is not running", next)
+		add("health-server-down", "bosh-dns-healthcheck is not running", next)
 	}
 	server, found := certificateFile(job, "health/server.crt")
 	if found && !slices.Contains(server.Names, healthName) {
-		add("the health certificate lacks the alternative name "+healthName+", so other VMs reject it",
-			vmAdvice{text: "Add it to the variable's `alternative_names` in the runtime config. " + rotateDNS})
+		add("health-certificate", "the health certificate lacks the alternative name "+healthName+", so other VMs reject it",
+			rotateCertificates.after("Add it to the variable's `alternative_names` in the runtime config."))
 		// Older releases of bosh-dns go by the common name.
 		if len(server.Names) == 0 && server.CommonName == healthName {
 			last := &problems[len(problems)-1]
-			last.severity = Info
+			last.severity = info
 			last.what = "the health certificate has " + healthName + " only as its common name"
 			last.impact = "Older releases of bosh-dns accept that, and newer ones reject it."
 		}
 	}
-	if slices.ContainsFunc(healthPairs, func(pair [2]string) bool { return t.rejected(job, pair[0], pair[1]) }) {
-		add("the health certificates are from a CA that other VMs do not trust", vmAdvice{
-			text: "Finish the rotation of bosh-dns's CA: run `bosh -d DEPLOYMENT deploy MANIFEST` for every deployment.",
-		})
+	isRejected := func(pair [2]string) bool { return v.fleet.trust.rejected(job, pair[0], pair[1]) }
+	if slices.ContainsFunc(healthPairs, isRejected) {
+		add("health-certificate", "the health certificates are from a CA that other VMs do not trust",
+			say("Finish the rotation of bosh-dns's CA: deploy every deployment again."))
 	}
 	return problems
 }

@@ -1,0 +1,199 @@
+package vmcheck
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
+
+// A fault is located first. These explain it, and advise only what was seen supports.
+
+// sharedCauses are those of both the names that the operator gives and those that the tool picks.
+var sharedCauses = slices.Concat(processCauses, []trait.Cause{
+	{ID: "not-loaded", Meaning: "bosh-dns serves other than the VM's files say"},
+	{ID: "records-unreadable", Meaning: "bosh-dns may not read records.json"},
+	{ID: "not-installed", Meaning: "The VM has no bosh-dns"},
+	{ID: "not-configured", Meaning: "The runtime config does not point this stemcell's resolver at bosh-dns"},
+	{ID: "passed-by", Meaning: "resolv.conf does not lead to bosh-dns"},
+	{ID: "not-routed", Meaning: "systemd-resolved does not send the name to bosh-dns"},
+	{ID: "nsswitch", Meaning: "nsswitch.conf does not use DNS"},
+	{ID: "no-upstream", Meaning: "The VM has no server for external names"},
+	{ID: "upstream-dead", Meaning: "An upstream server or a handler does not reply"},
+	{ID: "upstream-lossy", Meaning: "It loses some queries"},
+})
+
+var lookupCauses = slices.Concat(sharedCauses, []trait.Cause{
+	{ID: "old-records", Meaning: "The latest records have the name, and the VM's do not agree"},
+	{ID: "no-such-name", Meaning: "No record, alias or server has the name"},
+	{ID: "broken-alias", Meaning: "The alias gives no address"},
+	{ID: "filter-before-alias", Meaning: "A filter such as q-s0 stands before an alias"},
+	{ID: "alias-not-here", Meaning: "Only other VMs have the job that defines the alias"},
+	{ID: "none-in-that-state", Meaning: "The name asks for instances by health, and none is in that state"},
+	{ID: "no-link-aliases", Meaning: "This release of bosh-dns is too old for link aliases"},
+	{ID: "stale-cache", Meaning: "A cache holds an answer that the upstream server no longer gives"},
+	{ID: "upstream-error", Meaning: "An upstream server or a handler replies with an error for this name"},
+	{ID: "upstream-slow", Meaning: "It takes a second or more"},
+	{ID: "upstreams-differ", Meaning: "It answers otherwise than another server, or than it answers other VMs"},
+	{ID: "denied", Meaning: "A handler denies the domain"},
+	{ID: "default-route", Meaning: "systemd-resolved sends external names to bosh-dns too"},
+	{ID: "wrong-hosts", Meaning: "/etc/hosts has another address"},
+	{ID: "not-in-hosts", Meaning: "/etc/hosts lacks an entry that it should have, or that other VMs have"},
+	{ID: "search-domain", Meaning: "The answer is for another name, under a search domain"},
+	{ID: "no-search-domain", Meaning: "A short name has no search domain to complete it"},
+	{ID: "read-as-number", Meaning: "The name is read as an address"},
+})
+
+// explain returns a problem that may leave its severity, its hop and its symptom to the caller.
+func (t trial) explain(found suspect) problem {
+	switch {
+	case isNumber(t.Name):
+		return problem{
+			severity: critical, cause: "read-as-number", what: "is not looked up",
+			impact: "Programs read it as an IP address, and ask no server.",
+			remedy: say("Give --name a DNS name."),
+		}
+	case t.isOurs() && len(t.want.Addresses) > 0 && t.vm.Records.State != vmfacts.FileUnread && !t.fileAgrees():
+		return problem{
+			cause: "old-records", hop: vmfacts.HopBoshDNS,
+			impact: "The latest records have the name, but the VM's records.json does not agree.",
+			remedy: t.vm.fleet.repair("--vms"),
+		}
+	case t.vm.BoshDNS == nil && t.needsBoshDNS():
+		return problem{
+			severity: critical, cause: "not-installed", hop: vmfacts.HopBoshDNS,
+			impact: "bosh-dns is not installed there.", remedy: addBoshDNS,
+		}
+	}
+	switch found.hop {
+	case vmfacts.HopUpstream, vmfacts.HopHandler:
+		return t.atSource(found)
+	case vmfacts.HopBoshDNS:
+		return t.atBoshDNS(found)
+	case vmfacts.HopResolved, vmfacts.HopSystem:
+		return t.atResolver(found)
+	case vmfacts.HopHosts:
+		return t.atHosts()
+	case vmfacts.HopContainer:
+	}
+	return t.unexplained(found.hop, "")
+}
+
+func (t trial) fileAgrees() bool {
+	return slices.Equal(t.vm.own().want(t.Name).Addresses, t.want.Addresses)
+}
+
+func (t trial) needsBoshDNS() bool {
+	isKnown := t.isOurs() || len(t.vm.fleet.elsewhereOf(t.Name).byRecords) > 0
+	return isKnown && !t.want.HostsOnly && len(t.path.at(vmfacts.HopHosts).addresses()) == 0
+}
+
+// unexplained says where to look, since no known cause fits.
+func (t trial) unexplained(hop vmfacts.Hop, command string) problem {
+	located := "The fault is at the hop " + string(hop) + ": every hop behind it answers rightly."
+	if slices.ContainsFunc(t.Path, func(probe vmfacts.Probe) bool { return probe.Asked == 0 }) {
+		located = "The fault is at the hop " + string(hop) + ", or at one behind it that was not asked."
+	}
+	return problem{
+		cause:  trait.UnknownCause,
+		impact: located + " Its cause is not known.",
+		remedy: readLog("To look there, run ", command, "."),
+	}
+}
+
+func (t trial) atBoshDNS(found suspect) problem {
+	v := t.vm
+	job := v.BoshDNS
+	switch {
+	case job != nil && !job.Answers():
+		down := v.notAnswering()
+		return problem{cause: down.cause, impact: "bosh-dns gives no answer there.", remedy: down.remedy}
+	case !t.isOurs() && len(v.fleet.elsewhereOf(t.Name).byRecords) > 0:
+		return t.aliasNotHere(found)
+	case t.isOurs() && len(t.want.Addresses) == 0:
+		return t.notInRecords()
+	case v.RecordsMode != "" && t.isOurs():
+		return problem{cause: "records-unreadable", impact: "bosh-dns may not read the VM's records.json.", remedy: openRecords}
+	case t.isFilteredOut():
+		return problem{
+			cause: "none-in-that-state", impact: "It asks for instances by health, and bosh-dns knows of none in that state.",
+			remedy: just(advice.Say("Run ").Command("bosh instances --ps").Say(" to see their health.")),
+		}
+	case job.NoLinkAliases && t.want.Alias != nil && t.want.Alias.Source == "":
+		return problem{
+			cause: "no-link-aliases", impact: "It is a link's alias, and this bosh-dns is older than v1.11.0, which brought those.",
+			remedy: thenDeploy("Put a newer bosh-dns in the runtime config"),
+		}
+	case !isSteadyReply(found):
+	case t.isOurs():
+		return problem{cause: "not-loaded", impact: "The VM's files have the name, but bosh-dns has not loaded them.", remedy: v.restart()}
+	default:
+		return problem{
+			cause: "stale-cache", impact: "bosh-dns keeps giving an answer that its upstream servers no longer give.",
+			remedy: v.restart().after("That ends when the cached answer expires. A restart empties the cache."),
+		}
+	}
+	return t.unexplained(found.hop, "sudo tail -n 50 "+logFolder+"/bosh_dns.stdout.log")
+}
+
+// isSteadyReply is true of a server that believes what it says: it never fails, and always says the same kind of thing.
+func isSteadyReply(found suspect) bool {
+	return !slices.ContainsFunc(found.probes, func(probe vmfacts.Probe) bool {
+		refusesUnknownNames := probe.Count(func(status vmfacts.Status) bool { return status == "REFUSED" }) == probe.Asked
+		return found.flaw == someFail || found.flaw == slow || errorsOf(probe) >= min(leastFailures, probe.Asked) && !refusesUnknownNames
+	})
+}
+
+// isFilteredOut reports whether health explains an empty answer.
+func (t trial) isFilteredOut() bool {
+	picky := t.want.Health == boshdns.Healthy || t.want.Health == boshdns.Unhealthy
+	return picky && t.BoshDNS.Status == vmfacts.NoError && len(t.BoshDNS.Addresses) == 0
+}
+
+func (t trial) aliasNotHere(found suspect) problem {
+	p := problem{
+		severity: critical, cause: "alias-not-here", hop: vmfacts.HopBoshDNS,
+		impact: "Other VMs have it as an alias, and no job here defines it.",
+		remedy: say("If those VMs need the name, give them the job that defines it. If not, leave them out with -d or --instance."),
+	}
+	if found.flaw == wrongAddress {
+		p.what = "resolves to " + words.List(found.strangers) + ", which the records do not give it"
+		p.impact += " So another server answered."
+	}
+	return p
+}
+
+func (t trial) notInRecords() problem {
+	p := problem{severity: critical, cause: "no-such-name", impact: "No record has that name.", remedy: t.vm.fleet.trace(t.Name)}
+	filter, alias, _ := strings.Cut(t.Name, ".")
+	if broken := t.model.Explain(t.Name); broken != nil {
+		p.cause = "broken-alias"
+		p.impact = broken.Why
+	} else if strings.HasPrefix(strings.ToLower(filter), "q-") && t.model.want(alias).Alias != nil {
+		p.cause = "filter-before-alias"
+		p.impact = alias + " is an alias, and bosh-dns takes no filter before an alias."
+		p.remedy = say("Use " + alias + " alone, or define another alias whose target has the filter " + filter + ".")
+	}
+	return p
+}
+
+func (t trial) atHosts() problem {
+	if t.isOurs() {
+		return problem{
+			cause:  "wrong-hosts",
+			impact: "The VM's records are right, so its /etc/hosts is not. The agent rewrites that with each new version.",
+			remedy: t.vm.fleet.repair("--publish"),
+		}
+	}
+	return problem{
+		severity: warning, cause: "wrong-hosts", what: "has another address in /etc/hosts than in DNS",
+		impact: "Programs get " + words.List(t.path.at(vmfacts.HopHosts).addresses()) + " from /etc/hosts, and ask no server.",
+		remedy: readLog("If that is not meant, find what wrote the line: ", "grep -i -F "+shellquote.Join(t.Name)+" /etc/hosts", "."),
+	}
+}

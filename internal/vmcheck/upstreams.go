@@ -1,0 +1,55 @@
+package vmcheck
+
+import (
+	"fmt"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
+)
+
+// upstreamFaults judges the servers that the VM passes names on to, by all the queries that each was sent.
+func (v *vm) upstreamFaults() (problems []problem) {
+	if v.System.NoUpstream {
+		problems = append(problems, problem{
+			severity: warning, cause: "no-upstream", hop: vmfacts.HopUpstream,
+			what: "there is no upstream server", impact: "No external name resolves there.", remedy: addUpstream,
+		})
+	}
+	problems = append(problems, v.serverFaults(v.BoshDNS.Recursors, vmfacts.HopUpstream, "the recursor for outside names")...)
+	problems = append(problems, v.serverFaults(v.System.Upstreams, vmfacts.HopUpstream, "the server for outside names")...)
+	for _, handler := range v.BoshDNS.Handlers {
+		problems = append(problems, v.serverFaults(handler.Upstreams, vmfacts.HopHandler, "the handler for names under "+handler.Domain)...)
+	}
+	return problems
+}
+
+func (v *vm) serverFaults(servers []vmfacts.Upstream, hop vmfacts.Hop, who string) (problems []problem) {
+	var dead []string
+	for _, server := range servers {
+		switch {
+		case server.Dead:
+			dead = append(dead, server.Address)
+		case server.Lost >= leastFailures:
+			problems = append(problems, problem{
+				severity: warning, cause: "upstream-lossy", hop: hop,
+				what:     who + " loses queries at " + server.Address,
+				measured: fmt.Sprintf("%d of %d got no reply.", server.Lost, server.Asked),
+				impact:   "Such names fail now and then, or are slow.",
+				remedy:   v.checkLossyServer(hop),
+			})
+		}
+	}
+	if len(dead) == 0 {
+		return problems
+	}
+	p := problem{
+		severity: critical, cause: "upstream-dead", hop: hop,
+		what: who + " gives no answer at " + words.List(dead), impact: "Such names do not resolve there.",
+		remedy: v.checkServer(hop),
+	}
+	if len(dead) < len(servers) {
+		p.severity = warning
+		p.impact = "Another server answers, but a lookup may first wait for this one."
+	}
+	return append(problems, p)
+}
