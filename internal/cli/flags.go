@@ -121,6 +121,12 @@ func (f *flags) vmFlags() flagSet {
 		list(&f.vms.instances, flag{
 			name: "instance", usage: "Ask only the VMs of `GROUP[/ID]` (repeatable)", carried: toDirector,
 		}),
+		toggle(&f.where.VMs.Containers, flag{
+			name: "containers", usage: "Also ask as the containers, pods and bpm jobs on each VM would", carried: toDirector,
+		}),
+		duration(&f.where.VMs.Since, time.Hour, flag{
+			name: "since", usage: "Read this `DURATION` of bosh-dns's logs on each VM", carried: toDirector,
+		}),
 	}
 }
 

@@ -67,6 +67,10 @@ func (f *flags) checkVMFlags(c command) error {
 		return usage(c.name, "--deployment or --instance needs --vms.")
 	case len(vms.Names) > 0 && !vms.Ask && !judgesItself:
 		return usage(c.name, "--name needs --vms.")
+	case vms.Containers && !vms.Ask && !f.where.OnDeployedVM():
+		return usage(c.name, "--containers needs --vms, except on a deployed VM.")
+	case vms.Since < 0:
+		return usage(c.name, "--since cannot be negative.")
 	case len(vms.Names) > mostNames:
 		return usage(c.name, fmt.Sprintf("--name can be given %d times at most.", mostNames))
 	}

@@ -65,7 +65,7 @@ func (s *sighting) questionsFor(facts []fact) *questions {
 
 // ask sends each hop a quick run of queries, and asks again, with more patience, where the replies were uneven.
 func (i *inspector) ask(sh *shell, s *sighting) error {
-	routes := s.planRoutes(i.names)
+	routes := s.planRoutes(i.Names)
 	quick := s.questionsFor(facts)
 	routes.askHosts(quick)
 	for _, hop := range routes.hops {

@@ -45,7 +45,7 @@ func (survey Survey) Enter(snapshot *dnsblob.Snapshot) {
 // gather turns the members into facts, with one Held for each distinct file.
 func (i *inspector) gather(members []*member) Survey {
 	i.keyring.findSigners()
-	survey := Survey{Look: &vmfacts.Look{Names: i.names, VMs: make([]vmfacts.VM, len(members))}}
+	survey := Survey{Look: &vmfacts.Look{Names: i.Names, Containers: i.Containers, VMs: make([]vmfacts.VM, len(members))}}
 	positions := map[vmfacts.Records]int{}
 	for n, m := range members {
 		vm := &survey.Look.VMs[n]

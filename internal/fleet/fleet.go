@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -20,8 +21,8 @@ const LoginsAtOnce = 16
 // Options is which VMs the operator chose, and what to ask them.
 type Options struct {
 	Deployments, Instances []string // empty means all
-	Names                  []string
-	Gateway                Gateway
+	Questions
+	Gateway Gateway
 	// Director is what was read of the director, if anything. Its blob need not be fetched from a VM.
 	Director *dnsblob.Snapshot
 
@@ -29,6 +30,15 @@ type Options struct {
 	Progress func(done, total int)
 	// Interrupted is told at once which users are still to be removed, in case we are killed first. It may be nil.
 	Interrupted func([]vmfacts.Leftover)
+}
+
+// Questions are what the operator wants to know of each VM.
+type Questions struct {
+	Names []string
+	// Since is how far back the logs are read.
+	Since time.Duration
+	// Containers has each distinct container's nameserver asked too.
+	Containers bool
 }
 
 // Survey is a look, with the files that it found.
@@ -107,7 +117,7 @@ func newRound(api API, proxy tunnel.Dialer, options Options) (*round, error) {
 		key:       key,
 		logins:    semaphore.NewWeighted(LoginsAtOnce),
 		ledger:    newLedger(),
-		inspector: &inspector{names: options.Names},
+		inspector: &inspector{Questions: options.Questions},
 		progress:  options.Progress,
 	}, err
 }

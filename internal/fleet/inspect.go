@@ -18,7 +18,7 @@ const reloadTime = 1500 * time.Millisecond
 
 // inspector looks at one VM after another, and shares between them what they have in common.
 type inspector struct {
-	names     []string
+	Questions
 	shelf     shelf
 	keyring   keyring
 	addresses addressLists
@@ -27,6 +27,7 @@ type inspector struct {
 // sighting is one VM's facts, and what goes into them once all VMs have been seen.
 type sighting struct {
 	vmfacts.VM
+	asked        Questions
 	file         *recordsFile
 	certificates []heldCertificate
 	guests       []guest
@@ -37,6 +38,7 @@ type sighting struct {
 	// changedFiles are the alias files that are newer than the bosh-dns process.
 	changedFiles  []string
 	handlerURLs   map[string]string
+	containers    []container
 	links         links
 	ownNameFailed bool
 }
@@ -60,7 +62,11 @@ func (s *sighting) mayBeReloading() bool {
 }
 
 func (i *inspector) inspectOnce(sh *shell) (*sighting, error) {
-	seen := &sighting{config: config{RecordsFile: usualRecordsFile, AliasGlob: usualAliasGlob}, handlerURLs: map[string]string{}}
+	seen := &sighting{
+		asked:       i.Questions,
+		config:      config{RecordsFile: usualRecordsFile, AliasGlob: usualAliasGlob},
+		handlerURLs: map[string]string{},
+	}
 	if err := i.readSettings(sh, seen); err != nil {
 		return nil, err
 	}

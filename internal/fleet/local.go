@@ -31,8 +31,8 @@ func IsDeployedVM(root director.Root) bool {
 }
 
 // AskHere looks at the machine that the command runs on, with the script that other VMs are sent.
-func AskHere(ctx context.Context, root director.Root, names []string) (Survey, error) {
-	here := &inspector{names: names}
+func AskHere(ctx context.Context, root director.Root, asked Questions) (Survey, error) {
+	here := &inspector{Questions: asked}
 	seen, err := here.inspectHere(ctx, root)
 	if ctx.Err() != nil {
 		return Survey{}, fault.Interruption()

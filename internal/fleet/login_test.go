@@ -121,7 +121,7 @@ func TestALookThroughOpenSSH(t *testing.T) {
 	// This keeps the script away from the real /var/vcap and the real resolver.
 	must(t, server.Replace("sudo", `echo 'Last login: never'; shift; exec /usr/bin/env -i `+
 		shellquote.Join(machine.Environment()...)+` "$@"`))
-	r := newTestRound(t, Options{Names: []string{"web.internal", "gone.bosh"}})
+	r := newTestRound(t, Options{Questions: Questions{Names: []string{"web.internal", "gone.bosh"}}})
 	host := boshdirector.SSHResp{ID: machine.UUID, IP: server.Address(), HostPublicKey: pinned}
 
 	_, err := r.logIn(t.Context(), server.User, host)

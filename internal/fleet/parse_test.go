@@ -100,14 +100,14 @@ func sample(records, aliases string) string {
 		[]string{
 			"monit", "", "Process 'bosh-dns'\n status running\n\n0", "hosts", "", "web.internal 127.0.0.9\n\n0",
 			"query", "3", "replies - A ANSWER 0 12\naddresses - A 0 127.0.0.9\ncanonical web\nseconds 0\n\n0", "query", "4", "\n124",
-"query", "5", "\n124",
+			"query", "5", "\n124",
 		},
 		silentQueries,
 		[]string{"log", "out", "[main] now ERROR - \x1b[2Jfailed: http://h/?token=hush\n\n0"})
 }
 
 func judgeOutput(output string) (*dnsblob.Snapshot, error) {
-	i := &inspector{names: []string{"web.internal"}}
+	i := &inspector{Questions: Questions{Names: []string{"web.internal"}}}
 	seen, err := i.inspectOnce(replay(strings.NewReader(output)))
 	if err != nil {
 		return nil, err

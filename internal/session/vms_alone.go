@@ -28,7 +28,7 @@ func LookAtVMs(ctx context.Context, options Options) (*dnsblob.Snapshot, error) 
 	var survey fleet.Survey
 	var err error
 	if options.OnDeployedVM() {
-		survey, err = fleet.AskHere(ctx, options.VcapRoot(), options.VMs.Names)
+		survey, err = fleet.AskHere(ctx, options.VcapRoot(), options.VMs.Questions)
 	} else {
 		survey, err = lookThroughAPI(ctx, options, snapshot)
 	}

@@ -49,7 +49,9 @@ const (
 type Probe struct {
 	Hop    Hop    `json:"hop"`
 	Server string `json:"server"`
-	Asked  int    `json:"asked"`
+	// Container names the one that asked, for the hop container.
+	Container string `json:"container,omitempty"`
+	Asked     int    `json:"asked"`
 	// Answered counts the replies that had an address, and Failures the other queries.
 	Answered  int       `json:"answered"`
 	Addresses []string  `json:"addresses"` // of all replies, sorted

@@ -11,6 +11,8 @@ type Look struct {
 	VMs     []VM     `json:"vms"`
 	LeftOut int      `json:"left_out"` // by --deployment and --instance
 	Names   []string `json:"names"`    // from --name
+	// Containers is set when they were asked too.
+	Containers bool `json:"containers,omitempty"`
 	// Local is set when the one VM is the machine that the command ran on.
 	Local bool `json:"local"`
 	// WithoutDatabase is set when the rest of the snapshot is empty, because the tables were not read.
@@ -49,6 +51,7 @@ type VM struct {
 	// UnusedAliases are the alias files of a VM that has no bosh-dns.
 	UnusedAliases []AliasFile `json:"unused_aliases,omitempty"`
 	System        System      `json:"system"`
+	Containers    Containers  `json:"containers,omitzero"`
 	Lookups       []Lookup    `json:"lookups"` // one for each of the look's Names
 }
 
