@@ -153,7 +153,7 @@ func (vm *VM) BreakServer(address string, kind Kind, share float64) error {
 // meddler tosses a coin for each query. The tosses differ from fault to fault, and are the same in every run.
 func (vm *VM) meddler(kind Kind, share float64) meddler {
 	var mutex sync.Mutex
-	random := rand.New(rand.NewPCG(vm.network.serial.Add(1), 0))
+	random := rand.New(rand.NewPCG(vm.network.breaks.Add(1), 0))
 	return func(query *dns.Msg, pass func() *dns.Msg) *dns.Msg {
 		mutex.Lock()
 		spared := random.Float64() >= share

@@ -80,6 +80,8 @@ type Network struct {
 	unpacked string
 	// serial numbers links and interposers.
 	serial atomic.Uint64
+	// breaks seeds the coin of each fault.
+	breaks atomic.Uint64
 }
 
 // Start makes a healthy network with a VM for each spec.

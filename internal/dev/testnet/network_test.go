@@ -72,7 +72,7 @@ func TestTheProductRunsOnAVMAndThroughTheDirector(t *testing.T) {
 	must(t, build.Run())
 	n := start(t, Spec{Stemcell: Jammy}, Spec{Stemcell: Noble})
 	for _, vm := range n.VMs {
-		output, err := outputOf(vm.Command(product, "check", "--name", OutsideName))
+		output, err := outputOf(vm.Command(product, "check", "--json", "--name", OutsideName))
 		must(t, err)
 		want(t, strings.Contains(output, OutsideAddress), true)
 	}

@@ -6,11 +6,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"strings"
-	"sync/atomic"
-	"time"
-
-	"github.com/miekg/dns"
 )
 
 // State is something that operators have met on a VM. Not every one is a fault. Heal undoes it.
@@ -122,12 +117,10 @@ var (
 			vm.do("resolvectl domain bosh-dns bosh bosh-dns "+AliasName+" "+HandlerDomain))
 	}}
 	StubPassedBy = State{Name: "stub-passed-by", Only: Noble, plant: writes(resolvConf, upstreamLines+searchLine)}
-	SearchLost   = State{Name: "search-lost", plant: runs(`sed -i '/^search/d' ` + resolvConf)}
+	SearchLost   = State{Name: "search-lost", plant: searches("")}
 	// SearchHasWildcard makes a missing name give WrongAddress.
-	SearchHasWildcard = State{
-		Name: "search-has-wildcard", plant: runs(`sed -i 's/^search .*/& ` + WildcardDomain + `/' ` + resolvConf),
-	}
-	HostsEntryByHand = State{
+	SearchHasWildcard = State{Name: "search-has-wildcard", plant: searches(SearchDomain + " " + WildcardDomain)}
+	HostsEntryByHand  = State{
 		Name: "hosts-entry-by-hand", plant: runs("echo " + OutsideAddress + " " + HandMadeName + " >>/etc/hosts"),
 	}
 	HostsRewritten = State{Name: "hosts-rewritten", plant: func(vm *VM) error {
@@ -181,87 +174,4 @@ var (
 // Without is a VM that lacks a program. Without nsenter, Container.Command fails too.
 func Without(program string) State {
 	return State{Name: "without-" + program, plant: runs("rm -f {/usr,/usr/local}/{bin,sbin}/" + program)}
-}
-
-const (
-	stop        = boshDNSControl + " stop; : >/var/vcap/monit/unmonitored/bosh-dns\n"
-	failToStart = `echo '{' >` + AliasFile + `
-		` + boshDNSControl + ` start 2>>/var/vcap/sys/log/bosh-dns/bosh_dns_ctl.stderr.log || true
-		file=/var/vcap/sys/run/bosh-dns/bosh-dns.pid
-		while [[ -f $file && -d /proc/$(<$file) ]]; do sleep 0.01; done
-	`
-)
-
-func runs(lines string) func(*VM) error { return func(vm *VM) error { return vm.do(lines) } }
-
-func writes(file, content string) func(*VM) error {
-	return func(vm *VM) error { return vm.Write(file, content) }
-}
-
-func filters(rule string) func(*VM) error {
-	return func(vm *VM) error {
-		return vm.nft("table ip firewall {\nchain input { type filter hook input priority 0; " + rule + "; }\n}")
-	}
-}
-
-func replacesAppResolver(lines string) func(*VM) error {
-	return func(vm *VM) error { return vm.do("cd " + vm.App.Root + "/etc; rm resolv.conf\n" + lines) }
-}
-
-func failPreStart(vm *VM) error {
-	return vm.do(stop + failToStart + "rm /var/vcap/monit/job/*")
-}
-
-func (vm *VM) interposeUpstreams(meddle meddler) error {
-	return errors.Join(vm.interpose(FirstUpstream, "", meddle), vm.interpose(SecondUpstream, "", meddle))
-}
-
-func failZone(vm *VM) error {
-	_, zone, _ := strings.Cut(OutsideName, ".")
-	return vm.interposeUpstreams(func(query *dns.Msg, pass func() *dns.Msg) *dns.Msg {
-		if dns.IsSubDomain(zone+".", query.Question[0].Name) {
-			return bareReply(query, dns.RcodeServerFailure)
-		}
-		return pass()
-	})
-}
-
-func removeUpstreams(vm *VM) error {
-	if vm.Stemcell == Jammy {
-		return errors.Join(
-			vm.Write(resolvConfBase, searchLine), vm.Write(resolvConf, "nameserver "+BoshDNSAddress+"\n"+searchLine),
-			vm.Restart())
-	}
-	// systemd-resolved reads its files only as it starts. It keeps what it was told of links.
-	return vm.do("sed -i 's/^DNS=.*/DNS=/' " + resolvedConf + "\n" + script("resolved"))
-}
-
-func cacheEmptyAnswer(vm *VM) error {
-	soa, err := dns.NewRR("outside.example. 300 SOA ns.example. admin.example. 1 3600 600 86400 300")
-	if err != nil {
-		return err
-	}
-	var cached atomic.Bool
-	defer cached.Store(true)
-	err = vm.interposeUpstreams(func(query *dns.Msg, pass func() *dns.Msg) *dns.Msg {
-		if cached.Load() {
-			return pass()
-		}
-		reply := bareReply(query, dns.RcodeSuccess)
-		reply.Ns = []dns.RR{soa}
-		return reply
-	})
-	if err != nil {
-		return err
-	}
-	_, err = vm.exchange("udp", BoshDNSAddress, new(dns.Msg).SetQuestion(LastingName+".", dns.TypeA), 5*time.Second)
-	return err
-}
-
-func (vm *VM) replaceHealthCertificate(template *x509.Certificate, issuer *authority) error {
-	control := jobDir + "bin/bosh_dns_health_ctl"
-	return errors.Join(
-		vm.writeCertificate("health/server", template, issuer),
-		vm.do(control+" stop; "+control+" start"),
-		vm.awaitBoshDNS())
 }

@@ -46,7 +46,8 @@ remove_address() {
 name_bosh_dns_first() {
 	[[ -d /etc/resolvconf/resolv.conf.d && ! -L /etc/resolv.conf ]] || return 0
 	echo "nameserver $address" >/etc/resolvconf/resolv.conf.d/head
-	cat /etc/resolvconf/resolv.conf.d/{head,base} >/etc/resolv.conf
+	cat /etc/resolvconf/resolv.conf.d/{head,base} >/etc/resolv.conf.new
+	mv /etc/resolv.conf.new /etc/resolv.conf # bosh-dns may be reading it
 }
 
 pid=
