@@ -36,6 +36,9 @@ func optionsBehind(snapshot *dnsblob.Snapshot) (options []string) {
 	switch {
 	case snapshot.VMs != nil:
 		options = append(options, "--vms")
+		if snapshot.VMs.Containers {
+			options = append(options, "--containers")
+		}
 		for _, name := range snapshot.VMs.Names {
 			options = append(options, "--name="+name)
 		}

@@ -1,8 +1,10 @@
 package fleet
 
 import (
+	"cmp"
 	"fmt"
 	"net"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,12 +29,13 @@ const (
 
 // hop is one server on a VM's paths, with the names to ask it and what it said.
 type hop struct {
-	kind    vmfacts.Hop
-	address string // host:port; empty for the system's resolver, which has a hop for each name
-	url     string // of a handler that is asked over HTTP
+	kind      vmfacts.Hop
+	address   string    // host:port; empty for the system's resolver, which has a hop for each name
+	url       string    // of a handler that is asked over HTTP
+	container container // that asks it, for the hop container
 	// often are the names that share its queries. seldom are asked just enough to see that they work.
 	often, seldom []string
-	// lookups is how often the system's resolver is asked.
+	// lookups is how often the system's resolver is asked, and 0 for a server.
 	lookups int
 
 	heard     map[string]*tally
@@ -73,7 +76,7 @@ func (h *hop) askQuickly(q *questions) {
 	h.heard = map[string]*tally{}
 	switch {
 	case h.notAsked != "":
-	case h.kind == vmfacts.HopSystem:
+	case h.lookups > 0:
 		h.askSystem(q, quickLimit, h.lookups)
 	case h.url != "":
 		h.askOverHTTP(q)
@@ -94,7 +97,7 @@ func (h *hop) askThoroughly(q *questions) {
 			h.heard[name] = &tally{stalled: true}
 		}
 	}
-	if h.kind == vmfacts.HopSystem {
+	if h.lookups > 0 {
 		for range min(h.lookups, thoroughProcesses) {
 			h.askSystem(q, thoroughLimit, 1)
 		}
@@ -138,7 +141,11 @@ func (h *hop) askServer(q *questions, limit string, forA, forAAAA []string) {
 	for _, name := range forAAAA {
 		args = append(args, name, "AAAA")
 	}
-	q.add(call("query", args...), func(frames reply) {
+	asking := call("query", args...)
+	if h.kind == vmfacts.HopContainer {
+		asking = call("query_from", append([]string{h.container.pid}, args...)...)
+	}
+	q.add(asking, func(frames reply) {
 		output, exit := frames.one("query", label).result()
 		h.noteExit("dig", output, exit, digNoReply)
 		for line := range strings.Lines(output) {
@@ -194,6 +201,9 @@ func (h *hop) hearSystem(fields []string, heard *tally, times int) {
 	}
 }
 
+// helperTool picks out what dig and getent are run with, from a complaint that it is missing.
+var helperTool = regexp.MustCompile(`\bawk\b|'nsenter'`)
+
 // noteExit tells a tool that could not run from one that got no answer.
 func (h *hop) noteExit(tool, output string, exit, noAnswer int) {
 	switch exit {
@@ -201,10 +211,7 @@ func (h *hop) noteExit(tool, output string, exit, noAnswer int) {
 	case timedOut:
 		h.cutShort = true
 	case notInstalled:
-		h.notAsked = tool + " is not installed"
-		if strings.Contains(output, "awk") {
-			h.notAsked = "awk is not installed"
-		}
+		h.notAsked = cmp.Or(strings.Trim(helperTool.FindString(output), "'"), tool) + " is not installed"
 	default:
 		complaint, _, _ := strings.Cut(output, "\n")
 		h.notAsked = tidy(fmt.Sprintf("%s ended with status %d: %s", tool, exit, complaint))
@@ -219,6 +226,7 @@ func (h *hop) probe(name string) vmfacts.Probe {
 	}
 	probe.Hop = h.kind
 	probe.Server = h.address
+	probe.Container = h.container.Name
 	return probe
 }
 

@@ -32,6 +32,9 @@ func (r *routes) enter(lists *addressLists) {
 	}
 	for _, route := range r.each {
 		lookup := route.lookup
+		for _, stop := range route.containers {
+			lookup.Path = append(lookup.Path, stop.hop.probe(stop.target))
+		}
 		if route.isGiven {
 			lookup.Path = append(lookup.Path, r.hostsProbe(lookup.Name))
 		}
@@ -49,7 +52,7 @@ func (r *routes) enter(lists *addressLists) {
 		for i := range lookup.Path {
 			probe := &lookup.Path[i]
 			probe.Addresses = lists.share(probe.Addresses)
-			if probe.Hop == vmfacts.HopSystem {
+			if probe.Hop == vmfacts.HopSystem && probe.Server == "" {
 				lookup.System = probe.Summary()
 			}
 		}
@@ -72,7 +75,9 @@ func (r *routes) underSearchDomain(name, canonical string) string {
 
 // ownNameFailed reports whether some hop said that a name from the VM's own files has no address.
 func (r *routes) ownNameFailed() bool {
-	denied := func(probe vmfacts.Probe) bool { return probe.Count(vmfacts.Status.Denies) > 0 }
+	denied := func(probe vmfacts.Probe) bool {
+		return probe.Hop != vmfacts.HopContainer && probe.Count(vmfacts.Status.Denies) > 0
+	}
 	return slices.ContainsFunc(r.each, func(route *nameRoute) bool {
 		return route.isOwn && slices.ContainsFunc(route.lookup.Path, denied)
 	})

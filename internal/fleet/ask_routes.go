@@ -40,6 +40,7 @@ type nameRoute struct {
 	isGiven, isOwn bool
 	system         *hop // nil for a sample that only bosh-dns is asked for
 	servers        []*hop
+	containers     []containerStop
 	// boshDNS is asked for every name, even one that does not pass it.
 	boshDNS *hop
 }
@@ -74,6 +75,10 @@ func (r *routes) add(route *nameRoute, lookups int) {
 		route.system = &hop{kind: vmfacts.HopSystem, often: []string{name}, lookups: lookups}
 		r.hops = append(r.hops, route.system)
 	}
+	if other := s.otherFirstNameserver(); lookups > 0 && other != "" && taker != boshdns.ToRecursors && !boshdns.StartsWithIndex(name) {
+		// The C library hides a nameserver's faults by trying again, so that one is asked too.
+		route.servers = append(route.servers, r.hop(vmfacts.HopSystem, net.JoinHostPort(other, "53")))
+	}
 	if lookups > 0 && s.usesResolved() && (taker != boshdns.ToRecursors || !s.passesStubBy()) {
 		route.servers = append(route.servers, r.resolved())
 	}
@@ -84,6 +89,12 @@ func (r *routes) add(route *nameRoute, lookups int) {
 	route.servers = append(route.servers, r.behindResolver(route, taker, domain)...)
 	for _, server := range route.servers {
 		server.add(route.target, route.isGiven)
+	}
+	if route.isGiven || lookups > 0 && len(s.Lookups) == 0 {
+		route.containers = r.inContainers(name, route.isOwn)
+	}
+	for _, stop := range route.containers {
+		stop.hop.add(stop.target, route.isGiven)
 	}
 	r.each = append(r.each, route)
 }

@@ -113,3 +113,20 @@ func TestANULInALoginsNoiseIsPassedOver(t *testing.T) {
 	must(t, err)
 	same(t, "the frames", len(frames), 1)
 }
+
+func TestAFewContainersOfEachSettingAreAsked(t *testing.T) {
+	listing := "container 1 vm job nameserver=127.0.0.2\ncontainer 2 vm old absent\ncontainer 3 7 pause absent\n" +
+		"container 4 7 pod nameserver=127.0.0.9 search=x.test nameserver=-f\ncontainer 5 8 stuck unread\n"
+	for pid := 10; pid < 20; pid++ {
+		listing += fmt.Sprintf("container %d %[1]d app nameserver=127.0.0.2\n", pid)
+	}
+	found, unread := parseContainers(listing)
+	s := &sighting{VM: vmfacts.VM{System: vmfacts.System{Nameservers: []string{"127.0.0.2"}}}}
+	chosen, _ := s.chooseContainers(found)
+	var got []string
+	for _, c := range chosen {
+		got = append(got, fmt.Sprint(c.pid, c.Nameservers, c.Alike))
+	}
+	same(t, "asked", strings.Join(got, " "), "2[] 1 4[127.0.0.9] 1 10[127.0.0.2] 10 11[127.0.0.2] 10 12[127.0.0.2] 10")
+	same(t, "unread", unread, 1)
+}

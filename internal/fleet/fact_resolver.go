@@ -62,6 +62,15 @@ func (s *sighting) usesResolved() bool { return s.config.Resolved || s.System.As
 
 func (s *sighting) passesStubBy() bool { return s.System.Stub != "" && !s.System.AsksStub() }
 
+// otherFirstNameserver is the one that programs ask first, if that is not the one which leads to bosh-dns.
+func (s *sighting) otherFirstNameserver() string {
+	first := s.System.FirstNameserver()
+	if s.BoshDNS == nil || first == s.BoshDNS.Address || s.usesResolved() && !s.passesStubBy() {
+		return ""
+	}
+	return first
+}
+
 // forwardsThroughBoshDNS reports whether external names go to bosh-dns's recursors.
 func (s *sighting) forwardsThroughBoshDNS() bool {
 	job := s.BoshDNS

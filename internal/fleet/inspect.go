@@ -73,7 +73,7 @@ func (i *inspector) inspectOnce(sh *shell) (*sighting, error) {
 	if err := i.readContents(sh, seen); err != nil {
 		return nil, err
 	}
-	if err := seen.questionsFor([]fact{askLinks}).put(sh); err != nil {
+	if err := seen.questionsFor([]fact{askLinks, askForContainers}).put(sh); err != nil {
 		return nil, err
 	}
 	seen.System.NoUpstream = seen.hasNoUpstream()

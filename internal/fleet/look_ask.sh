@@ -5,6 +5,9 @@
 #   replies NAME TYPE STATUS SLOW COUNT       STATUS is ANSWER for a reply with an address, and SLOW is 0 or 1
 #   addresses NAME TYPE VARIED ADDRESS...     VARIED is 1 if not every answer had all of them
 
+# enter is what query_from puts before dig.
+enter=()
+
 count_replies='
 function address(text) { if (!(times[key " " text]++)) listed[key] = listed[key] " " text }
 END {
@@ -23,7 +26,7 @@ query() { start query "$1" ask_server "${@:2}"; }
 
 ask_server() {
 	set -o pipefail
-	timeout "$1" dig "@$2" -p "$3" +tries=1 +time=2 +noall +comments +question +answer +stats "${@:4}" |
+	timeout "$1" "${enter[@]}" dig "@$2" -p "$3" +tries=1 +time=2 +noall +comments +question +answer +stats "${@:4}" |
 		awk "$count_replies"'
 			/->>HEADER<<-/ { status = $6; sub(/,/, "", status); key = "- A"; found = 0 }
 			/^;[^; ]/ && $2 == "IN" { key = tolower(substr($1, 2)) " " $3 }

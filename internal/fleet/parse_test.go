@@ -96,7 +96,7 @@ func sample(records, aliases string) string {
 			"changed", "a.json", "", "handlers", "h.json", `[{"domain":"corp.","source":{"type":"deny"}}]`,
 		},
 		[]string{"records", "", pack(records)},
-		[]string{"resolvectl", "dns", "Global: 127.0.0.4\nLink 3 (bosh-dns): 127.0.0.2\n0"},
+		[]string{"containers", "", "container 7 vm job nameserver=127.0.0.3\n\n0", "resolvectl", "dns", "Global: 127.0.0.4\nLink 3 (bosh-dns): 127.0.0.2\n0"},
 		[]string{
 			"monit", "", "Process 'bosh-dns'\n status running\n\n0", "hosts", "", "web.internal 127.0.0.9\n\n0",
 			"query", "3", "replies - A ANSWER 0 12\naddresses - A 0 127.0.0.9\ncanonical web\nseconds 0\n\n0", "query", "4", "\n124",

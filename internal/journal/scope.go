@@ -11,6 +11,7 @@ type Scope struct {
 	Deployments []string `json:"deployments,omitempty"`
 	Instances   []string `json:"instances,omitempty"`
 	Names       []string `json:"names,omitempty"`
+	Containers  bool     `json:"containers,omitempty"`
 }
 
 // Covers reports whether a proof of s is a proof of other too. It goes by the flags as they were typed, so an
@@ -22,7 +23,8 @@ func (s *Scope) Covers(other *Scope) bool {
 	sameDeployment := func(own, wanted string) bool { return own == wanted }
 	return choosesAll(s.Deployments, other.Deployments, sameDeployment) &&
 		choosesAll(s.Instances, other.Instances, includesInstance) &&
-		len(lacking(s.Names, other.Names, sameName)) == 0
+		len(lacking(s.Names, other.Names, sameName)) == 0 &&
+		(s.Containers || !other.Containers)
 }
 
 // With returns a scope that covers both.
@@ -37,6 +39,7 @@ func (s *Scope) With(other *Scope) *Scope {
 		Deployments: widest(s.Deployments, other.Deployments),
 		Instances:   widest(s.Instances, other.Instances),
 		Names:       slices.Concat(s.Names, lacking(s.Names, other.Names, sameName)),
+		Containers:  s.Containers || other.Containers,
 	}
 }
 
@@ -54,6 +57,9 @@ func (s *Scope) Flags() []string {
 	}
 	for _, name := range s.Names {
 		flags = append(flags, "--name", name)
+	}
+	if s.Containers {
+		flags = append(flags, "--containers")
 	}
 	return flags
 }

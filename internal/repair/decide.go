@@ -116,7 +116,10 @@ func askedOfVMs(snapshot *dnsblob.Snapshot, options Options) *journal.Scope {
 	if snapshot.VMs == nil {
 		return nil
 	}
-	return &journal.Scope{Deployments: options.Deployments, Instances: options.Instances, Names: snapshot.VMs.Names}
+	return &journal.Scope{
+		Deployments: options.Deployments, Instances: options.Instances,
+		Names: snapshot.VMs.Names, Containers: snapshot.VMs.Containers,
+	}
 }
 
 // unasked is nil if this run asks the VMs all that was asked by the runs whose work it finishes.

@@ -46,8 +46,22 @@ func (d *Document) AddVMs(snapshot *dnsblob.Snapshot) {
 			"run will remove its temporary users. To remove them now, run ").Command(others...).Say(".").Text)
 	}
 	d.noteUnreadFiles(look)
+	d.noteContainers(look)
 	d.noteSilentAgents(look)
 	d.warnOfLeftovers(leftoversElsewhere(look), look)
+}
+
+func (d *Document) noteContainers(look *vmfacts.Look) {
+	hosts := 0
+	for _, vm := range look.VMs {
+		if vm.Containers.Found > 0 && !look.Containers {
+			hosts++
+		}
+	}
+	if hosts > 0 {
+		d.Note(words.Count(hosts, "VM") + words.Pick(hosts, " runs", " run") + " containers or bpm jobs, which were not " +
+			"asked. Add --containers to ask as they would.")
+	}
 }
 
 func (d *Document) noteUnreadFiles(look *vmfacts.Look) {

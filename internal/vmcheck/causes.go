@@ -59,6 +59,7 @@ func (t trial) explain(found suspect) problem {
 			impact: "Programs read it as an IP address, and ask no server.",
 			remedy: say("Give --name a DNS name."),
 		}
+	case found.hop == vmfacts.HopContainer:
 	case t.isOurs() && len(t.want.Addresses) > 0 && t.vm.Records.State != vmfacts.FileUnread && !t.fileAgrees():
 		return problem{
 			cause: "old-records", hop: vmfacts.HopBoshDNS,
@@ -82,7 +83,7 @@ func (t trial) explain(found suspect) problem {
 		return t.atHosts()
 	case vmfacts.HopContainer:
 	}
-	return t.unexplained(found.hop, "")
+	return t.inContainer(found)
 }
 
 func (t trial) fileAgrees() bool {
@@ -130,7 +131,7 @@ func (t trial) atBoshDNS(found suspect) problem {
 			cause: "no-link-aliases", impact: "It is a link's alias, and this bosh-dns is older than v1.11.0, which brought those.",
 			remedy: thenDeploy("Put a newer bosh-dns in the runtime config"),
 		}
-	case !isSteadyReply(found):
+	case !t.isSteadyReply(found):
 	case t.isOurs():
 		return problem{cause: "not-loaded", impact: "The VM's files have the name, but bosh-dns has not loaded them.", remedy: v.restart()}
 	default:
@@ -142,12 +143,17 @@ func (t trial) atBoshDNS(found suspect) problem {
 	return t.unexplained(found.hop, "sudo tail -n 50 "+logFolder+"/bosh_dns.stdout.log")
 }
 
-// isSteadyReply is true of a server that believes what it says: it never fails, and always says the same kind of thing.
-func isSteadyReply(found suspect) bool {
-	return !slices.ContainsFunc(found.probes, func(probe vmfacts.Probe) bool {
-		refusesUnknownNames := probe.Count(func(status vmfacts.Status) bool { return status == "REFUSED" }) == probe.Asked
-		return found.flaw == someFail || found.flaw == slow || errorsOf(probe) >= min(leastFailures, probe.Asked) && !refusesUnknownNames
-	})
+// isSteadyReply is true of a server that believes what it says, as one does that has old files or an old cache: it
+// does not fail, and it says the same each time.
+func (t trial) isSteadyReply(found suspect) bool {
+	isUneven := func(probe vmfacts.Probe) bool {
+		// With no records and no recursors, bosh-dns refuses every name but the one that it checks itself by.
+		if probe.Count(isRefusal) == probe.Asked && probe.Hop == vmfacts.HopBoshDNS {
+			return len(t.vm.BoshDNS.Upcheck.BoshDNS.Addresses) == 0
+		}
+		return probe.Varied || errorsOf(probe) >= min(leastFailures, probe.Asked)
+	}
+	return (found.flaw == wrongAddress || found.flaw == noAddress) && !slices.ContainsFunc(found.probes, isUneven)
 }
 
 // isFilteredOut reports whether health explains an empty answer.

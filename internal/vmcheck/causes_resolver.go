@@ -35,7 +35,7 @@ func (t trial) atResolver(found suspect) problem {
 			cause: "default-route", impact: "systemd-resolved sends external names to bosh-dns too, which refuses them.",
 			remedy: runOnVM("sudo resolvectl default-route bosh-dns no"),
 		}
-	case !t.isOurs() && isSteadyReply(found):
+	case !t.isOurs() && t.isSteadyReply(found):
 		return problem{
 			cause: "stale-cache", impact: "systemd-resolved keeps giving an answer that its upstream servers do not give.",
 			remedy: runOnVM("sudo resolvectl flush-caches"),

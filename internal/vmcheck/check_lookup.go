@@ -21,7 +21,7 @@ var vmLookup = Check{
 		"an answer; info when servers give an external name different public addresses",
 	Remedy: "The finding names the hop and the cause. `repair --vms` fixes it when the VM's records are old, missing " +
 		"or damaged.",
-	Traits: trait.Traits{About: trait.VM | trait.Lookup, Causes: lookupCauses},
+	Traits: trait.Traits{About: trait.VM | trait.Lookup, Causes: slices.Concat(lookupCauses, containerCauses)},
 	lacks: func(f *Fleet) string {
 		if f.look != nil && len(f.look.Names) == 0 {
 			return "No name was looked up. Pass --name."
@@ -93,9 +93,23 @@ func (t trial) locate() *suspect {
 	case isNumber(t.Name):
 		return &suspect{hop: vmfacts.HopSystem, flaw: wrongAddress}
 	case t.isOurs():
-		return t.locateOurs()
+		return cmp.Or(t.locateOurs(), t.locateInContainers())
 	}
-	return t.locateExternal()
+	return cmp.Or(t.locateExternal(), t.locateInContainers())
+}
+
+// locateInContainers holds them to the VM. They do not have its /etc/hosts, so a name from there says nothing.
+func (t trial) locateInContainers() *suspect {
+	right := t.path.at(vmfacts.HopResolved, vmfacts.HopBoshDNS, vmfacts.HopHandler, vmfacts.HopUpstream)
+	switch {
+	case len(right.addresses()) == 0:
+		return nil
+	case t.isOurs():
+		return t.path.wrongContainer(t.want.Addresses)
+	case slices.ContainsFunc(right, func(probe vmfacts.Probe) bool { return probe.Varied }):
+		return t.path.wrongContainer(t.path.addresses())
+	}
+	return t.path.wrongContainer(right.addresses())
 }
 
 func (t trial) locateOurs() *suspect {
@@ -116,6 +130,7 @@ func (t trial) locateOurs() *suspect {
 
 // locateExternal has no records to go by, so the servers at the end of the path say what is right.
 func (t trial) locateExternal() *suspect {
+	t.path = slices.DeleteFunc(slices.Clone(t.path), func(probe vmfacts.Probe) bool { return probe.Hop == vmfacts.HopContainer })
 	others := t.vm.fleet.elsewhereOf(t.Name)
 	sources := t.path.at(vmfacts.HopHandler, vmfacts.HopUpstream)
 	inHosts := t.path.at(vmfacts.HopHosts).addresses()
@@ -187,7 +202,7 @@ func (t trial) symptom(found suspect) (Severity, string) {
 		return critical, "resolves to " + words.List(sortedUnique(wrong)) + ", which the records do not give it"
 	case len(t.System.Addresses) == 0:
 		return critical, "does not resolve"
-	case system.firstWrong(t.System.Addresses, vmfacts.HopSystem) != nil && system[0].Slow < leastFailures:
+	case flawOf(system[0], t.System.Addresses) == someFail:
 		return critical, "fails now and then"
 	case t.isOurs() && found.flaw == noAddress && found.hop == vmfacts.HopBoshDNS:
 		return critical, "resolves from /etc/hosts, but not through bosh-dns"

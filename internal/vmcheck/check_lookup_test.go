@@ -105,6 +105,22 @@ func TestAnAnswerCountsOnlyForTheNameThatWasAsked(t *testing.T) {
 	}
 }
 
+func TestAContainerIsHeldToItsVM(t *testing.T) {
+	const vm = " system=127.0.1.1 bosh-dns=127.0.1.1"
+	for path, want := range map[string]string{
+		"container@a:53=127.0.1.1" + vm:                              "",
+		"container@a:53=REFUSED container@b:53=127.0.1.1" + vm:       "",
+		"container@a:53=NO-REPLY container@b:53=127.0.1.1" + vm:      "warning container nameserver-down",
+		"container@127.0.0.2:53=NO-REPLY" + vm:                       "critical container blocked",
+		"container@a:53=127.0.9.9" + vm:                              "critical container unknown",
+		"container@a:53=NO-REPLY system=NOT-FOUND bosh-dns=NXDOMAIN": "critical bosh-dns not-loaded",
+	} {
+		s := lookedAt(1)
+		ask(s, lookup("q-s0.web.net.shop.bosh", path))
+		expectOne(t, path, found(t, s, "vm-lookup"), want)
+	}
+}
+
 func TestOneVMIsHeldAgainstTheOthers(t *testing.T) {
 	const name = "db.corp"
 	good := lookup(name, "system=10.0.0.1 bosh-dns=10.0.0.1 upstream@a=10.0.0.1")

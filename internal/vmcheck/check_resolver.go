@@ -35,7 +35,7 @@ var vmResolver = Check{
 		"VM's jobs were stopped, or it lacks a bosh-dns that its group has or its jobs need; info for a VM with no job, " +
 		"or that has no use for bosh-dns",
 	Remedy: "The finding gives the command for that VM. It advises no restart that bosh-dns would not survive.",
-	Traits: trait.Traits{Causes: slices.Concat(sharedCauses, healthCauses, []trait.Cause{
+	Traits: trait.Traits{Causes: slices.Concat(sharedCauses, containerCauses, healthCauses, []trait.Cause{
 		{ID: "no-jobs", Meaning: "A deploy made the VM, and ended before giving it jobs"},
 		{ID: "malformed-file", Meaning: "A job's file would keep bosh-dns from starting"},
 		{ID: "stale-resolv-conf", Meaning: "resolv.conf names a bosh-dns that is gone"},
@@ -77,7 +77,7 @@ func findResolverFaults(v *vm) []problem {
 	case !v.BoshDNS.Answers():
 		return []problem{v.notAnswering()}
 	}
-	return slices.Concat(v.malformedFiles(), v.notLoaded(), v.sampleFaults(), v.upstreamFaults(), v.healthFaults())
+	return slices.Concat(v.malformedFiles(), v.notLoaded(), v.sampleFaults(), v.containerFaults(), v.upstreamFaults(), v.healthFaults())
 }
 
 func (v *vm) withoutBoshDNS() problem {

@@ -142,5 +142,5 @@ func (f *Fleet) unasked(lookupsOf func(*vm) []vmfacts.Lookup) (sentences []strin
 		sentences = append(sentences, fmt.Sprintf("The hop %s was not asked on %s: %s.",
 			missed.hop, words.List(slices.Compact(where[missed])), missed.why))
 	}
-	return sentences
+	return append(sentences, containersNotAsked(f)...)
 }

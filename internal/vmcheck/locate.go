@@ -204,10 +204,13 @@ func (s suspect) measured() string {
 func describe(probe vmfacts.Probe) string {
 	who := probe.Server
 	switch {
-	case probe.Hop == vmfacts.HopSystem:
+	case probe.Hop == vmfacts.HopSystem && probe.Server == "":
 		who = "The system's resolver"
 	case probe.Hop == vmfacts.HopResolved, probe.Hop == vmfacts.HopBoshDNS:
 		who = string(probe.Hop)
+	}
+	if probe.Hop == vmfacts.HopContainer {
+		who = "For " + probe.Container + ", " + probe.Server
 	}
 	var details []string
 	for _, failure := range probe.Failures {

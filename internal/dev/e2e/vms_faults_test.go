@@ -68,7 +68,7 @@ func TestVMsWithAFaultAreGivenACommandThatWorks(t *testing.T) {
 			l.becomeNoble()
 			l.run(0, checkVMs).finds("")
 			l.addAliasLate()
-		}, "vm-resolver:critical vm-resolver:critical", "systemd-resolved does not send shop.example"},
+		}, "vm-resolver:critical", "does not serve what its records.json"},
 		"no health server": {
 			func(l *vmLab) { l.monit("stop bosh-dns-healthcheck") }, "vm-resolver:warning", "healthcheck is not running",
 		},
