@@ -59,15 +59,6 @@ type Header struct {
 // Header returns the header of a file written today.
 func (f Format[T]) Header() Header { return Header{Kind: f.Tag, FormatVersion: f.Version} }
 
-// Load reads and decodes a file. What its values must satisfy is left to the caller.
-func (f Format[T]) Load(path string) (*T, error) {
-	text, err := f.File.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	return f.Parse(path, text)
-}
-
 // Parse is Load for text that is at hand.
 func (f Format[T]) Parse(path string, text []byte) (*T, error) {
 	if err := f.Check(path, text); err != nil {

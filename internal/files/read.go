@@ -15,31 +15,8 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 )
 
-// Kind names a sort of file, and the most that is read of one.
-type Kind struct {
-	Name     string
-	LimitMiB int64
-}
-
-// The kinds of file that the tool reads.
-var (
-	Config      = Kind{"config file", 1}
-	Certificate = Kind{"certificate or key file", 16}
-	Plan        = Kind{"plan", 512}
-	Journal     = Kind{"journal entry", 512}
-	Snapshot    = Kind{"snapshot", 512}
-	Records     = Kind{"records file", 512}
-	Aliases     = Kind{"aliases file", 1}
-	Blob        = Kind{"blob", 512}
-	// VMRecords is what one VM holds. That of 50,000 VMs is 10 to 17 MB.
-	VMRecords = Kind{"records.json", 24}
-)
-
 // StandardInput is the path that stands for it, where Records are read.
 const StandardInput = "-"
-
-// Limit is the largest size accepted, in bytes.
-func (k Kind) Limit() int64 { return k.LimitMiB << 20 }
 
 // Read returns a file that a person saved, as UTF-8 without a byte-order mark.
 func (k Kind) Read(path string) ([]byte, error) { return readAll(k.Open(path)) }
@@ -65,10 +42,34 @@ func (k Kind) Open(path string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
+	var text io.Reader = transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	if k == Plan || k == Journal || k == Snapshot {
+		text = &unindented{from: text}
+	}
 	return struct {
 		io.Reader
 		io.Closer
-	}{transform.NewReader(file, unicode.BOMOverride(transform.Nop)), file}, nil
+	}{text, file}, nil
+}
+
+// unindented drops the spaces at the start of each line, which are over a third of the JSON that the tool writes.
+// No string of JSON spans lines, and lines keep their numbers.
+type unindented struct {
+	from     io.Reader
+	inIndent bool
+}
+
+func (u *unindented) Read(buffer []byte) (kept int, err error) {
+	n, err := u.from.Read(buffer)
+	for _, b := range buffer[:n] {
+		if b == ' ' && u.inIndent {
+			continue
+		}
+		u.inIndent = b == '\n'
+		buffer[kept] = b
+		kept++
+	}
+	return kept, err
 }
 
 // List returns the files directly in a folder, sorted and without hidden ones. Any other path is returned by itself.
@@ -108,12 +109,6 @@ func (b *bounded) Read(buffer []byte) (int, error) {
 		return n, b.kind.unreadable(b.path, err)
 	}
 	return n, err
-}
-
-// TooLarge is the refusal of something over the limit.
-func (k Kind) TooLarge(name string) error {
-	return fault.New(fault.Failed, fmt.Sprintf("The %s %s is over the limit of %d MiB.", k.Name, name, k.LimitMiB),
-		"Check that it is the right file.")
 }
 
 func (k Kind) unreadable(path string, err error) error {

@@ -33,7 +33,7 @@ func TestReadDecodesAndReadExactDoesNot(t *testing.T) {
 }
 
 func TestLimit(t *testing.T) {
-	small := Kind{"note", 1}
+	small := Kind{Name: "note", LimitMiB: 1}
 	full, over := save(t, strings.Repeat("x", 1<<20)), save(t, "")
 	if got, err := small.Read(full); err != nil || len(got) != 1<<20 {
 		t.Errorf("at the limit: %d bytes, %v", len(got), err)

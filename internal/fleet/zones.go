@@ -151,7 +151,7 @@ func unpack(body string) ([]byte, error) {
 		return nil, fmt.Errorf("records.json did not arrive whole: %w", err)
 	}
 	if int64(len(text)) > files.VMRecords.Limit() {
-		return nil, fmt.Errorf("records.json is over %d MiB", files.VMRecords.LimitMiB)
+		return nil, fmt.Errorf("records.json is over %d MiB", files.VMRecords.Limit()>>20)
 	}
 	return text, nil
 }

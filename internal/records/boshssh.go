@@ -1,6 +1,7 @@
 package records
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/secret"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -43,14 +45,24 @@ func missingFlags(head []byte) string {
 // result is one VM's row of `bosh ssh --results --json`.
 type result struct {
 	Instance, Stderr, Error string
-	Stdout                  *string // nil in the tables of other commands
-	ExitCode                string  `json:"exit_code"`
+	Stdout                  *printed // nil in the tables of other commands
+	ExitCode                string   `json:"exit_code"`
+}
+
+// printed is a string of JSON, as the bytes that Parse takes.
+type printed []byte
+
+func (p *printed) UnmarshalText(text []byte) error {
+	*p = bytes.Clone(text)
+	return nil
 }
 
 // results reads such output a row at a time.
 type results struct {
 	*json.Decoder
 	into *Collection
+	// input is renewed for each row, since a row is held whole.
+	input *allowance
 	// showsFile is set once a row proves that the command was the right one.
 	showsFile bool
 	lastFault string
@@ -58,10 +70,11 @@ type results struct {
 }
 
 // addResults also takes the outputs for several deployments, one after the other.
-func (c *Collection) addResults(stream io.Reader) error {
-	decoder := json.NewDecoder(stream)
+func (c *Collection) addResults(name string, stream io.Reader) error {
+	input := &allowance{from: stream, name: name, left: mostRowBytes()}
+	decoder := json.NewDecoder(input)
 	for decoder.More() {
-		r := &results{Decoder: decoder, into: c}
+		r := &results{Decoder: decoder, into: c, input: input}
 		if err := r.eachKey(r.readPart); err != nil {
 			return r.explain(err)
 		}
@@ -76,6 +89,9 @@ func (c *Collection) addResults(stream io.Reader) error {
 	}
 	return (&results{Decoder: decoder}).explain(err)
 }
+
+// mostRowBytes allows for the escaping of a file's quotes.
+func mostRowBytes() int64 { return files.VMRecords.Limit() * 5 / 4 }
 
 func (r *results) explain(err error) error {
 	_, unreadable := errors.AsType[*fault.Error](err)
@@ -138,6 +154,7 @@ func (r *results) eachItem(opening json.Delim, read func() error) error {
 }
 
 func (r *results) readRow() error {
+	r.input.left = mostRowBytes()
 	var row result
 	if err := r.Decode(&row); err != nil {
 		return err
@@ -146,14 +163,17 @@ func (r *results) readRow() error {
 	if row.Instance == "" || row.Stdout == nil && !failed {
 		return nil
 	}
-	stdout := *cmp.Or(row.Stdout, new(""))
+	stdout := *cmp.Or(row.Stdout, &printed{})
 	text, cutShort := withoutBanners(stdout)
 	problem := r.into.addHolder(row.Instance, text)
+	_, noRoom := errors.AsType[*fault.Error](problem)
 	switch {
+	case noRoom:
+		return problem
 	case problem == nil:
 		r.showsFile = true
 	case failed:
-		r.addFailure(row, stdout+"\n"+row.Stderr)
+		r.addFailure(row, string(stdout)+"\n"+row.Stderr)
 	default:
 		// The command printed all that there is. Text that is not cut short could as well come from another command.
 		r.showsFile = r.showsFile || cutShort
@@ -164,14 +184,17 @@ func (r *results) readRow() error {
 }
 
 // withoutBanners drops what a login prints around the file.
-func withoutBanners(stdout string) (text []byte, cutShort bool) {
-	if start := objectStart.FindStringIndex(stdout); start != nil {
+func withoutBanners(stdout []byte) (text []byte, cutShort bool) {
+	if start := objectStart.FindIndex(stdout); start != nil {
 		stdout = stdout[start[0]:]
 	}
+	if json.Valid(stdout) {
+		return stdout, false // which spares the copies below
+	}
 	var first json.RawMessage
-	err := json.NewDecoder(strings.NewReader(stdout)).Decode(&first)
+	err := json.NewDecoder(bytes.NewReader(stdout)).Decode(&first)
 	if err != nil {
-		return []byte(stdout), errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		return stdout, errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 	}
 	return first, false
 }

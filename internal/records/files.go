@@ -31,7 +31,9 @@ type Collection struct {
 	Held   []dnsblob.Held
 	Failed []Failure
 
-	seen map[[sha256.Size]byte]int // positions in Held
+	seen      map[[sha256.Size]byte]int // positions in Held
+	pool      Pool
+	keptBytes int64
 }
 
 // Load reads files that are each a VM's records.json, or the output of `bosh ssh` for many VMs.
@@ -82,25 +84,47 @@ func (c *Collection) add(name string, file io.Reader) error {
 		return errors.New("it comes from `bosh ssh` without " + flags)
 	}
 	if boshJSON.Match(head) {
-		return c.addResults(stream)
+		return c.addResults(name, stream)
 	}
-	text, err := io.ReadAll(stream)
+	text, err := io.ReadAll(&allowance{from: stream, name: name, left: files.VMRecords.Limit()})
 	if err != nil {
 		return err
 	}
 	return c.addHolder(name, text)
 }
 
+// allowance holds a stream to the size of one VM's file.
+type allowance struct {
+	from io.Reader
+	name string
+	left int64
+}
+
+func (a *allowance) Read(buffer []byte) (int, error) {
+	n, err := a.from.Read(buffer[:min(int64(len(buffer)), a.left+1)])
+	a.left -= int64(n)
+	if a.left < 0 {
+		return 0, files.VMRecords.TooLarge("in " + a.name)
+	}
+	return n, err
+}
+
+// addHolder returns a *fault.Error for a file that there is no room for, and a plain error for a damaged one.
 func (c *Collection) addHolder(holder string, text []byte) error {
 	digest := sha256.Sum256(bytes.TrimSpace(text))
 	if at, known := c.seen[digest]; known {
 		c.Held[at].Holders = append(c.Held[at].Holders, holder)
 		return nil
 	}
+	if c.keptBytes+int64(len(text)) > files.DistinctRecords.Limit() {
+		return files.DistinctRecords.TooLarge("up to " + holder)
+	}
 	zone, err := Parse(text)
 	if err != nil {
 		return err
 	}
+	c.keptBytes += int64(len(text))
+	c.pool.Share(zone)
 	if c.seen == nil {
 		c.seen = map[[sha256.Size]byte]int{}
 	}

@@ -111,6 +111,26 @@ func TestWhatBoshSSHSaidIsQuotedWithoutCredentials(t *testing.T) {
 	}
 }
 
+func TestTheFilesOfVMsAreHeldToTheirLimits(t *testing.T) {
+	sized := func(version, mebibytes int) string {
+		text := strings.Replace(blob(""), `"version":7`, fmt.Sprint(`"version":`, version), 1)
+		return "{" + strings.Repeat(" ", mebibytes<<20) + text[1:]
+	}
+	first := save(t, sized(1, 17))
+	if got, err := Load([]string{first, first, save(t, sized(2, 0))}); err != nil ||
+		&got.Held[0].Zone.Entries[0] != &got.Held[1].Zone.Entries[0] {
+		t.Errorf("equal files count once, and equal records are shared: %v", err)
+	}
+	for want, paths := range map[string][]string{
+		"over the limit of 32 MiB":         {first, save(t, sshResults(row{"instance": "web/1", "stdout": sized(2, 16)}))},
+		"json is over the limit of 24 MiB": {save(t, sized(1, 24))},
+	} {
+		if _, err := Load(paths); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func TestLoadAliases(t *testing.T) {
 	want := map[string][]string{"api.test": {"*.web.net.shop.bosh", "b.bosh"}, "unused.test": {}}
 	for form, text := range savedForms(t, `{"api.test":["*.web.net.shop.bosh","b.bosh"],"unused.test":[]}`) {

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"os"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,20 +26,112 @@ func TestAFileOverItsLimitIsRefusedByName(t *testing.T) {
 	}
 	l.capped().run(1, "check --director-config", sized(1)).says("config file", "limit of 1 MiB")
 	l.capped().run(1, "check --director-config /dev/zero").says("limit of 1 MiB")
-	for flag, kind := range map[string]string{"repair --plan": "The plan", "check --snapshot": "The snapshot", "check --records": "The records file"} {
-		l.capped().run(1, flag, sized(512)).says(kind, "limit of 512 MiB")
-	}
+	l.capped().run(1, "repair --plan", sized(64)).says("The plan", "limit of 64 MiB", "GOMEMLIMIT")
+	l.capped().run(1, "check --snapshot", sized(128)).says("The snapshot", "limit of 128 MiB")
+	l.capped().run(1, "check --records", sized(24)).says("The records.json", "limit of 24 MiB")
+	l.capped().run(1, "check --records", sized(512)).says("The records file", "limit of 512 MiB")
 	l.capped().run(1, "check --ca-cert", sized(16)).says("The certificate", "limit of 16 MiB")
 	l.capped().run(1, "trace web.internal --aliases", sized(1)).says("The aliases file", "limit of 1 MiB")
 	journal := t.TempDir()
-	must(t, os.Rename(sized(512), journal+"/20260301-091500-5f3a9c.json"))
-	l.capped().run(1, "history --state-dir", journal).says("The journal entry", "limit of 512 MiB")
+	must(t, os.Rename(sized(64), journal+"/20260301-091500-5f3a9c.json"))
+	l.capped().run(1, "history --state-dir", journal).says("The journal entry", "limit of 64 MiB")
 
 	must(t, os.Truncate(l.Path(l.latestObject()), 512<<20+1))
 	must(t, os.Truncate(l.Path(standin.LogFile), 8<<30))
 	l.awaitTick()
 	out := l.capped().run(0, "check").says("The blob", "limit of 512 MiB")
 	equal(t, "the state, from the tail of an 8 GiB log", out.SyncDNS, "ticking")
+}
+
+// filled grows the list under that key, with numbered copies of item, until the text is just under the limit.
+func filled(t *testing.T, text, key, item string, mebibytes int) string {
+	before, after, found := strings.Cut(text, `"`+key+`": [`)
+	equal(t, "the text has "+key, found, true)
+	var grown strings.Builder
+	grown.Grow(mebibytes << 20)
+	grown.WriteString(before + `"` + key + `": [`)
+	for i := 1_000_000; grown.Len()+len(after)+2*len(item) < mebibytes<<20; i++ {
+		grown.WriteString(strings.ReplaceAll(item, "#", strconv.Itoa(i)) + ",")
+	}
+	return grown.String() + after
+}
+
+// These are laid out as the tool and the director write them.
+const (
+	oneChange = `
+      {
+        "table": "local_dns_records",
+        "id": #,
+        "before": {
+          "id": #,
+          "ip": "127.1.0.1",
+          "az": "z1",
+          "instance_group": "web",
+          "network": "default",
+          "deployment": "shop",
+          "instance_id": #,
+          "agent_id": "22222222-0000-4000-8000-00000#",
+          "domain": "bosh",
+          "links_json": null
+        },
+        "after": null,
+        "why": "Its instance has no VM, or only compiles."
+      }`
+	oneEntry = `
+          {
+            "uuid": "11111111-0000-4000-8000-00000#",
+            "group": "web",
+            "network": "default",
+            "deployment": "shop",
+            "domain": "bosh",
+            "ip": "127.1.0.1",
+            "agent_id": "22222222-0000-4000-8000-00000#",
+            "index": "#",
+            "instance_id": "#",
+            "az_id": "1",
+            "network_id": "1"
+          }`
+	oneHost = `["127.1.0.1","11111111-0000-4000-8000-00000#.web.default.shop.bosh"]`
+	oneInfo = `["11111111-0000-4000-8000-00000#","#","web",["1"],"z1","1","default","1","shop","127.1.0.1","bosh",` +
+		`"22222222-0000-4000-8000-00000#",#]`
+	noRecords = `{"records": [["",""]],"version":6042,"record_keys":["id","num_id","instance_group","group_ids","az","az_id",` +
+		`"network","network_id","deployment","ip","domain","agent_id","instance_index"],"record_infos": [[]]}`
+)
+
+func TestAStoredFileAtItsLimitFitsTheCap(t *testing.T) {
+	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
+	snapshot := filled(t, l.run(0, "snapshot").Stdout, "entries", oneEntry, 128)
+	l.sql("DELETE FROM vms WHERE agent_id = ?", l.VMs[0].AgentID)
+	plan := tempFile(t, "plan.json", "")
+	l.complete([]int{0, 10}, "repair --remove-stale-records --no-publish --out", plan)
+	journal := t.TempDir()
+	id := l.run(0, "repair -n --remove-stale-records --no-publish --no-verify --state-dir", journal).JournalID
+
+	away := newShell(t).capped()
+	away.complete([]int{0, 10}, "check --snapshot", tempFile(t, "snapshot.json", snapshot)).says("This is a snapshot")
+	for _, path := range []string{plan, journal + "/" + id + ".json"} {
+		large := tempFile(t, "large.json", filled(t, readFile(t, path), "changes", oneChange, 64))
+		contains(t, away.text(0, "show", large), "1000000")
+	}
+}
+
+func TestRecordsAtTheirLimitFitTheCap(t *testing.T) {
+	t.Parallel()
+	records := filled(t, filled(t, noRecords, "records", oneHost, 8), "record_infos", oneInfo, 24)
+	const name = "11111111-0000-4000-8000-000001000000.web.default.shop.bosh"
+	row := sshRow{Instance: "web/0", Stdout: records, ExitCode: "0"}
+	for _, file := range []string{tempFile(t, "records.json", records), sshResults(t, row)} {
+		newShell(t).capped().run(0, "trace", name, "--records", file).says("127.1.0.1")
+	}
+
+	f := newImitatedFleet(t, 1)
+	f.machines[0].Imitate(f.machines[0], func() []byte { return []byte(records) })
+	must(t, os.WriteFile(f.Path(f.latestObject()), []byte(records), 0o600))
+	f.sql("UPDATE blobs SET sha1 = 'unknown'")
+	out := f.capped().run(10, "check --vms")
+	equal(t, "the VM's version", out.fleet().VMs[0].RecordsVersion, 6042)
+	equal(t, "the blob was passed over", out.skips("blob-stale"), false)
+	f.noUserIsLeft()
 }
 
 // This runs before the parallel tests, whose load could push a scan of the table past the statement deadline.
