@@ -43,14 +43,14 @@ func TestAFileOverItsLimitIsRefusedByName(t *testing.T) {
 	equal(t, "the state, from the tail of an 8 GiB log", out.SyncDNS, "ticking")
 }
 
-// filled grows the list under that key, with numbered copies of item, until the text is just under the limit.
-func filled(t *testing.T, text, key, item string, mebibytes int) string {
+// filled grows the list under that key, with numbered copies of item, until the text is just under that size.
+func filled(t testing.TB, text, key, item string, size int) string {
 	before, after, found := strings.Cut(text, `"`+key+`": [`)
 	equal(t, "the text has "+key, found, true)
 	var grown strings.Builder
-	grown.Grow(mebibytes << 20)
+	grown.Grow(size)
 	grown.WriteString(before + `"` + key + `": [`)
-	for i := 1_000_000; grown.Len()+len(after)+2*len(item) < mebibytes<<20; i++ {
+	for i := 1_000_000; grown.Len()+len(after)+2*len(item) < size; i++ {
 		grown.WriteString(strings.ReplaceAll(item, "#", strconv.Itoa(i)) + ",")
 	}
 	return grown.String() + after
@@ -98,26 +98,36 @@ const (
 		`"network","network_id","deployment","ip","domain","agent_id","instance_index"],"record_infos": [[]]}`
 )
 
-func TestAStoredFileAtItsLimitFitsTheCap(t *testing.T) {
+func TestASnapshotAtItsLimitFitsTheCap(t *testing.T) {
 	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
-	snapshot := filled(t, l.run(0, "snapshot").Stdout, "entries", oneEntry, 128)
+	// Four files of VMs, each about as large as one may be.
+	held := filled(t, `{"holders": [], "version": 6042, "zone": {"entries": [{}]}}`, "entries", oneEntry, 32<<20-10_000)
+	snapshot := strings.Replace(l.run(0, "snapshot").Stdout, `"held": []`, `"held": [`+strings.Repeat(held+",", 3)+held+"]", 1)
+	equal(t, "the snapshot's MiB", len(snapshot)>>20, 127)
+	newShell(t).capped().complete([]int{0, 10}, "check --snapshot", tempFile(t, "snapshot.json", snapshot)).
+		says("This is a snapshot")
+}
+
+// BenchmarkPlanAtItsLimit shows a plan and a journal entry of nothing but changes in 256 MiB. That is too slow for a test.
+func BenchmarkPlanAtItsLimit(b *testing.B) {
+	l := newLab(b, postgres(b), fix.V283, fix.Healthy, standin.Options{})
 	l.sql("DELETE FROM vms WHERE agent_id = ?", l.VMs[0].AgentID)
-	plan := tempFile(t, "plan.json", "")
+	plan := tempFile(b, "plan.json", "")
 	l.complete([]int{0, 10}, "repair --remove-stale-records --no-publish --out", plan)
-	journal := t.TempDir()
+	journal := b.TempDir()
 	id := l.run(0, "repair -n --remove-stale-records --no-publish --no-verify --state-dir", journal).JournalID
 
-	away := newShell(t).capped()
-	away.complete([]int{0, 10}, "check --snapshot", tempFile(t, "snapshot.json", snapshot)).says("This is a snapshot")
+	away := newShell(b)
+	away.wrapper = []string{"sh", "-c", `ulimit -d 262144 && exec "$0" "$@"`}
 	for _, path := range []string{plan, journal + "/" + id + ".json"} {
-		large := tempFile(t, "large.json", filled(t, readFile(t, path), "changes", oneChange, 64))
-		contains(t, away.text(0, "show", large), "1000000")
+		large := tempFile(b, "large.json", filled(b, readFile(b, path), "changes", oneChange, 64<<20))
+		contains(b, away.text(0, "show", large), "1000000")
 	}
 }
 
 func TestRecordsAtTheirLimitFitTheCap(t *testing.T) {
 	t.Parallel()
-	records := filled(t, filled(t, noRecords, "records", oneHost, 8), "record_infos", oneInfo, 24)
+	records := filled(t, filled(t, noRecords, "records", oneHost, 8<<20), "record_infos", oneInfo, 24<<20)
 	const name = "11111111-0000-4000-8000-000001000000.web.default.shop.bosh"
 	row := sshRow{Instance: "web/0", Stdout: records, ExitCode: "0"}
 	for _, file := range []string{tempFile(t, "records.json", records), sshResults(t, row)} {
@@ -130,7 +140,7 @@ func TestRecordsAtTheirLimitFitTheCap(t *testing.T) {
 	f.sql("UPDATE blobs SET sha1 = 'unknown'")
 	out := f.capped().run(10, "check --vms")
 	equal(t, "the VM's version", out.fleet().VMs[0].RecordsVersion, 6042)
-	equal(t, "the blob was passed over", out.skips("blob-stale"), false)
+	equal(t, "the blob was passed over", out.skips("blob-outdated"), false)
 	f.noUserIsLeft()
 }
 

@@ -59,6 +59,7 @@ func (f imitatedFleet) vary(files int) {
 func BenchmarkManyVMs(b *testing.B) {
 	const vms, aTenth = 2000, " -d deployment-1 -d deployment-10"
 	f := newImitatedFleet(b, vms)
+	f.flags = append(f.flags, "--json")
 	var names string
 	for deployment := range 20 {
 		names += fmt.Sprintf(" --name q-s0.*.default.deployment-%d.bosh", deployment+1)
@@ -74,10 +75,9 @@ func BenchmarkManyVMs(b *testing.B) {
 		b.Run(test.name, func(b *testing.B) {
 			f.vary(test.files)
 			check := func(flags string, want int) runCost {
-				f.StartDeadSyncDNS() // a fresh log, so that the process is no finding
 				from := f.shell
 				from.t = b
-				out, spent := measured(from, []int{test.code}, "--json check --vms"+test.flags+flags)
+				out, spent := measured(from, []int{test.code}, "check --vms --ignore sync-dns-down"+test.flags+flags)
 				asked := out.fleet().VMs
 				equal(b, "VMs asked", len(asked), want)
 				for _, vm := range asked {
