@@ -25,6 +25,7 @@ var checks = slices.Concat([]Check{
 	blobOutdated,
 	versionRollback,
 	publishOwed,
+	needlessPublishes,
 	laggingAgents,
 }, vmChecks(), []Check{
 	wrongAddress,

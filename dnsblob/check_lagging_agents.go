@@ -81,12 +81,7 @@ func findLaggingAgents(s *Snapshot) []Finding {
 
 // swampingRate returns a sentence that starts with a space, or nothing.
 func (s *Snapshot) swampingRate() string {
-	recent := 0
-	for _, row := range s.Blobs {
-		if row.Deliverable() && s.TakenAt.Sub(row.PublishedAt()) < rateWindow {
-			recent++
-		}
-	}
+	recent := s.publishedWithin(rateWindow)
 	fleet := s.countReceivers()
 	if recent < swampingCount || fleet < largeFleet {
 		return ""

@@ -38,6 +38,8 @@ type Content struct {
 	State  ContentState `json:"state"`
 	Detail string       `json:"detail"` // where it was read, or what went wrong
 	Zone   *Zone        `json:"zone"`
+	// Repeats counts the versions just before this one that differ from it only in their number.
+	Repeats int `json:"repeats,omitempty"`
 }
 
 // Label spells a group, network or deployment as the director does in a DNS name.

@@ -18,10 +18,11 @@ const slowFailure = 2 * time.Second
 // cachedBlob spares a run a second parse, or a second wait for a blobstore that hangs. It never spares the read
 // itself: a blob can be deleted or put back at any moment.
 type cachedBlob struct {
-	object dnsblob.Object
-	sum    [sha256.Size]byte
-	zone   *dnsblob.Zone
-	hung   *dnsblob.Content
+	object  dnsblob.Object
+	sum     [sha256.Size]byte
+	zone    *dnsblob.Zone
+	repeats int
+	hung    *dnsblob.Content
 }
 
 type blobSource struct {
@@ -44,7 +45,8 @@ func (s *Session) blobSources() (sources []blobSource) {
 	return sources
 }
 
-func (s *Session) content(ctx context.Context, newest *dnsblob.Blob) dnsblob.Content {
+func (s *Session) content(ctx context.Context, rows []dnsblob.Blob) dnsblob.Content {
+	newest := dnsblob.Newest(rows)
 	if newest == nil {
 		return dnsblob.Content{State: dnsblob.ContentUnread, Detail: "Nothing has been published."}
 	}
@@ -55,20 +57,20 @@ func (s *Session) content(ctx context.Context, newest *dnsblob.Blob) dnsblob.Con
 		return *s.lastBlob.hung
 	}
 	began := time.Now()
-	content := s.readBlob(ctx, newest.Object)
+	content := s.readBlob(ctx, newest.Object, rows)
 	if content.State == dnsblob.ContentUnread && time.Since(began) > slowFailure {
 		s.lastBlob.hung = &content
 	}
 	return content
 }
 
-func (s *Session) readBlob(ctx context.Context, object dnsblob.Object) dnsblob.Content {
+func (s *Session) readBlob(ctx context.Context, object dnsblob.Object, rows []dnsblob.Blob) dnsblob.Content {
 	var failures []string
 	for _, source := range s.blobSources() {
 		raw, err := source.read(ctx, object.BlobstoreID)
 		switch {
 		case err == nil:
-			return s.lastBlob.judge(raw, source.name)
+			return s.lastBlob.judge(raw, source.name, rows)
 		case errors.Is(err, director.ErrBlobMissing):
 			return dnsblob.Content{State: dnsblob.ContentMissing,
 				Detail: "It is missing, according to " + source.name + "."}
@@ -81,7 +83,7 @@ func (s *Session) readBlob(ctx context.Context, object dnsblob.Object) dnsblob.C
 	return dnsblob.Content{State: dnsblob.ContentUnread, Detail: strings.Join(failures, " ")}
 }
 
-func (c *cachedBlob) judge(raw []byte, source string) dnsblob.Content {
+func (c *cachedBlob) judge(raw []byte, source string, rows []dnsblob.Blob) dnsblob.Content {
 	sum := sha256.Sum256(raw)
 	if c.zone == nil || c.sum != sum {
 		if matches, known := records.MatchesDigest(raw, c.object.Digest); known && !matches {
@@ -93,6 +95,8 @@ func (c *cachedBlob) judge(raw []byte, source string) dnsblob.Content {
 			return dnsblob.Content{State: dnsblob.ContentCorrupt, Detail: "It is no DNS blob: " + err.Error() + "."}
 		}
 		c.sum, c.zone = sum, zone
+		c.repeats = countRepeats(raw, zone.Version, rows)
 	}
-	return dnsblob.Content{State: dnsblob.ContentRead, Detail: "It was read from " + source + ".", Zone: c.zone}
+	return dnsblob.Content{State: dnsblob.ContentRead, Detail: "It was read from " + source + ".", Zone: c.zone,
+		Repeats: c.repeats}
 }

@@ -46,7 +46,7 @@ func (s *Session) Look(ctx context.Context, held []dnsblob.Held) (Look, error) {
 	}
 	s.addHealth(ctx, snapshot)
 	s.addInstanceDetails(ctx, snapshot)
-	snapshot.Content = s.content(ctx, snapshot.Newest())
+	snapshot.Content = s.content(ctx, snapshot.Blobs)
 	if ctx.Err() != nil {
 		return Look{}, fault.Interruption()
 	}

@@ -98,6 +98,17 @@ func TestABroadcastTooLargeToFinishIsNotALostConnection(t *testing.T) {
 		says("too large to finish: 50 of 650 VMs answered", "versions in 10 minutes", "does not help")
 }
 
+func TestPublishesThatChangeNothingAreAWarning(t *testing.T) {
+	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
+	for range 11 {
+		must(t, l.ForcePublish())
+	}
+	l.run(10, "check").finds("needless-publishes:warning").says("changed no record")
+	_, err := l.Deploy("shop", "web")
+	must(t, err)
+	l.run(0, "check").finds("")
+}
+
 func TestADeadAgentIsReportedThoughTheDirectorTakes15Seconds(t *testing.T) {
 	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{DeadAgentDelay: 15 * time.Second})
 	l.SetUnresponsive(l.VMs[0].AgentID, true)
