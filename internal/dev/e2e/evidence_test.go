@@ -203,6 +203,7 @@ func TestTheNextLineWorksWhenPasted(t *testing.T) {
 	l.restore()
 	fresh, err := l.Deploy("shop", "db")
 	must(t, err)
+	l.VMs = append(l.VMs, fresh) // a publish after a restore needs the file of every running VM
 	held := tempFile(t, "it's $(the) records.json", readFile(t, l.sshOutput()))
 	paste := func(code int, next string, environment ...string) string {
 		sh := l.with("PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")).with(environment...)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cli"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
@@ -63,6 +64,9 @@ func (s shell) needsProcess(args []string) bool {
 func (s shell) complete(codes []int, words string, args ...string) output {
 	s.t.Helper()
 	line := slices.Concat(s.flags, strings.Fields(words), args)
+	if slices.Contains(line, "--vms") {
+		defer takeTurnAtVMs()()
+	}
 	if s.needsProcess(line) {
 		return s.start(words, args...).finish(codes...)
 	}
@@ -73,6 +77,19 @@ func (s shell) complete(codes []int, words string, args ...string) output {
 	})
 	pause()
 	return s.judge(line, code, stdout.text.String(), stderr.text.String(), codes)
+}
+
+// A look starts dozens of programs on each VM, and times their answers. Many looks at once would make healthy VMs slow.
+var looksAtVMs = make(chan struct{}, 2)
+
+// takeTurnAtVMs does not wait for ever, since a test may run one look from inside another.
+func takeTurnAtVMs() (done func()) {
+	select {
+	case looksAtVMs <- struct{}{}:
+		return func() { <-looksAtVMs }
+	case <-time.After(30 * time.Second):
+		return func() {}
+	}
 }
 
 // lockedBuffer takes writes from several goroutines, as a file does.

@@ -32,7 +32,7 @@ var (
 
 // leftToSweep matches the tests that build releases, fill a limit or start an odd server. They run with -sweep, or
 // when named.
-const leftToSweep = "^Test(Packaged|ATableOverItsLimit|TheOutputOfBoshSSHIsStreamed|AConfigOrAliasesFileJust|AMySQLWithOnly)"
+const leftToSweep = "^Test(Packaged|ATableOverItsLimit|.*Limit.*Cap$|TheOutputOfBoshSSHIsStreamed|AMySQLWithOnly)"
 
 // swept returns how many times to repeat something: a few, or with -sweep all.
 func swept(few, all int) int {
@@ -44,7 +44,7 @@ func swept(few, all int) int {
 
 func TestMain(m *testing.M) {
 	// Most tests wait on a child process, so many more than one a core can run.
-	_ = flag.Set("test.parallel", "12")
+	_ = flag.Set("test.parallel", "8")
 	flag.Parse()
 	debug.SetGCPercent(400)
 	if testing.Short() {

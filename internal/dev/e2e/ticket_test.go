@@ -149,8 +149,8 @@ func TestOnlyWhatWasBrokenRecovers(t *testing.T) {
 	contains(t, l.text(1, "show", tempFile(t, "cut.json", readFile(t, file)[:300])), "not a usable journal entry: it is cut short")
 	l.addLateVM("unnamed")
 	l.awaitTick()
-	contains(t, l.text(0, "repair -n --publish"), "Verdict: healthy", "A warning remains: missing-record", "bosh -d shop deploy")
-	equal(t, "healthy verdicts in the history", strings.Count(l.text(0, "history"), "healthy"), 2)
+	contains(t, l.text(0, "repair -n --publish"), "Verdict: delivering, with 1 warning", "A warning remains: missing-record", "bosh -d shop deploy")
+	equal(t, "healthy verdicts in the history", strings.Count(l.text(0, "history"), "healthy"), 1)
 }
 
 func TestATypoGetsNoAssuranceAndLostTextIsAFailure(t *testing.T) {
