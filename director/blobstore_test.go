@@ -136,14 +136,14 @@ func TestBlobstoreCLIThatIsAbsentOrHung(t *testing.T) {
 }
 
 func TestBlobOverTheLimit(t *testing.T) {
-	vm := withCLI(t, "davcli", "", `dd if=/dev/null of="$5" bs=1048576 seek=513`)
-	if err := os.Truncate(put(t, vm.root, davPath, ""), 512<<20+1); err != nil {
+	vm := withCLI(t, "davcli", "", `dd if=/dev/null of="$5" bs=1048576 seek=25`)
+	if err := os.Truncate(put(t, vm.root, davPath, ""), 24<<20+1); err != nil {
 		t.Fatal(err)
 	}
 	_, err := vm.BlobFromDisk(blobID)
-	wantError(t, err, "over the limit of 512 MiB")
+	wantError(t, err, "over the limit of 24 MiB")
 	_, err = vm.BlobFromCLI(t.Context(), blobID)
-	wantError(t, err, "over the limit of 512 MiB")
+	wantError(t, err, "over the limit of 24 MiB")
 }
 
 func TestBlobIDIsNeverAPathOrAFlag(t *testing.T) {

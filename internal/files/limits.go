@@ -30,7 +30,7 @@ var (
 	VMRecords = Kind{Name: "records.json", LimitMiB: 24, Raisable: true}
 	// DistinctRecords is all the files of --records together, with equal ones counted once.
 	DistinctRecords = Kind{Name: "sum of the differing records files", LimitMiB: 32, Raisable: true}
-	Blob            = Kind{Name: "blob", LimitMiB: 512}
+	Blob            = Kind{Name: "blob", LimitMiB: 24, Raisable: true}
 )
 
 // An operator who sets GOMEMLIMIT to ampleMemory or more has room for larger files.

@@ -61,6 +61,7 @@ func (s *sighting) mayBeReloading() bool {
 	return job != nil && job.Answers() && s.file.zone != nil && (job.Stale || s.ownNameFailed)
 }
 
+// inspectOnce returns the instance's id even with an error in its files, which may be a sibling's.
 func (i *inspector) inspectOnce(sh *shell) (*sighting, error) {
 	seen := &sighting{
 		asked:       i.Questions,
@@ -68,10 +69,10 @@ func (i *inspector) inspectOnce(sh *shell) (*sighting, error) {
 		handlerURLs: map[string]string{},
 	}
 	if err := i.readSettings(sh, seen); err != nil {
-		return nil, err
+		return seen, err
 	}
 	if err := i.readContents(sh, seen); err != nil {
-		return nil, err
+		return seen, err
 	}
 	if err := seen.questionsFor([]fact{askLinks, askForContainers}).put(sh); err != nil {
 		return nil, err

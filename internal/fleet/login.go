@@ -3,6 +3,7 @@ package fleet
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/rsa"
@@ -70,10 +71,10 @@ func (r *round) logIn(ctx context.Context, user string, host boshdirector.SSHRes
 		_ = session.Wait() // for the last of its stderr
 		return nil, complaints.explain()
 	}
-	if err != nil {
+	if seen == nil {
 		return nil, err
 	}
-	return seen, checkInstance(host, seen.instanceID)
+	return seen, cmp.Or(checkInstance(host, seen.instanceID), err)
 }
 
 // checkInstance catches an agent that reports a sibling's address. The sibling has the same user, and may have the

@@ -154,9 +154,16 @@ func TestASiblingIsNotTakenForTheVM(t *testing.T) {
 	_, err := r.logIn(t.Context(), user, host)
 	same(t, "with the sibling's id", asUnseen(err).Cause, vmfacts.WrongInstance)
 
+	id, err := os.ReadFile(sibling.Path("instance/id"))
+	must(t, err)
 	must(t, os.Remove(sibling.Path("instance/id")))
 	_, err = r.logIn(t.Context(), user, host)
 	must(t, err)
+
+	must(t, os.WriteFile(sibling.Path("instance/id"), id, 0o600))
+	must(t, os.WriteFile(sibling.Path("jobs/bosh-dns/config/config.json"), []byte("{"), 0o600))
+	_, err = r.logIn(t.Context(), user, host)
+	same(t, "with the sibling's bad config", asUnseen(err).Cause, vmfacts.WrongInstance)
 }
 
 func TestARefusalIsToldFromSilence(t *testing.T) {

@@ -54,14 +54,16 @@ func parseConfig(frames []frame) (c config, err error) {
 	return c, nil
 }
 
-// recursors returns those that bosh-dns uses: the configured ones, or else the system's other nameservers.
+// recursors returns those that bosh-dns uses: the configured ones, or else the system's other nameservers. It
+// reads those as it starts, and then puts itself first, so any that stand before it now came later.
 func (c config) recursors(nameservers []string) (upstreams []vmfacts.Upstream) {
 	if c.DisableRecursors {
 		return nil
 	}
 	addresses := c.Recursors
 	if len(addresses) == 0 {
-		addresses = slices.DeleteFunc(slices.Clone(nameservers), func(server string) bool {
+		behind := nameservers[slices.Index(nameservers, c.Address.String())+1:]
+		addresses = slices.DeleteFunc(slices.Clone(behind), func(server string) bool {
 			return server == c.Address.String() || server == "127.0.0.1"
 		})
 	}

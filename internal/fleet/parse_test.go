@@ -34,6 +34,7 @@ func TestRecursorsAreThoseThatBoshDNSUses(t *testing.T) {
 	must(t, err)
 	system := []string{"127.0.0.2", "127.0.0.1", "127.0.0.3", "127.0.0.4", "::1"}
 	same(t, "from resolv.conf", c.recursors(system), []vmfacts.Upstream{{Address: "127.0.0.3:53"}, {Address: "[::1]:53"}})
+	same(t, "with one put first later", c.recursors(append([]string{"127.0.0.9"}, system...)), c.recursors(system))
 	c.DisableRecursors = true
 	same(t, "when off", c.recursors(system), nil)
 	_, err = parseConfig([]frame{{body: `{"port":53}`}})

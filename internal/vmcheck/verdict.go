@@ -83,6 +83,9 @@ func (v *vm) verdict(checks []string) Verdict {
 	case v.Unseen != nil:
 		verdict.Status = Unreachable
 		verdict.Reason = v.Unseen.Cause
+		if verdict.Reason == vmfacts.PortClosed {
+			verdict.Reason = vmfacts.PortBlocked // scripts know both by this reason; the finding's cause tells them apart
+		}
 	}
 	verdict.Records = v.Records.State
 	if v.Records.State == vmfacts.FileRead || v.Records.State == vmfacts.FileUnread {

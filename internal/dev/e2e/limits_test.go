@@ -36,10 +36,10 @@ func TestAFileOverItsLimitIsRefusedByName(t *testing.T) {
 	must(t, os.Rename(sized(64), journal+"/20260301-091500-5f3a9c.json"))
 	l.capped().run(1, "history --state-dir", journal).says("The journal entry", "limit of 64 MiB")
 
-	must(t, os.Truncate(l.Path(l.latestObject()), 512<<20+1))
+	must(t, os.Truncate(l.Path(l.latestObject()), 24<<20+1))
 	must(t, os.Truncate(l.Path(standin.LogFile), 8<<30))
 	l.awaitTick()
-	out := l.capped().run(0, "check").says("The blob", "limit of 512 MiB")
+	out := l.capped().run(0, "check").says("The blob", "limit of 24 MiB")
 	equal(t, "the state, from the tail of an 8 GiB log", out.SyncDNS, "ticking")
 }
 
