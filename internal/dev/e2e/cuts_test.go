@@ -113,7 +113,7 @@ func (l faultLab) cutEverywhere(cut fate, flags string, afterEach func(at int, s
 	}
 	equal(t, "the exit code when COMMIT is cut", fmt.Sprint(atCommit), map[fate]string{loseRequest: "[1]", loseReply: "[0]", loseServer: "[13]"}[cut])
 	l.awaitTick()
-	l.run(0, "check")
+	l.run(0, "check --ignore needless-publishes") // each round may have forced one
 	equal(t, "canaries left", l.canaries(), 0)
 	t.Logf("%d cuts", cuts)
 }

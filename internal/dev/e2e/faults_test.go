@@ -122,7 +122,7 @@ func TestTheBinaryIsKilledAtSeededMoments(t *testing.T) {
 			l.sql("UPDATE local_dns_blobs SET created_at = ? WHERE blob_id IS NOT NULL", l.DB.Ago(time.Minute))
 		}
 		l.awaitTick()
-		l.run(0, "check")
+		l.run(0, "check --ignore needless-publishes") // each round has forced one
 		equal(t, "canaries left", l.canaries(), 0)
 		if outcomes[true] == 0 || outcomes[false] == 0 {
 			t.Fatalf("the kills fell on one side of COMMIT only: %v", outcomes)

@@ -95,7 +95,7 @@ func New(db *sqlfixtures.Database, root string, options Options) (d *Director, e
 
 // Plant fills the database, and gives each agent the blob that it has acknowledged.
 func (d *Director) Plant(scenario sqlfixtures.Scenario) (err error) {
-	d.VMs, err = d.DB.Plant(scenario, d.Upload)
+	d.VMs, err = d.DB.Plant(scenario, d.uploadAsHistory)
 	if err != nil {
 		return err
 	}
@@ -108,6 +108,17 @@ func (d *Director) Plant(scenario sqlfixtures.Scenario) (err error) {
 		}
 	}
 	return err
+}
+
+// uploadAsHistory makes the older versions of a scenario differ from the newer, as a real director's do: their VMs
+// had not been deployed yet.
+func (d *Director) uploadAsHistory(version int64) (blobstoreID, digest string, err error) {
+	const firstWithVMs = 6040
+	if version >= firstWithVMs {
+		return d.Upload(version)
+	}
+	stored, err := d.upload(recordsFile{}, version)
+	return stored.BlobstoreID.String, stored.Digest.String, err
 }
 
 // Upload stores the current records as that version, and tells no agent.
