@@ -28,7 +28,7 @@ func DescribeFlags(flags, except []cli.Flag) (described []FlagHelp) {
 			help.Value = quoted[1]
 		}
 		if standard := documented.GetValue(); help.Value != "" && standard != "" && standard != "0" {
-			help.Usage += " (default " + strings.Replace(standard, "m0s", "m", 1) + ")"
+			help.Usage += " (default " + strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(standard) + ")"
 		}
 		help.Names = []string{"--" + flag.Names()[0]}
 		for _, short := range flag.Names()[1:] {
