@@ -43,7 +43,28 @@ func (s *Snapshot) NamesLostByPublish() (lost []string) {
 
 func (s *Snapshot) lossByPublish() loss.Loss {
 	tables := s.TableEntries()
-	return s.lostFromBlob(tables).And(s.lostFromFiles(s.Held, tables))
+	return s.lostFromBlob(tables).And(s.lostFromFiles(s.Held, tables)).And(s.lostFromUnseenFiles())
+}
+
+// lostFromUnseenFiles holds when the VMs' files were asked for, and not all were seen. Any of the rest may be an old
+// one, which still names a running VM that has no record.
+func (s *Snapshot) lostFromUnseenFiles() loss.Loss {
+	askedForFiles := s.VMs != nil || len(s.holdersSeen()) > 0
+	if !askedForFiles || len(s.vmsNotSeen()) == 0 {
+		return loss.Loss{}
+	}
+	// One that a file which was seen has is listed by that name already.
+	listed := map[string]bool{}
+	for _, file := range s.Held {
+		if file.Zone == nil {
+			continue
+		}
+		for _, entry := range file.Zone.Entries {
+			listed[entry.UUID] = true
+		}
+	}
+	unlisted := slices.DeleteFunc(s.runningWithoutRecord(), func(instance *Instance) bool { return listed[instance.UUID] })
+	return loss.Loss{NoRecord: namesOf(unlisted)}
 }
 
 func (s *Snapshot) lostFromBlob(tables []Entry) (lost loss.Loss) {

@@ -69,6 +69,8 @@ func TestNamesThatOnlyAnOldFileStillHas(t *testing.T) {
 		"the blob lacks b":        {all(bLosesRecord, oldOnA), "resend>0", nameOfB},
 		"and is unread":           {all(bLosesRecord, oldOnA, unread), "resend>0", nameOfB},
 		"and a publish is owed":   {all(bLosesRecord, oldOnA, recordAdded), "publish>30", nameOfB},
+		"and a was not seen":      {all(bLosesRecord, heldBy(fileOf(30, a), "b"), recordAdded), "publish>30", []string{"shop/Web_1/b"}},
+		"and both were seen":      {all(bLosesRecord, heldBy(fileOf(30, a), "a", "b"), recordAdded), "publish>30", nil},
 		"and a's names unknown":   {all(bLosesRecord, heldBy(Held{Version: 20}, "a")), "resend>0", []string{"shop/Web_1/b"}},
 		"and a has no file":       {all(bLosesRecord, heldBy(Held{State: ContentMissing}, "a")), "resend>0", nil},
 		"and a is not resent to":  {all(bLosesRecord, oldOnA, aLags, heldBy(Held{State: ContentMissing}, "b")), "resend>0", nil},
