@@ -63,7 +63,8 @@ func (s State) nextOrder() (order Order) {
 	// The putting back of an agent in doubt may yet show that it has answered.
 	if len(awaited) == 0 && !p.inDoubt() && (!p.returned() || !passed && s.reading.MarkersStay) {
 		order.Lower = pickCurrent(*s.reading, random)
-		order.Asks = len(order.Lower) > 0 || p.answer == notAsked
+		// Once there has been an agent to ask, the lack of one is no answer.
+		order.Asks = len(order.Lower) > 0 || p.answer == notAsked && len(p.everLowered) == 0
 	}
 	if len(order.Lower) > 0 || p.markerPhase == noMarker && (!passed || len(awaited) > 0) {
 		expires := s.reading.DatabaseTime.Add(s.options.Timeout + time.Minute)

@@ -103,6 +103,10 @@ func (p probe) afterReading(now Reading) (probe, probeSigns) {
 			signs.cameBack = true
 		}
 	}
+	// Agents that were deleted before they could answer leave the question open.
+	if len(p.awaited) > 0 && len(still) == 0 && !p.returned() {
+		p.answer = notAsked
+	}
 	p.awaited = still
 	return p, signs
 }
@@ -121,6 +125,13 @@ func (p probe) startOver() probe {
 	if len(p.awaited) > 0 {
 		p.answer = asked
 	}
+	return p
+}
+
+// askAgain drops a question whose answer proves too little. What it lowered is still put back.
+func (p probe) askAgain() probe {
+	p.answer = notAsked
+	p.awaited = nil
 	return p
 }
 

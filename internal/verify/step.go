@@ -33,10 +33,19 @@ func Step(s State, seen Observation) State {
 		s = s.afterReading(*seen.Reading)
 	}
 	s = s.listened(seen.Process)
+	// A deploy has its own connection to NATS. Unless the log vouches for that of sync-dns, only a resend shows it.
+	if s.probe.answer == overtaken && !s.logVouchesForNATS() {
+		s.probe = s.probe.askAgain()
+	}
 	if seen.Failure != nil {
 		return s.failed(seen.Failure)
 	}
 	return s.advance()
+}
+
+func (s State) logVouchesForNATS() bool {
+	process := s.tables.snapshot.SyncDNS
+	return s.process.logShowsPasses && (process == nil || !process.LostNATS)
 }
 
 func (s State) failed(err error) State {
