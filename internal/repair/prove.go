@@ -114,7 +114,20 @@ func (j *Job) watch(ctx context.Context, left dnsblob.StepKind) *verify.Result {
 	})
 	j.outcome.Verification = &result
 	j.changed(result.Changed())
+	if len(result.Audit.VMs) > 0 {
+		j.addSkipped(result.Audit.Skipped)
+	}
 	return &result
+}
+
+// addSkipped lists what the last look could not judge, though the first could.
+func (j *Job) addSkipped(skipped []dnsblob.Skip) {
+	audit := &j.outcome.Audit
+	for _, skip := range skipped {
+		if !slices.ContainsFunc(audit.Skipped, func(listed dnsblob.Skip) bool { return listed.Check == skip.Check }) {
+			audit.Skipped = append(slices.Clip(audit.Skipped), skip)
+		}
+	}
 }
 
 // postEvent makes the change show in `bosh events`. Its failure changes no exit code.
