@@ -75,7 +75,10 @@ func (s *Session) interpret(reading store.Reading) *dnsblob.Snapshot {
 	if clock.Now.Sub(reading.CleanupFailedAt) > cleanupMemory {
 		snapshot.FailedCleanup = nil
 	}
-	store.LoweredBy(reading.Markers).UndoIn(snapshot)
+	// One by one and newest first, since after a cleanup of the latest row a probe may lower what another has lowered.
+	for _, marker := range slices.Backward(reading.Markers) {
+		store.LoweredBy([]store.Marker{marker}).UndoIn(snapshot)
+	}
 	return snapshot
 }
 

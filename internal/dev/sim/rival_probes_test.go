@@ -16,7 +16,6 @@ func (s *stage) probe(where place, timeout time.Duration) *run {
 
 func TestAVMThatTwoProbesLoweredDoesNotLag(t *testing.T) {
 	scenario(t, 1, func(s *stage) {
-		s.expected = ProbeIsNoFault
 		s.primary.addTombstone()
 		s.publishedBefore(time.Hour, 0)
 		s.vm(1).silent = true
