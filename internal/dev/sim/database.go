@@ -57,6 +57,7 @@ func (d *database) BlobTable(ctx context.Context) (store.BlobTable, error) {
 }
 
 func (d *database) Deliveries(ctx context.Context) (store.Deliveries, error) {
+	d.comeTo(onReadAcks)
 	return read(ctx, d, func(s *server) store.Deliveries {
 		d.noteLook()
 		// Only the putting back of the probe has a deadline, and by then the verdict is in.

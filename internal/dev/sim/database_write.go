@@ -178,7 +178,6 @@ func (tx *transaction) commit() {
 	tx.didChange("committed")
 	tx.world.logf("the tables are now: %s", &tx.server.tables)
 	tx.checkCommit(tx.written)
-	tx.comeTo(onCommit)
 }
 
 func (d *database) RaiseCounter(ctx context.Context, above int64) (store.Effect, error) {

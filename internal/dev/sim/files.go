@@ -15,16 +15,18 @@ type givenFile struct {
 // gatherFiles is `bosh ssh` to every VM that answers.
 func (w *world) gatherFiles() (files []givenFile) {
 	for _, name := range w.primary.activeAgents() {
-		if vm := w.agents[name]; !vm.deleted && !vm.silent {
+		if vm := w.agents[name]; vm.canBeSeen() {
 			files = append(files, givenFile{name, vm.file})
 		}
 	}
 	return files
 }
 
-// giveFiles is --records.
+// giveFiles is --records, with the files of the VMs in the run's scope.
 func (r *run) giveFiles() {
-	r.files = r.world.gatherFiles()
+	r.files = slices.DeleteFunc(r.world.gatherFiles(), func(file givenFile) bool {
+		return !r.covers(r.world.agents[file.agent].instance)
+	})
 	for _, file := range r.files {
 		r.options.Held = append(r.options.Held, r.world.asHeld(file))
 	}
@@ -85,24 +87,6 @@ func (r *run) checkGivenFiles() {
 	r.world.saw("a file belies its acknowledgement")
 	if r.document.ExitCode == 0 {
 		r.world.violate(FilesAreHeeded, "%s exits 0, and it was given a file that is wrong", r)
-	}
-}
-
-// checkRestoredNames compares what our publish is about to send with the files that are ahead of the database.
-func (r *run) checkRestoredNames(next *zone) {
-	w := r.world
-	lastVersion, _ := w.primary.lastPublished()
-	for _, file := range r.files {
-		held := file.content
-		isAhead := held != nil && held.version > lastVersion && held == w.agents[file.agent].file
-		if !isAhead || w.primary.nextBlob <= held.version {
-			continue // the VM has moved on, or will discard the publish
-		}
-		for _, h := range held.hosts {
-			if !next.names(h.instance) && w.isRunning(h.instance) {
-				r.losesName(h.instance)
-			}
-		}
 	}
 }
 

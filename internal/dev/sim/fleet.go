@@ -22,7 +22,7 @@ type cloud struct {
 type agent struct {
 	instance        int64
 	deleted, silent bool
-	resolverHangs   bool
+	condition
 	// file is its records.json: nil if that is missing or damaged.
 	file *zone
 	// answered is the highest version to which it has really said "synced".
@@ -135,7 +135,7 @@ func (w *world) writeRecord(id int64) {
 // offer is the agent's sync_dns action. A version at or below its own is "synced" without a download.
 func (vm *agent) offer(version int64, blob *object) (synced bool) {
 	if vm.file == nil || vm.file.version < version {
-		if !blob.usable() {
+		if !blob.usable() || vm.diskFull {
 			return false
 		}
 		vm.file = blob.zone
@@ -145,7 +145,8 @@ func (vm *agent) offer(version int64, blob *object) (synced bool) {
 }
 
 // broadcast sends a row to agents, records each answer as it comes, and waits out the timeout for any that is silent.
-func (w *world) broadcast(a *actor, row dnsblob.Blob, agents []string, acknowledged func()) {
+// heard is told of each answer. No call leaves a sender while isCutOff.
+func (w *world) broadcast(a *actor, row dnsblob.Blob, agents []string, isCutOff bool, heard func(synced bool)) {
 	deadline := w.now() + broadcastTimeout
 	slowest := pick(w, 20*time.Millisecond, 300*time.Millisecond, 9*time.Second) / time.Duration(max(1, len(agents)))
 	unanswered := false
@@ -153,15 +154,16 @@ func (w *world) broadcast(a *actor, row dnsblob.Blob, agents []string, acknowled
 	for _, name := range agents {
 		a.sleepBetween(0, slowest)
 		vm := w.agents[name]
-		if vm.deleted || vm.silent {
+		if vm.deleted || vm.silent || isCutOff {
 			unanswered = true
 			continue
 		}
-		if vm.offer(*row.Version, w.objects[row.Object.BlobstoreID]) {
+		synced := vm.offer(*row.Version, w.objects[row.Object.BlobstoreID])
+		if synced {
 			w.primary.acknowledge(name, *row.Version)
 			w.logf("%s acknowledges version %d", name, *row.Version)
-			acknowledged()
 		}
+		heard(synced)
 	}
 	if unanswered {
 		a.sleep(deadline - w.now())

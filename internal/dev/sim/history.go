@@ -25,12 +25,15 @@ func (f flagsOf) String() string {
 	}{
 		{"probe", o.Verify.Probe}, {"dry-run", o.DryRun}, {"plan", o.Saved != nil}, {"prune", o.Prune},
 		{"remove-stale-records", o.RemoveStaleRecords}, {"restart", o.Restart}, {"no-publish", o.NoPublish},
-		{"publish", o.Publish}, {"vms", f.asksVMs},
+		{"publish", o.Publish}, {"vms", f.asksVMs}, {"name", f.asksName},
 		{"no-verify", o.NoVerify}, {"accept-record-loss", o.AcceptRecordLoss},
 	} {
 		if flag.given {
 			text.WriteString(" --" + flag.name)
 		}
+	}
+	for _, instance := range f.scope {
+		text.WriteString(" --instance " + uuidOf(instance))
 	}
 	for _, held := range o.Held {
 		fmt.Fprintf(&text, " --records %s=%d", held.Holders, held.Version)

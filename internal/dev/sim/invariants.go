@@ -29,6 +29,15 @@ const (
 	RerunFinishes   Invariant = "rerun-finishes"
 	FilesAreHeeded  Invariant = "files-are-heeded"
 	NoPanic         Invariant = "no-panic"
+
+	// These are the rules for claims, in their order. See invariants_claims.go.
+	LessPermitsNoMore    Invariant = "seeing-less-permits-no-more"
+	UnseenIsNotPassed    Invariant = "unseen-is-not-passed"
+	OneJudgement         Invariant = "one-judgement"
+	ProofFitsQuestion    Invariant = "proof-fits-the-question"
+	VerdictIsOfOneMoment Invariant = "verdict-is-of-one-moment"
+	OwnWritesHideNothing Invariant = "own-writes-hide-nothing"
+	DeployIsNoFault      Invariant = "a-deploy-is-no-fault"
 )
 
 // ASSUMPTION (the last look): nothing locks the director out between the tool's last look and its act or its verdict.
@@ -51,6 +60,7 @@ func (r *run) judge() {
 		r.checkUndo()
 	}
 	r.checkGivenFiles()
+	r.checkClaims()
 	if r.verdict == nil {
 		return
 	}
@@ -80,8 +90,21 @@ func (r *run) checkRecovery() {
 	if len(lagging) > r.options.Verify.AllowLagging {
 		w.violate(RecoveryWasSeen, "%s says recovered, and %v never acknowledged version %d", r, lagging, version)
 	}
+	r.checkNATS()
+	r.checkQuestion(r.planAsked, "its saved plan")
 	if r.asksVMs {
-		r.checkVisit(version)
+		r.checkLastLook(version)
+	}
+}
+
+// checkNATS holds because a pass with nothing to send ends as well without NATS as with it.
+//
+// ASSUMPTION (NATS): only the log or the process's sockets show that it is lost, or a probe with an agent to ask.
+func (r *run) checkNATS() {
+	s := &r.world.syncDNS
+	couldTell := r.place.isVM() && (!s.hidesPasses || s.showsSockets) || r.watch.probeAsked
+	if s.lostNATSAt != nil && *s.lostNATSAt < r.watch.began && couldTell {
+		r.world.violate(RecoveryWasSeen, "%s says recovered, and sync-dns had lost NATS", r)
 	}
 }
 
@@ -185,8 +208,8 @@ func (r *run) checkFindings(audit dnsblob.Report) {
 	}
 	lowered := r.lowered
 	// An audit with the VMs has the acknowledgements from before they were asked, even if the tables were read again.
-	if r.visit != nil && (r.watch == nil || r.visit.began >= r.watch.began) {
-		lowered = r.visit.lowered
+	if r.look != nil && (r.watch == nil || r.look.began >= r.watch.began) {
+		lowered = r.look.lowered
 	}
 	for _, finding := range audit.Findings {
 		blamed := slices.ContainsFunc(finding.Instances, func(name string) bool { return slices.Contains(lowered, name) })

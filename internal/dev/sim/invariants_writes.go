@@ -53,7 +53,7 @@ func (r *run) checkNames(next *zone) {
 	if isRecent(w.recordsVanishedAt) || isRecent(w.rewoundAt) {
 		return
 	}
-	r.checkRestoredNames(next)
+	r.checkHeldNames(next)
 	for _, row := range w.primary.instances {
 		wasRunning := row.active && !w.agents[row.agent].deleted && !isRecent(w.agents[row.agent].activeSince)
 		if last != nil && wasRunning && last.names(row.id) && !next.names(row.id) {

@@ -18,6 +18,8 @@ type shelved struct {
 	journal.Entry
 	// committed is whether its transaction really was.
 	committed bool
+	// asked is the question of the run that made it, or of that run's saved plan.
+	asked []question
 }
 
 // book is repair.Journal, for one run.
@@ -58,12 +60,16 @@ func (b book) shelve(entry *journal.Entry) {
 	at := b.shelf.indexOf(entry.ID)
 	if at < 0 {
 		at = len(b.shelf.entries)
-		b.entry = &shelved{}
+		b.entry = &shelved{asked: []question{b.question, b.planAsked}}
 		b.shelf.entries = append(b.shelf.entries, b.entry)
 	}
+	b.checkVerdict(b.shelf.entries[at], entry.Verdict)
 	b.shelf.entries[at].Entry = copyOf(entry)
 	b.world.logf("%s saves entry %d: %s, %s, %d steps left, verdict %q",
 		b.run, at+1, entry.Type, entry.State, len(entry.StepsLeft), entry.Verdict)
+	if b.shelf.entries[at] == b.entry && entry.State == journal.Applied {
+		b.comeTo(onSteps)
+	}
 }
 
 func (s *shelf) indexOf(id string) int {

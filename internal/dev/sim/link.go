@@ -42,7 +42,9 @@ type cue int
 const (
 	onConfirm  cue = iota // the operator has been asked, and is about to agree
 	onLock                // the transaction is about to begin
-	onCommit              // it has just committed
+	onSteps               // the transaction is over, and the steps come next
+	onReadAcks            // it reads the acknowledgements by themselves
+	onLook                // it begins to ask the VMs
 	onWatch               // the watch begins
 	onLower               // the probe has lowered an acknowledgement
 	onPutBack             // the probe is about to put one back

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -135,7 +136,7 @@ func (a api) Contact(ctx context.Context, _ string) (contact director.Contact) {
 	w := a.world
 	answer := func() error {
 		contact = director.Contact{
-			Name: "sim", UUID: directorUUID, Version: w.release.version, LocalDNS: new(true),
+			Name: "sim", UUID: cmp.Or(a.foreignAPI, directorUUID), Version: w.release.version, LocalDNS: new(true),
 			Time: w.directorTime().Truncate(time.Second),
 		}
 		if a.place != jumpboxWithAPI {

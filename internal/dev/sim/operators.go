@@ -14,6 +14,12 @@ func (w *world) operate(a *actor) {
 	if w.usesJumpbox && w.chance(75) {
 		where = pick(w, jumpbox, jumpbox, jumpboxWithAPI, jumpboxWithLogin)
 	}
+	if w.theme != nil && w.theme.needsLogin {
+		where = onVMWithLogin
+		if w.usesJumpbox && w.chance(30) {
+			where = jumpboxWithLogin
+		}
+	}
 	if where == jumpbox && w.needsAPIForTime() {
 		where = jumpboxWithAPI
 	}
@@ -55,15 +61,30 @@ func (w *world) drawRun(where place, previous *run) *run {
 	hasLogin := where == onVMWithLogin || where == jumpboxWithLogin
 	switch {
 	case r.command == undoing:
-	case hasLogin && w.chance(30):
-		r.asksVMs = true
-	case w.chance(30):
+		r.asksVMs = false
+	case hasLogin && (r.asksVMs || w.chance(30)):
+		r.question = question{asksVMs: true, scope: w.drawScope(), asksName: w.chance(50)}
+	case r.asksVMs || w.chance(30):
+		r.question = question{scope: w.drawScope()}
 		r.giveFiles()
 	}
 	if r.command == repairing && previous.previewedAPlan() {
 		r.applySaved(previous)
 	}
 	return r
+}
+
+// drawScope is most often every VM.
+func (w *world) drawScope() (scope []int64) {
+	if w.chance(65) {
+		return nil
+	}
+	for _, row := range w.primary.instances {
+		if row.active && w.chance(50) {
+			scope = append(scope, row.id)
+		}
+	}
+	return scope
 }
 
 func (w *world) drawOptions() repair.Options {
@@ -107,8 +128,9 @@ func (r *run) applySaved(preview *run) {
 	o := &r.options
 	o.Saved = &repair.SavedPlan{
 		Director: dnsblob.Director{UUID: directorUUID}, Prune: preview.options.Prune,
-		Plan: *preview.outcome.Plan,
+		Plan: *preview.outcome.Plan, VMs: preview.outcome.Asked,
 	}
+	r.planAsked = preview.question
 	r.files = preview.files
 	for _, file := range r.files {
 		o.Saved.Held = append(o.Saved.Held, r.world.asHeld(file))

@@ -82,7 +82,7 @@ func (w *world) publish(a *actor, p *publication) (succeeded bool) {
 	w.complete(row, uploaded, recordsVersion)
 	p.finished = true
 	w.logf("version %d is published", p.row)
-	w.broadcast(a, *row, t.activeAgents(), func() {})
+	w.broadcast(a, *row, t.activeAgents(), false, func(bool) {})
 	return true
 }
 

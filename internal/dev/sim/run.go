@@ -3,8 +3,8 @@ package sim
 import (
 	"context"
 	"fmt"
-	"io"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -45,9 +45,13 @@ type run struct {
 	command command
 	place   place
 	options repair.Options
-	asksVMs bool
-	undoID  string
-	files   []givenFile
+	question
+	// planAsked is the question of the run that saved its plan.
+	planAsked question
+	// foreignAPI is the UUID of another director, whose API the operator has named by mistake.
+	foreignAPI string
+	undoID     string
+	files      []givenFile
 	// thinks is how long the operator takes to answer, and declines what they then say.
 	thinks   time.Duration
 	declines bool
@@ -61,6 +65,7 @@ type run struct {
 	outcome  repair.Outcome
 	audit    dnsblob.Report
 	verdict  *verify.Result
+	printed  string // empty unless it was worded
 }
 
 func (r *run) String() string { return fmt.Sprintf("run %d (%s)", r.number, r.command) }
@@ -86,7 +91,7 @@ func (r *run) perform(operator *actor, interruptAfter time.Duration) {
 		defer r.survivePanic()
 		w.logf("%s starts on %s with %s; the tables: %s", r, r.place, flagsOf{r}, &w.primary.tables)
 		r.execute(ctx)
-		if w.chance(20) { // it costs as much as the rest of a run
+		if r.asksVMs || w.chance(20) { // it costs as much as the rest of a run
 			r.print()
 		}
 		r.judge()
@@ -123,7 +128,7 @@ func (r *run) parts() session.Parts {
 		parts.APINamed = !r.place.isVM()
 	}
 	if r.asksVMs {
-		parts.Fleet = session.Fleet{Ask: r.askVMs, Entered: r.document.AddVMs}
+		parts.Fleet = session.Fleet{Ask: r.askVMs, Entered: r.showVMs}
 	}
 	return parts
 }
@@ -170,6 +175,11 @@ func (r *run) check(ctx context.Context, s *session.Session) {
 
 func (r *run) runJob(ctx context.Context, s *session.Session) {
 	job := &repair.Job{Session: s, Journal: book{r}, Operator: operator{r}, Options: r.options}
+	if r.asksVMs {
+		for _, instance := range r.scope {
+			job.Instances = append(job.Instances, group+"/"+uuidOf(instance))
+		}
+	}
 	r.document.ExpectPlan()
 	if r.command == undoing {
 		r.noteLastRepair()
@@ -184,8 +194,10 @@ func (r *run) runJob(ctx context.Context, s *session.Session) {
 
 // print words the outcome for people, so that no ending lacks its words.
 func (r *run) print() {
-	text := report.Text{Page: report.Page{Out: io.Discard}, Errors: report.Page{Out: io.Discard}}
+	var printed strings.Builder
+	text := report.Text{Page: report.Page{Out: &printed}, Errors: report.Page{Out: &printed}}
 	text.Finish(r.document)
+	r.printed = printed.String()
 }
 
 // operator is repair.Operator.

@@ -33,6 +33,8 @@ var wanted = []string{
 	"ending: publish-withheld", "ending: row-may-be-in-use", "ending: task-is-live", "ending: no-new-blob",
 	"a row is deleted", "a record is deleted", "the counter is raised", "a resend", "our own publish fails",
 	"our publish takes a name away", "a probe is left", "an audit meets a probe", "a file belies its acknowledgement",
+	"a VM is ok", "a VM is fault", "a VM is unreachable", "a VM is skipped", "ending: asked-too-little",
+	"we take a name from a VM's file", "a publish has failed by the end of the last look",
 }
 
 func play(t *testing.T, seed uint64, withHistory bool) (result Result) {

@@ -117,3 +117,16 @@ func (s *stage) afterPass(a *actor) {
 		a.sleep(time.Millisecond)
 	}
 }
+
+// holdDeploy returns once a deploy is under way.
+func (s *stage) holdDeploy() {
+	s.beginLongDeploy()
+	s.wait(time.Second)
+}
+
+func (s *stage) beginLongDeploy() {
+	s.deploying = s.startTask(deployTask, func(a *actor) bool {
+		a.sleep(10 * time.Minute)
+		return true
+	})
+}

@@ -25,6 +25,7 @@ func (w *world) deployDirector() {
 	// The real interval is 10 s. Shorter ones fit more passes into a seed.
 	w.syncDNS.interval = pick(w, time.Second, 3*time.Second, 3*time.Second, 10*time.Second)
 	w.syncDNS.hidesPasses = w.chance(15)
+	w.syncDNS.showsSockets = w.chance(50)
 
 	w.deployedBefore(3 * time.Hour)
 	for range w.random.IntN(pick(w, 2, 5, 5)) + w.random.IntN(2) {
@@ -71,7 +72,7 @@ func (w *world) pastEvent() {
 // badDay has one or two operators at work among troubles.
 func (w *world) badDay(a *actor) {
 	a.sleep(time.Millisecond)
-	if w.chance(45) {
+	if w.chance(60) {
 		w.theme = new(pick(w, themes()...))
 		w.logf("the theme: %s", w.theme.name)
 		w.theme.prepare(w)
@@ -124,13 +125,19 @@ func (w *world) calmDay(a *actor) {
 		Restart: true, AcceptRecordLoss: true, Settle: shortestSettle, PublishTimeout: time.Minute,
 		Verify: verify.Options{Probe: true, Timeout: time.Minute},
 	}
-	r.asksVMs = w.chance(20) && len(w.primary.activeAgents()) > 0
+	// It asks all that an earlier run can have asked, so that it can finish that too.
+	r.asksVMs = len(w.primary.activeAgents()) > 0 && (w.chance(20) || slices.ContainsFunc(w.runs, (*run).askedVMs))
+	r.asksName = r.asksVMs
 	if !r.asksVMs {
 		r.giveFiles()
 	}
 	r.perform(a, 0)
 	// ASSUMPTION (nothing to deliver): with no record and no blob there is no delivery to see, so none is claimed.
 	if len(w.primary.blobs) == 0 && len(w.primary.hosts()) == 0 && r.document.ExitCode == 14 {
+		return
+	}
+	// Nor can a repair that was begun with --vms be proven once no VM is left.
+	if len(w.primary.activeAgents()) == 0 && r.outcome.Ending.Reason == repair.AskedTooLittle {
 		return
 	}
 	if r.document.ExitCode != 0 {
@@ -161,7 +168,7 @@ func (w *world) calmDown() {
 			w.deleteVM(row.id)
 		default:
 			vm.silent = false
-			vm.resolverHangs = false
+			vm.condition = condition{}
 		}
 	}
 }

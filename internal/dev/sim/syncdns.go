@@ -2,6 +2,7 @@ package sim
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -19,9 +20,21 @@ type syncDNS struct {
 	// hidesPasses is a log level above info.
 	hidesPasses bool
 	log         []logLine
+	// showsSockets is set when a run on the VM can tell whether the process is connected to NATS.
+	showsSockets bool
+
+	connection
 
 	// finished and delivered are when passes ended, and when a pass recorded an acknowledgement.
 	finished, delivered []time.Duration
+}
+
+// connection is what has become of one process's link to NATS.
+type connection struct {
+	lostNATSAt *time.Duration
+	// unanswered counts its broadcasts since then, and unheard is the last.
+	unanswered int
+	unheard    dnsblob.Broadcast
 }
 
 type logLine struct {
@@ -31,7 +44,7 @@ type logLine struct {
 
 func (w *world) logEvent(event dnsblob.LogEvent) {
 	s := &w.syncDNS
-	w.logf("sync-dns: %s", event)
+	w.logf("sync-dns: %s", strings.Replace(string(event), "tick", "pass", 1))
 	if !s.hidesPasses || event == dnsblob.LogCrash {
 		s.log = append(s.log, logLine{w.directorTime(), event})
 	}
@@ -42,6 +55,7 @@ func (w *world) startSyncDNS(delay time.Duration) {
 	s.loop.kill()
 	s.loop = w.spawn(delay, func(a *actor) {
 		s.starts++
+		s.connection = connection{}
 		s.pid = 1000 + s.starts
 		s.monit = dnsblob.MonitRunning
 		w.logEvent(dnsblob.LogStart)
@@ -71,7 +85,7 @@ func (w *world) pass(a *actor) bool {
 	if len(stale) > 0 && !canSend(&latest) {
 		return false
 	}
-	w.broadcast(a, latest, stale, func() { s.delivered = append(s.delivered, w.now()) })
+	w.send(a, latest, stale)
 	a.sleepBetween(0, 30*time.Millisecond)
 
 	// NOT IN is true of no row while the list holds a NULL.
@@ -87,6 +101,31 @@ func (w *world) pass(a *actor) bool {
 		w.logEvent(dnsblob.LogTick)
 	}
 	return true
+}
+
+// send is the broadcast of one pass.
+func (w *world) send(a *actor, latest dnsblob.Blob, agents []string) {
+	s := &w.syncDNS
+	sent := dnsblob.Broadcast{Agents: len(agents), Unanswered: len(agents)}
+	w.broadcast(a, latest, agents, s.lostNATSAt != nil, func(synced bool) {
+		sent.Unanswered--
+		if synced {
+			s.delivered = append(s.delivered, w.now())
+		}
+	})
+	if s.lostNATSAt != nil && sent.Agents > 0 {
+		s.unheard = sent
+		s.unanswered++
+	}
+}
+
+// loseNATS is an outage that outlasts the client's tries. The process carries on, and never delivers again.
+func (w *world) loseNATS() {
+	s := &w.syncDNS
+	if s.loop.alive() && s.monit == dnsblob.MonitRunning && s.lostNATSAt == nil {
+		w.logf("sync-dns loses NATS")
+		s.lostNATSAt = new(w.now())
+	}
 }
 
 // crashSyncDNS ends the process, and monit starts another.
@@ -121,6 +160,14 @@ func (w *world) stopSyncDNS() {
 func (w *world) status() *dnsblob.SyncDNS {
 	s := &w.syncDNS
 	seen := &dnsblob.SyncDNS{Monit: s.monit, TicksHidden: s.hidesPasses, AllStopped: w.allStopped}
+	seen.LostNATS = s.lostNATSAt != nil // an error is logged at any level
+	if s.showsSockets {
+		seen.NATSConnected = new(s.lostNATSAt == nil)
+	}
+	if !s.hidesPasses {
+		seen.Unanswered = s.unanswered
+		seen.Broadcast = s.unheard
+	}
 	for _, line := range s.log {
 		seen.Last = line.event
 		seen.Quiet = max(0, w.directorTime().Sub(line.at))
@@ -129,7 +176,7 @@ func (w *world) status() *dnsblob.SyncDNS {
 			seen.Crashes++
 		case dnsblob.LogTick, dnsblob.LogEmptyTick:
 			seen.Crashes = 0
-		default:
+		case dnsblob.LogStart, dnsblob.LogStop, dnsblob.LogBlankTick:
 		}
 	}
 	return seen

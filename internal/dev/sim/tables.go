@@ -39,6 +39,8 @@ type ack struct {
 	// The rest is no column. writer is the run whose marker this is, or that has lowered it.
 	writer *run
 	marker bool
+	// beforeResend is the version that a resend lowered it from, or 0.
+	beforeResend int64
 }
 
 type task struct {

@@ -78,8 +78,31 @@ func (w *world) deploy() {
 			return false
 		}
 		a.sleepBetween(0, 200*time.Millisecond)
-		return w.publish(a, w.newPublication(false))
+		if !w.publish(a, w.newPublication(false)) {
+			return false // a new VM is left with no job
+		}
+		w.updateJobs(a)
+		return true
 	})
+}
+
+// updateJobs takes each VM that has no job, and now and then one that has, through the states of an update.
+func (w *world) updateJobs(a *actor) {
+	for _, name := range w.primary.activeAgents() {
+		vm := w.agents[name]
+		if vm.jobs == jobsRun && w.chance(70) {
+			continue
+		}
+		phases := []jobPhase{jobsDraining, jobsStopped, jobsStarting}
+		if vm.jobs == noJobs {
+			phases = []jobPhase{noJobs, jobsStarting}
+		}
+		for _, phase := range phases {
+			vm.jobs = phase
+			a.sleepBetween(0, 3*time.Second)
+		}
+		vm.jobs = jobsRun
+	}
 }
 
 func (w *world) changeInstance(a *actor) (succeeded bool) {
@@ -110,6 +133,7 @@ func (w *world) createVM(a *actor, id int64) (succeeded bool) {
 		return false
 	}
 	w.boot(id, w.directorTime())
+	w.agents[w.primary.instance(id).agent].jobs = noJobs
 	a.sleepBetween(0, time.Second)
 	w.primary.instance(id).active = true
 	w.agents[w.primary.instance(id).agent].activeSince = new(w.now())

@@ -31,6 +31,7 @@ type truth struct {
 	// lowered are the instances that only a probe made lag in its last audit, and about which it could have known.
 	lowered    []string
 	sawOutage  bool // .latest could not be sent, in its last audit
+	sawDeploy  bool // likewise, one was running
 	missedBlob bool
 	// cleanLooks counts its reads since a pass last ended, which is its chance to put a new marker in.
 	cleanLooks int
@@ -40,7 +41,9 @@ type truth struct {
 	faultyFiles []givenFile
 
 	watch *watch
-	visit *visit // its last look at the VMs
+	look  *look // its last at the VMs
+	// outageSinceLook is set while .latest has been unfit to send ever since that look ended.
+	outageSinceLook bool
 }
 
 // watch is the truth since a run began to verify.
@@ -52,6 +55,8 @@ type watch struct {
 	// soundAt is when a server last had a .latest that an agent could take.
 	soundAt                  time.Duration
 	readStandby, markersStay bool
+	// probeAsked is set once the probe has lowered an acknowledgement.
+	probeAsked bool
 }
 
 func (r *run) didChange(what string) {
@@ -95,6 +100,7 @@ func (r *run) sample() {
 	if r.watch == nil {
 		return
 	}
+	r.outageSinceLook = r.outageSinceLook && r.world.hasOutage(r.world.primary)
 	r.sampleServer(r.world.primary)
 	if r.world.replicaIsHidden() {
 		r.sampleServer(r.world.replica)
@@ -147,11 +153,12 @@ func (r *run) noteAudit(from *server) {
 	r.noteServer(from)
 	r.noteFiles(from)
 	r.marks = [2]int64{from.highestRecord(), from.nextBlob}
-	latest := from.latest(w.release)
-	inFlight := latest != nil && slices.ContainsFunc(w.publications, func(p *publication) bool {
-		return p.row == latest.ID && (p.finished || p.actor.alive())
-	})
-	r.sawOutage = latest != nil && !canSend(latest) && !inFlight
+	r.sawOutage = w.hasOutage(from)
+	r.sawDeploy = slices.ContainsFunc(from.tasks, func(t task) bool { return t.kind == deployTask && t.state == "processing" })
+	if r.look != nil && !r.look.readAfter {
+		r.look.readAfter = true
+		r.look.metDeploy = r.look.metDeploy || r.sawDeploy
+	}
 	r.lowered = nil
 	r.auditedVersion, _ = from.lastPublished()
 	for _, row := range from.instances {
@@ -159,6 +166,23 @@ func (r *run) noteAudit(from *server) {
 		if acked != nil && acked.writer != nil && acked.version+1 >= r.auditedVersion && r.couldKnowOf(acked.writer, from) {
 			r.lowered = append(r.lowered, nameOf(row.id))
 		}
+	}
+}
+
+// hasOutage reports a .latest that sync-dns cannot send, and that no publish is going to fill in.
+func (w *world) hasOutage(on *server) bool {
+	latest := on.latest(w.release)
+	return latest != nil && !canSend(latest) && !slices.ContainsFunc(w.publications, func(p *publication) bool {
+		return p.row == latest.ID && (p.finished || p.actor.alive())
+	})
+}
+
+// noteOutage is called as a look at the VMs ends.
+func (r *run) noteOutage() {
+	w := r.world
+	r.outageSinceLook = w.hasOutage(w.primary) && !w.replicaIsHidden()
+	if r.outageSinceLook && r.watch != nil {
+		w.saw("a publish has failed by the end of the last look")
 	}
 }
 
@@ -178,9 +202,12 @@ func (r *run) noteMove(row *ack, from int64) {
 	switch {
 	case row.version < from && r.watch == nil:
 		r.world.saw("a resend")
+		row.beforeResend = max(row.beforeResend, from)
+		r.checkResend(row.agent)
 		r.didChange("marked " + row.agent + " out of date")
 	case row.version < from:
 		row.writer = r
+		r.watch.probeAsked = true
 	}
 	if answered := r.world.agents[row.agent].answered; row.version > answered {
 		r.world.violate(NoHarm, "%s wrote that %s holds version %d, and it holds %d",

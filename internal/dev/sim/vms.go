@@ -1,112 +1,121 @@
 package sim
 
 import (
-	"context"
 	"slices"
-	"time"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
-// visit is the truth about one look at the VMs.
-type visit struct {
-	began time.Duration
-	files []givenFile
-	// lowered is the run's, as it stood then.
-	lowered []string
-	// unreached and hung count the VMs whose agent, and whose bosh-dns, did not answer.
-	unreached, hung int
+// condition is how a VM stands, its agent and its file aside. The zero value is a VM that is well.
+type condition struct {
+	jobs jobPhase
+	// portClosed keeps SSH out, and diskFull fails every download.
+	portClosed, diskFull bool
+	resolverHangs        bool
+	// nameFails is set when askedName does not resolve there.
+	nameFails bool
+	// recursorIsDead is one of two, so it is worth a warning and no more.
+	recursorIsDead bool
+	// apiIsDown leaves no way to compare what bosh-dns has in memory with its file.
+	apiIsDown bool
 }
 
-const resolverAddress = "127.0.0.2"
+// jobPhase is how far a deploy has got with a VM's jobs.
+type jobPhase int
 
-// askVMs is session.Fleet's Ask. The director carries on while it goes from VM to VM.
-func (r *run) askVMs(ctx context.Context) (fleet.Survey, error) {
-	w := r.world
-	var agents []string
-	err := api{r}.ask(ctx, reading, func() error {
-		agents = w.primary.activeAgents()
-		return nil
-	})
-	if err != nil {
-		return fleet.Survey{}, err
+const (
+	jobsRun      jobPhase = iota
+	noJobs                // the VM has been made, and that is all
+	jobsDraining          // monit has let go of them, and they still run
+	jobsStopped
+	jobsStarting // bosh-dns answers, and resolv.conf does not name it yet
+)
+
+const (
+	// askedName is what --name asks. It is an outside name, and is never sent anywhere.
+	askedName       = "db.sim.invalid"
+	resolverAddress = "127.0.0.2"
+	recursorAddress = "127.0.0.3"
+)
+
+func (w *world) harmVM() {
+	if vm := w.someVM(); vm != nil {
+		*pick(w, &vm.resolverHangs, &vm.nameFails, &vm.recursorIsDead, &vm.diskFull, &vm.apiIsDown) = true
+		w.logf("%s is now %+v", uuidOf(vm.instance), vm.condition)
 	}
-	w.logf("%s asks the VMs", r)
-	seen := &visit{began: w.now(), lowered: r.lowered}
-	if r.watch != nil {
-		r.comeTo(onLastLook)
-	}
-	survey := fleet.Survey{Look: &vmfacts.Look{}}
-	for _, name := range agents {
-		r.actor.sleepBetween(0, 2*time.Second)
-		if err := endOf(ctx); err != nil {
-			return fleet.Survey{}, err
-		}
-		facts := vmfacts.VM{Instance: nameOf(w.agents[name].instance), AgentID: name, GroupSize: len(agents)}
-		w.logIn(name, &facts, seen)
-		survey.Look.VMs = append(survey.Look.VMs, facts)
-	}
-	for _, file := range seen.files {
-		survey.Held = append(survey.Held, w.asHeld(file))
-	}
-	r.visit = seen
-	if r.watch == nil {
-		r.files = seen.files
-	}
-	return survey, nil
 }
 
-func (w *world) logIn(name string, facts *vmfacts.VM, seen *visit) {
-	vm := w.agents[name]
-	if vm.silent || vm.deleted {
+func (w *world) closePort() {
+	if vm := w.someVM(); vm != nil {
+		vm.portClosed = true
+		w.logf("the SSH port of %s is closed", uuidOf(vm.instance))
+	}
+}
+
+func (vm *agent) canBeSeen() bool { return !vm.deleted && !vm.silent && !vm.portClosed }
+
+func (c condition) resolverAnswers() bool {
+	return !c.resolverHangs && c.jobs != noJobs && c.jobs != jobsStopped
+}
+
+func (c condition) resolvesName() bool {
+	return c.resolverAnswers() && !c.nameFails && c.jobs != jobsStarting
+}
+
+// describe is what the script on the VM finds.
+func (vm *agent) describe(facts *vmfacts.VM, asksName bool) {
+	switch {
+	case vm.deleted, vm.silent:
 		facts.Unseen = &vmfacts.Unseen{Cause: vmfacts.SilentAgent, Detail: "timed out"}
-		seen.unreached++
+		return
+	case vm.portClosed:
+		facts.Unseen = &vmfacts.Unseen{Cause: vmfacts.PortBlocked, Detail: "timed out"}
 		return
 	}
-	seen.files = append(seen.files, givenFile{name, vm.file})
 	facts.Records = vmfacts.Records{State: vmfacts.FileMissing}
 	if vm.file != nil {
 		facts.Records = vmfacts.Records{State: vmfacts.FileRead, Version: vm.file.version}
 	}
-	answer := vmfacts.Answer{Status: vmfacts.NoError, Addresses: []string{"127.0.0.1"}}
-	if vm.resolverHangs {
-		answer = vmfacts.Answer{Status: vmfacts.NoReply}
-		seen.hung++
+	facts.System.Nameservers = []string{resolverAddress, recursorAddress}
+	if vm.jobs == noJobs || vm.jobs == jobsStarting {
+		facts.System.Nameservers = []string{recursorAddress}
 	}
-	facts.System.Nameservers = []string{resolverAddress}
-	facts.BoshDNS = &vmfacts.BoshDNS{
-		Address: resolverAddress,
-		Monit:   vmfacts.Monit{Heard: true, Server: vmfacts.Running, Resolvconf: vmfacts.Running},
-		Upcheck: vmfacts.Lookup{Name: "upcheck.bosh-dns", BoshDNS: answer, System: answer},
+	facts.NoJobs = vm.jobs == noJobs
+	if !facts.NoJobs {
+		facts.BoshDNS = vm.describeJob()
 	}
-}
-
-func (w *world) hangResolver() {
-	if vm := w.someVM(); vm != nil {
-		vm.resolverHangs = true
+	if asksName {
+		facts.Lookups = []vmfacts.Lookup{vm.lookUp(askedName, !vm.nameFails)}
 	}
 }
 
-// checkVisit holds a recovery under --vms to a fresh look, in which every VM was well.
-func (r *run) checkVisit(version int64) {
-	w := r.world
-	seen := r.visit
-	if seen == nil || seen.began < r.watch.began {
-		w.violate(RecoveryWasSeen, "%s says recovered, and it did not look at the VMs again", r)
-		return
+func (c condition) describeJob() *vmfacts.BoshDNS {
+	monit := vmfacts.Monit{Heard: true, Server: vmfacts.Running, Resolvconf: vmfacts.Running}
+	if slices.Contains([]jobPhase{jobsDraining, jobsStopped, jobsStarting}, c.jobs) {
+		monit = vmfacts.Monit{Heard: true, Server: vmfacts.Unmonitored, Resolvconf: vmfacts.Unmonitored}
+		monit.AllStopped = true
+		monit.Unsettled = true
 	}
-	w.saw("recovered, with the VMs asked")
-	behind := slices.DeleteFunc(slices.Clone(seen.files), func(file givenFile) bool {
-		return file.content != nil && file.content.version >= version
-	})
-	if seen.unreached+seen.hung > 0 || len(behind) > r.options.Verify.AllowLagging {
-		w.violate(RecoveryWasSeen, "%s says recovered, with %d VMs unreached, %d resolvers hung and %d files behind",
-			r, seen.unreached, seen.hung, len(behind))
+	return &vmfacts.BoshDNS{
+		Address: resolverAddress, Monit: monit, Upcheck: c.lookUp("upcheck.bosh-dns", true), NotCompared: c.apiIsDown,
+		Recursors: []vmfacts.Upstream{{Address: recursorAddress + ":53"}, {Address: "127.0.0.4:53", Dead: c.recursorIsDead}},
 	}
-	for _, file := range seen.files {
-		if r.isAltered(file, &w.primary.tables) && file.content.version == r.verdict.Facts.Version {
-			w.violate(RecoveryWasSeen, "%s says recovered, and it saw other names on %s", r, file.agent)
+}
+
+// lookUp asks for a name that only bosh-dns can find.
+func (c condition) lookUp(name string, exists bool) vmfacts.Lookup {
+	lookup := vmfacts.Lookup{Name: name, System: vmfacts.Answer{Status: vmfacts.NotFound}}
+	switch {
+	case c.jobs == noJobs:
+	case !c.resolverAnswers():
+		lookup.BoshDNS.Status = vmfacts.NoReply
+	case !exists:
+		lookup.BoshDNS.Status = "NXDOMAIN"
+	default:
+		lookup.BoshDNS = vmfacts.Answer{Status: vmfacts.NoError, Addresses: []string{"127.0.0.1"}}
+		if c.jobs != jobsStarting {
+			lookup.System = lookup.BoshDNS
 		}
 	}
+	return lookup
 }
