@@ -92,7 +92,8 @@ func (r *run) checkAllWasSeen() {
 	for _, vm := range r.look.vms {
 		resolved = resolved || vm.canBeSeen() && vm.resolvesName()
 		// A deploy deletes VMs and waits for new ones, so an agent's silence is then no fault.
-		if !vm.canBeSeen() && !(r.look.metDeploy && (vm.silent || vm.deleted)) {
+		isAway := r.look.metDeploy && (vm.silent || vm.deleted)
+		if !vm.canBeSeen() && !isAway {
 			w.violate(UnseenIsNotPassed, "%s exits 0, and did not see %s", r, vm.name)
 		}
 		if vm.canBeSeen() && vm.apiIsDown && vm.jobs == jobsRun && !r.listsAsSkipped("vm-resolver") {
