@@ -175,7 +175,8 @@ func (s situation) reasonToStop() *Ending {
 
 func (s situation) nothingToDo() *Ending {
 	outstanding := s.audit.Outstanding()
-	if len(outstanding) > 0 && !s.alreadyApplied {
+	// The files in a saved plan may be out of date, but a look that was just made is not.
+	if len(outstanding) > 0 && (!s.alreadyApplied || s.asked != nil) {
 		return &Ending{Reason: FindingRemains, Finding: &outstanding[0]}
 	}
 	if finding := failedLook(s.audit); finding != nil {

@@ -81,6 +81,8 @@ var vmGuards = []guard{
 		`len(lacking(s.Names, other.Names, sameName)) == 0`, `true`, sim + "TestAKilledRepairIsNotProvenWithoutItsName"},
 	{"what the last look could not judge is listed", repair + "watch",
 		`j.addSkipped(result.Audit.Skipped)`, leftOut, sim + "TestWhatOnlyTheLastLookCouldNotCompareIsListed"},
+	{"a plan that is already applied does not answer for a fresh look", repair + "nothingToDo",
+		`s.asked != nil`, `false`, sim + "TestAPlanThatIsAlreadyAppliedHidesNoBadFile"},
 	{"nothing to repair does not answer for VMs that were not seen", repair + "nothingToDo",
 		`failedLook(s.audit)`, `nil`, repair + "TestNothingToRepairDoesNotAnswerForANameThatWasNotLookedUp"},
 	{"no verdict is healthy beside a warning", report + "verification",

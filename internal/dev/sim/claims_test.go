@@ -263,3 +263,17 @@ func TestWhatOnlyTheLastLookCouldNotCompareIsListed(t *testing.T) {
 		s.exits(r, 0)
 	})
 }
+
+func TestAPlanThatIsAlreadyAppliedHidesNoBadFile(t *testing.T) {
+	scenario(t, 1, func(s *stage) {
+		s.vm(1).diskFull = true
+		preview := s.resending()
+		preview.options.DryRun = true
+		s.run(preview)
+		for range 2 {
+			r := s.withVMs(repairing)
+			r.applySaved(preview)
+			s.exits(r, 14)
+		}
+	})
+}
