@@ -66,3 +66,11 @@ func TestTheProbeLowersOnlyWhatIsUpToDate(t *testing.T) {
 		t.Errorf("it lowers %+v", picked)
 	}
 }
+
+func TestANewerVersionThatAnotherProbeLoweredIsNoResend(t *testing.T) {
+	ours := question{vm: dnsblob.VM{AckID: 1, Acked: 7}}
+	theirs := store.NewMarker(noon, 1, []dnsblob.VM{{AckID: 1, Acked: 8}})
+	if alone, beside := ours.answerIn(ours.vm, nil), ours.answerIn(ours.vm, []store.Marker{theirs}); alone != resent || beside != overtaken {
+		t.Errorf("the answer is %d alone, and %d beside the other probe", alone, beside)
+	}
+}

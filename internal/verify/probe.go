@@ -97,9 +97,9 @@ func (p probe) afterReading(now Reading) (probe, probeSigns) {
 		case !vm.Holds(q.vm.Acked):
 			still = append(still, question{vm: q.vm, seenLow: true})
 		case !q.seenLow:
-			still = append(still, question{vm: q.vm, unconfirmed: q.answerIn(vm)})
+			still = append(still, question{vm: q.vm, unconfirmed: q.answerIn(vm, now.Markers)})
 		default:
-			p.answer = max(p.answer, q.answerIn(vm))
+			p.answer = max(p.answer, q.answerIn(vm, now.Markers))
 			signs.cameBack = true
 		}
 	}
@@ -111,8 +111,9 @@ func (p probe) afterReading(now Reading) (probe, probeSigns) {
 	return p, signs
 }
 
-func (q question) answerIn(now dnsblob.VM) answer {
-	if now.Acked == q.vm.Acked {
+// answerIn heeds the markers, since another probe may have lowered a newer version to just the one that we await.
+func (q question) answerIn(now dnsblob.VM, markers []store.Marker) answer {
+	if store.LoweredBy(markers).Undo(now).Acked == q.vm.Acked {
 		return resent
 	}
 	return overtaken

@@ -57,6 +57,8 @@ var proofGuards = []guard{
 	{"a VM that is deleted has not answered the probe", verify + "afterReading",
 		`len(p.awaited) > 0 && len(still) == 0 && !p.returned()`, `false`,
 		sim + "TestAProbeWhoseVMIsDeletedHasNotBeenAnswered"},
+	{"another probe's lowering is no resend", verify + "answerIn",
+		`store.LoweredBy(markers).Undo(now)`, `now`, verify + "TestANewerVersionThatAnotherProbeLoweredIsNoResend"},
 	{"a pass after an error from NATS is no delivery", verify + "passEvidence",
 		`s.tables.doubtsNATS()`, `false`, sim + "TestAPassWithoutNATSIsNoRecovery"},
 	{"an error from NATS counts until an agent answers", director + "hear",
