@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trace"
 )
 
@@ -14,7 +12,7 @@ func (r *run) trace(ctx context.Context, name string) error {
 		return err
 	}
 	r.flags.where.VMs.Names = []string{name}
-	result, err := trace.Run(ctx, name, trace.Options{
+	seen, err := trace.Look(ctx, name, trace.Options{
 		Where:      r.flags.where,
 		Held:       held,
 		AliasFiles: r.flags.aliases.Value(),
@@ -25,12 +23,6 @@ func (r *run) trace(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	r.doc.Trace = &result
-	r.doc.VMs = result.VMs
-	r.doc.Summary, r.doc.Next = result.Summary, result.Next
-	r.doc.Warnings = append(r.doc.Warnings, result.Warnings...)
-	if result.Failed {
-		r.doc.ExitCode = report.ExitCode(fault.Problems)
-	}
+	r.doc.Traced(trace.Judge(seen))
 	return nil
 }

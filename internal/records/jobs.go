@@ -27,26 +27,8 @@ func LoadAliases(paths []string) (loaded []boshdns.AliasFile, err error) {
 	return loaded, nil
 }
 
-// LoadHandlers reads jobs' dns/handlers.json files.
-func LoadHandlers(paths []string) (loaded []boshdns.Handler, err error) {
-	for _, path := range paths {
-		text, err := files.Config.Read(path)
-		if err != nil {
-			return nil, err
-		}
-		handlers, err := boshdns.ParseHandlers(text)
-		if err != nil {
-			return nil, fault.Wrap(err, fault.Failed,
-				fmt.Sprintf("%s is not a usable handlers file: %s.", path, jobFileProblem(text, err)),
-				"bosh-dns cannot start with it. Correct the job's properties, and deploy.")
-		}
-		loaded = append(loaded, handlers...)
-	}
-	return loaded, nil
-}
-
 func jobFileProblem(text []byte, err error) string {
-	if errors.Is(err, boshdns.ErrUnnamedAlias) || errors.Is(err, boshdns.ErrNoSource) {
+	if errors.Is(err, boshdns.ErrUnnamedAlias) {
 		return err.Error()
 	}
 	return files.JSONProblem(text, err)

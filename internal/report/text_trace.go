@@ -22,6 +22,7 @@ func (t *Text) trace(result *trace.Result) {
 	}
 	t.gap()
 	t.statusTable("Stage", "Status", "Detail", rows)
+	t.paths(result)
 	if len(result.Suggestions) > 0 {
 		t.gap()
 		t.line("Did you mean:")
@@ -45,7 +46,7 @@ func kindOfName(kind trace.Kind) string {
 		return "a name that a job's handler answers"
 	case trace.OutsideName:
 		return "an outside name"
-	default:
-		return "not known here; it may be a job's alias"
+	case trace.UnknownName:
 	}
+	return "not known here; it may be a job's alias"
 }

@@ -2,17 +2,12 @@ package trace
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"net"
-	"net/http"
 	"net/netip"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/miekg/dns"
@@ -21,10 +16,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 )
 
-const (
-	queryTimeout   = 3 * time.Second
-	mostReplyBytes = 1 << 20
-)
+const queryTimeout = 3 * time.Second
 
 // reply is what came of asking one server.
 type reply struct {
@@ -33,16 +25,6 @@ type reply struct {
 	addresses []string
 	timedOut  bool
 	failure   string
-}
-
-// replies are to all the queries of a trace. resolver is nil if it was not asked.
-type replies struct {
-	resolver *reply
-	upstream []reply
-}
-
-func (r replies) anyAddress() bool {
-	return r.resolver != nil && r.resolver.hasAddress() || slices.ContainsFunc(r.upstream, reply.hasAddress)
 }
 
 func (r reply) hasAddress() bool { return len(r.addresses) > 0 }
@@ -69,27 +51,6 @@ func withPort(server string) string {
 func isAddress(text string) bool {
 	_, err := netip.ParseAddr(text)
 	return err == nil
-}
-
-// ask sends its queries side by side, so that dead servers cost one timeout between them.
-func (t *tracer) ask(ctx context.Context) (heard replies) {
-	var queries sync.WaitGroup
-	if t.resolver != "" && len(t.truth.byIndex(t.name)) == 0 {
-		queries.Go(func() { heard.resolver = new(askDNS(ctx, t.resolver, t.name)) })
-	}
-	_, servers := t.upstreams()
-	heard.upstream = make([]reply, len(servers))
-	for i, server := range servers {
-		queries.Go(func() {
-			if handler := t.expected.Handler; handler != nil && handler.Source.Type == "http" {
-				heard.upstream[i] = askHTTP(ctx, server, t.name)
-			} else {
-				heard.upstream[i] = askDNS(ctx, withPort(server), t.name)
-			}
-		})
-	}
-	queries.Wait()
-	return heard
 }
 
 // askDNS asks for IPv6 addresses only if the name exists and has no IPv4 one.
@@ -119,36 +80,6 @@ func exchange(ctx context.Context, server, name string, kind uint16) reply {
 			heard.addresses = append(heard.addresses, record.A.String())
 		case *dns.AAAA:
 			heard.addresses = append(heard.addresses, record.AAAA.String())
-		}
-	}
-	return heard.sorted()
-}
-
-// askHTTP asks a handler's source as bosh-dns does. The URL may hold a login, so only its host is shown.
-func askHTTP(ctx context.Context, source, name string) reply {
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	question := url.Values{"type": {strconv.Itoa(int(dns.TypeA))}, "name": {dns.Fqdn(name)}}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, source+"/?"+question.Encode(), nil)
-	if err != nil {
-		return reply{server: "Its source", failure: "its URL is malformed"}
-	}
-	server := request.URL.Scheme + "://" + request.URL.Host
-	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	response, err := client.Do(request)
-	if err != nil {
-		return unanswered(server, errors.Unwrap(err))
-	}
-	defer response.Body.Close()
-	var body struct{ Answer []struct{ Data string } }
-	err = json.NewDecoder(io.LimitReader(response.Body, mostReplyBytes)).Decode(&body)
-	if err != nil || response.StatusCode != http.StatusOK {
-		return reply{server: server, code: "SERVFAIL"} // which is what bosh-dns makes of it
-	}
-	heard := reply{server: server, code: boshdns.NoError}
-	for _, answer := range body.Answer {
-		if isAddress(answer.Data) {
-			heard.addresses = append(heard.addresses, boshdns.Address(answer.Data))
 		}
 	}
 	return heard.sorted()

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 )
 
@@ -75,12 +76,16 @@ func kindOf(answer boshdns.Answer) Kind {
 
 // fitsUUIDAlias reports whether a link alias would have the name, if its group had an instance with that UUID.
 func (t *tracer) fitsUUIDAlias() bool {
-	return slices.ContainsFunc(t.truth.zone.Aliases, func(alias dnsblob.Alias) bool {
+	return slices.ContainsFunc(t.zone.Aliases, func(alias dnsblob.Alias) bool {
 		before, after, hasPlace := strings.Cut(canonical(alias.Name), "_")
 		rest, fitsStart := strings.CutPrefix(t.name, before)
 		uuid, fitsEnd := strings.CutSuffix(rest, after)
 		return alias.Placeholder == "uuid" && hasPlace && fitsStart && fitsEnd && !strings.Contains(uuid, ".")
 	})
+}
+
+func isUnder(name, domain string) bool {
+	return domain != "" && strings.HasSuffix(name, "."+canonical(domain))
 }
 
 func (t *tracer) isUnderRoot() bool {
@@ -108,7 +113,7 @@ func (t *tracer) bypass() string {
 		return "bosh-dns answers this name by itself."
 	case UnknownName:
 		return "No record or link alias is known to have this name."
-	default:
+	case InstanceName, LinkAlias, JobAlias, BelowAlias:
 	}
 	if len(t.aliasStage()) > 0 {
 		return "bosh-dns needs no record for this name."
@@ -132,16 +137,16 @@ func (t *tracer) aliasStage() []Stage {
 		return []Stage{lost(StageAliases,
 			"It is no alias, but an alias claims "+t.claimedBy()+". bosh-dns answers every name below that itself, "+
 				"and passes none on.",
-			"Add an alias for this name, or rename the one above it.")}
+			advice.Say("Add an alias for this name, or rename the one above it."))}
 	case t.broken == nil, t.unrecorded != "":
 		return nil
 	case t.broken.Kind == boshdns.Loop:
-		return []Stage{lost(StageAliases, t.broken.Why, "Do not restart bosh-dns with these files."+redeploy)}
+		return []Stage{lost(StageAliases, t.broken.Why, advice.Say("Do not restart bosh-dns with these files."+redeploy))}
 	case t.broken.Kind == boshdns.NoInstance && t.broken.Target != "":
 		return nil
 	}
 	return []Stage{lost(StageAliases, t.broken.Why,
-		"A target is an IPv4 address, or a name such as *.GROUP.NETWORK.DEPLOYMENT.DOMAIN."+redeploy)}
+		advice.Say("A target is an IPv4 address, or a name such as *.GROUP.NETWORK.DEPLOYMENT.DOMAIN."+redeploy))}
 }
 
 func (t *tracer) claimedBy() string {
@@ -152,30 +157,18 @@ func (t *tracer) claimedBy() string {
 	return domain
 }
 
-// whereItGoes is for a name that bosh-dns does not answer itself.
-func (t *tracer) whereItGoes() string {
-	switch {
-	case t.kind == HandlerName:
-		return "bosh-dns gives this name to the handler for " + t.expected.Domain + "."
-	case !t.jobsKnown:
-		return "This is an outside name, unless a job makes it an alias. The director has no part in it."
-	case t.own.Resolved:
-		return "No record, alias or handler has this name, so systemd-resolved asks its own servers, not bosh-dns."
-	}
-	return "No record, alias or handler has this name, so bosh-dns takes it for an outside name."
-}
-
-func (t *tracer) adviceOnOutsideName() string {
+func (t *tracer) adviceOnOutsideName() advice.Advice {
 	switch {
 	case !t.jobsKnown:
 		return t.askTheVMs()
 	case t.kind == OutsideName && !isPublic(t.name):
-		return "If it should be an alias, check that the job or link which defines it is deployed, " +
-			"and trace it on the director VM."
+		return advice.Say("If it should be an alias, check that the job or link which defines it is deployed, " +
+			"and trace it on the director VM.")
 	}
-	return "If the name still fails on a VM, " + onTheVM
+	return ifItStillFails
 }
 
-func (t *tracer) askTheVMs() string {
-	return "Run `bosh-dns-repair trace " + shellquote.Join(t.name) + " --vms`, or trace it on a VM where it fails."
+func (t *tracer) askTheVMs() advice.Advice {
+	return advice.Say("Run ").Command("bosh-dns-repair trace " + shellquote.Join(t.name) + " --vms").
+		Say(", or trace it on a VM where it fails.")
 }

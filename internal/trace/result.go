@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -49,8 +48,8 @@ type Stage struct {
 	// Instances are the VMs that a line of StageVMs is about.
 	Instances []string `json:"instances,omitempty"`
 
-	next  string
-	check string // the finding that next comes from, if any
+	next advice.Advice
+	from *finding // the one that next comes from, if any
 }
 
 // Result is a whole trace. LostAt is empty when no stage is at fault.
@@ -65,8 +64,46 @@ type Result struct {
 	Next        advice.Advice     `json:"next"`
 	Warnings    []string          `json:"-"`
 	VMs         []vmcheck.Verdict `json:"-"`
-	// Failed is set when a stage is at fault, or when a name that cannot be judged meets a broken director.
-	Failed bool `json:"-"`
+	Paths       []Path            `json:"-"`
+	// Owners has the instance behind each address on the Paths that the records know.
+	Owners map[string]string `json:"-"`
+
+	// The rest is what Summary is worded from.
+	Ending Ending `json:"-"`
+	// Domain is the one that claims the name.
+	Domain string `json:"-"`
+	// JobsKnown is set when a VM's aliases and handlers were seen, and Resolved when it uses systemd-resolved.
+	JobsKnown, Resolved bool `json:"-"`
+	DirectorIsHealthy   bool `json:"-"`
+	// Critical is the check of a critical finding that is not about the name. Remaining counts such warnings.
+	Critical  string `json:"-"`
+	Remaining int    `json:"-"`
+}
+
+// Ending is what a trace comes to.
+type Ending int
+
+// The endings.
+const (
+	NoFault    Ending = iota
+	PassedOn          // likewise, for a name that bosh-dns does not answer itself
+	RightOnVMs        // on all that were judged
+	Unjudged          // only the VMs could tell
+	Lost
+	NoVMAsked
+	OnNoVM // every VM that was seen was skipped
+)
+
+// Failed reports whether the name is at fault, was asked for and not seen, or cannot be judged beside a broken director.
+func (r Result) Failed() bool {
+	switch r.Ending {
+	case Lost, NoVMAsked, OnNoVM:
+		return true
+	case Unjudged:
+		return r.Critical != ""
+	case NoFault, PassedOn, RightOnVMs:
+	}
+	return false
 }
 
 func (s Stage) atFault() bool { return s.Status == Fault }
@@ -84,13 +121,13 @@ func found(stage StageName, subject string, addresses []string) Stage {
 	return Stage{Stage: stage, Status: OK, Detail: subject + " " + words.List(addresses) + ".", Addresses: addresses}
 }
 
-func lost(stage StageName, detail, next string) Stage {
+func lost(stage StageName, detail string, next advice.Advice) Stage {
 	return Stage{Stage: stage, Status: Fault, Detail: detail, Addresses: []string{}, next: next}
 }
 
-func lostTo(stage StageName, detail string, finding *dnsblob.Finding) Stage {
-	at := lost(stage, detail, finding.Next)
-	at.check = finding.Check
+func lostTo(stage StageName, detail string, cause *finding) Stage {
+	at := lost(stage, detail, cause.next)
+	at.from = cause
 	return at
 }
 

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
-
-const runRepair = "Run `bosh-dns-repair repair`."
 
 // recordStages are those that a record passes on its way to a VM.
 func (t *tracer) recordStages() []Stage {
@@ -29,31 +29,21 @@ func skipAll(why string, names ...StageName) (stages []Stage) {
 	return stages
 }
 
-// finding returns the worst finding of any of those checks that is at least that severe.
-func (t *tracer) finding(least dnsblob.Severity, checks ...string) *dnsblob.Finding {
-	for _, finding := range t.audit.Findings {
-		if slices.Contains(checks, finding.Check) && finding.Severity.AtLeast(least) {
-			return &finding
-		}
-	}
-	return nil
-}
-
 func (t *tracer) blobStage() Stage {
-	if bad := t.finding(dnsblob.Critical, "null-version", "blobless-row", "blob-unreadable"); bad != nil {
+	if bad := t.finding(dnsblob.Critical, trait.LatestBlob); bad != nil {
 		return lostTo(StageBlob, bad.Summary, bad)
 	}
 	zone := t.snapshot.Content.Zone
-	waiting := t.finding(dnsblob.Warning, "publish-owed")
+	waiting := t.finding(dnsblob.Warning, trait.Unpublished)
 	switch {
 	case zone == nil && waiting != nil && t.isNewerThanBlob():
 		return lostTo(StageBlob, waiting.Summary, waiting)
 	case zone == nil:
 		return skipped(StageBlob, "The latest blob was not read. "+t.snapshot.Content.Detail)
 	}
-	next := runRepair
+	next := advice.Run("bosh-dns-repair repair")
 	if t.snapshot.Busy() {
-		next = "A running task may be about to publish it. Trace again when that has ended."
+		next = advice.Say("A running task may be about to publish it. Trace again when that has ended.")
 	}
 	return t.compare(StageBlob, fmt.Sprintf("Version %d", zone.Version), zone, next)
 }
@@ -67,7 +57,7 @@ func (t *tracer) isNewerThanBlob() bool {
 	return newest > 0 && !t.snapshot.Covers(dnsblob.Counters{HighestRecordID: newest})
 }
 
-func (t *tracer) compare(stage StageName, subject string, zone *dnsblob.Zone, next string) Stage {
+func (t *tracer) compare(stage StageName, subject string, zone *dnsblob.Zone, next advice.Advice) Stage {
 	given := t.given[zone].Addresses
 	if len(given) == 0 {
 		return lost(stage, subject+" lacks the name."+ignoredRecords(zone), next)
@@ -92,9 +82,9 @@ func ignoredRecords(zone *dnsblob.Zone) string {
 }
 
 func (t *tracer) acksStage() Stage {
-	if bad := t.finding(dnsblob.Warning, dnsblob.SyncDNSDown, dnsblob.VersionRollback, "lagging-agents"); bad != nil {
+	if bad := t.finding(dnsblob.Warning, trait.Delivery); bad != nil {
 		detail := bad.Summary
-		if bad.Check == "lagging-agents" {
+		if len(bad.Instances) > 0 && !bad.IsAbout(trait.VM) {
 			detail += " Lagging: " + words.List(bad.Instances) + "."
 		}
 		return lostTo(StageAcks, detail, bad)
@@ -138,26 +128,28 @@ func (t *tracer) fileStages() (stages []Stage) {
 	return stages
 }
 
-func (t *tracer) adviceOnNoFile() string {
-	if finding := t.finding(dnsblob.Warning, "vm-records"); finding != nil {
-		return finding.Next
+func (t *tracer) adviceOnNoFile() advice.Advice {
+	next := advice.Say("On the director VM, run ").Command("sudo bosh-dns-repair repair --vms").Say(".")
+	if bad := t.finding(dnsblob.Warning, trait.VMFile); bad != nil {
+		next = bad.next
 	}
-	return "The director has not delivered a usable one. On the director VM, run `sudo bosh-dns-repair repair --vms`."
+	return advice.Say("The director has not delivered a usable one.").Then(next)
 }
 
-func (t *tracer) adviceOnFile(held dnsblob.Held) string {
+func (t *tracer) adviceOnFile(held dnsblob.Held) advice.Advice {
 	switch {
 	case t.snapshot == nil && len(t.expected.Addresses) == 0:
 		detail, next := t.unknownName()
-		return detail + " " + next + " If the name is right, trace it on the director VM."
+		return advice.Say(detail).Then(next).Say(" If the name is right, trace it on the director VM.")
 	case t.snapshot == nil:
-		return "Trace the name on the director VM, with the same --vms or --records."
+		return advice.Say("Trace the name on the director VM, with the same --vms or --records.")
 	case held.Version >= t.snapshot.NewestVersion():
-		return "The VM discards any version up to its own, as after a database restore. Run `bosh-dns-repair check`."
+		return advice.Say("The VM discards any version up to its own, as after a database restore.").
+			Then(advice.Run("bosh-dns-repair check"))
 	}
-	next := "Fetch it again; if it is still behind, run `bosh-dns-repair verify --probe`."
-	if finding := t.finding(dnsblob.Warning, "vm-records"); finding != nil {
-		next = finding.Next
+	next := advice.Say("Fetch it again; if it is still behind, run ").Command("bosh-dns-repair verify --probe").Say(".")
+	if bad := t.finding(dnsblob.Warning, trait.VMFile); bad != nil {
+		next = bad.next
 	}
-	return "That file is older than the latest blob. " + next
+	return advice.Say("That file is older than the latest blob.").Then(next)
 }

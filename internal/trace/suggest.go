@@ -28,15 +28,15 @@ func namesBehind(name string, answer boshdns.Answer) []string {
 	return targets[:min(len(targets), mostTargets)]
 }
 
-// nearMisses returns names that do resolve and look like name, or like what its alias points at.
-func (v view) nearMisses(name string, jobs boshdns.Config) []string {
+// nearMisses returns names that do resolve and look like the name, or like what its alias points at.
+func (t *tracer) nearMisses() []string {
 	distances := map[string]int{}
-	for _, wrong := range namesBehind(name, v.resolve(name)) {
+	for _, wrong := range namesBehind(t.name, t.expected) {
 		first, rest, _ := strings.Cut(wrong, ".")
 		if first == "*" {
 			first = "q-s0"
 		}
-		for _, candidate := range v.candidates(first, jobs) {
+		for _, candidate := range t.candidates(first) {
 			distance := typos(first+"."+rest, candidate)
 			if distance <= mostTypos && candidate != wrong {
 				distances[candidate] = distance
@@ -49,16 +49,16 @@ func (v view) nearMisses(name string, jobs boshdns.Config) []string {
 	suggestions := []string{}
 	for _, candidate := range ranked[:min(len(ranked), 10*mostSuggestions)] {
 		nearly := len(suggestions) == 0 || distances[candidate] <= distances[suggestions[0]]+1
-		if nearly && len(suggestions) < mostSuggestions && len(v.resolve(candidate).Addresses) > 0 {
+		if nearly && len(suggestions) < mostSuggestions && len(t.server.ResolveOnVM(candidate).Addresses) > 0 {
 			suggestions = append(suggestions, candidate)
 		}
 	}
 	return suggestions
 }
 
-func (v view) candidates(first string, jobs boshdns.Config) (candidates []string) {
+func (t *tracer) candidates(first string) (candidates []string) {
 	isUUID := len(first) > 20
-	for _, entry := range v.zone.Entries {
+	for _, entry := range t.zone.Entries {
 		switch {
 		case isUUID:
 			candidates = append(candidates, canonical(entry.Name()))
@@ -70,10 +70,10 @@ func (v view) candidates(first string, jobs boshdns.Config) (candidates []string
 		}
 	}
 	var aliases []string
-	for _, alias := range v.zone.Aliases {
+	for _, alias := range t.zone.Aliases {
 		aliases = append(aliases, alias.Name)
 	}
-	for _, file := range jobs.AliasFiles {
+	for _, file := range t.jobs.AliasFiles {
 		aliases = slices.AppendSeq(aliases, maps.Keys(file.Targets))
 	}
 	for _, alias := range aliases {

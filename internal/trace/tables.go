@@ -7,13 +7,15 @@ import (
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/release"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 func (t *tracer) tablesStage() Stage {
-	if off := t.finding(dnsblob.Warning, "local-dns-off"); off != nil {
+	if off := t.finding(dnsblob.Warning, trait.Settings); off != nil {
 		return lostTo(StageTables, off.Summary, off)
 	}
 	if t.unrecorded != "" {
@@ -26,14 +28,15 @@ func (t *tracer) tablesStage() Stage {
 	for _, at := range t.expected.Records {
 		behind[t.snapshot.Records[at].ID] = t.snapshot.Records[at].IP
 	}
-	for _, finding := range t.audit.Findings {
-		outdated := finding.Check == "stale-record" ||
-			finding.Check == "wrong-address" && finding.Severity.AtLeast(dnsblob.Warning)
+	for _, finding := range t.findings {
+		// A record from an earlier VM does no harm while the address is the same.
+		harmless := finding.Cause == "previous-vm" && finding.Severity == dnsblob.Info
+		outdated := finding.IsAbout(trait.RecordAddresses) && !harmless
 		at := slices.IndexFunc(finding.Rows, func(id int64) bool { return behind[id] != "" })
 		if outdated && at >= 0 {
 			id := finding.Rows[at]
 			detail := fmt.Sprintf("It gives %s, by record %d, which has outlived its VM.", behind[id], id)
-			return lostTo(StageTables, detail, &finding)
+			return lostTo(StageTables, detail, finding)
 		}
 	}
 	return found(StageTables, "The records give", t.expected.Addresses)
@@ -51,14 +54,11 @@ func (t *tracer) describeUnrecorded() string {
 	return detail
 }
 
-// findingOn returns the missing-record finding that lists the instance, or nil.
-func (t *tracer) findingOn(instance string) *dnsblob.Finding {
-	for i, finding := range t.audit.Findings {
-		if finding.Check != "missing-record" {
-			continue
-		}
-		if _, listed := slices.BinarySearch(finding.Instances, instance); listed {
-			return &t.audit.Findings[i]
+// findingOn returns the finding that says the instance has no record, or nil.
+func (t *tracer) findingOn(instance string) *finding {
+	for _, finding := range t.findings {
+		if _, listed := slices.BinarySearch(finding.Instances, instance); listed && finding.IsAbout(trait.MissingRecords) {
+			return finding
 		}
 	}
 	return nil
@@ -66,7 +66,7 @@ func (t *tracer) findingOn(instance string) *dnsblob.Finding {
 
 // findUnrecorded asks a zone of the records that running instances lack.
 func (t *tracer) findUnrecorded() string {
-	if t.finding(dnsblob.Info, "missing-record") == nil {
+	if t.finding(dnsblob.Info, trait.MissingRecords) == nil {
 		return ""
 	}
 	// Only a record would say what an instance's groups and network are, so they are taken from a peer, or the name.
@@ -100,7 +100,7 @@ func (t *tracer) findUnrecorded() string {
 			names = append(names, instance.Name())
 		}
 	}
-	answer := newView(lacking, t.jobs).resolve(t.name)
+	answer := t.resolveIn(lacking)
 	if len(answer.Records) == 0 {
 		return ""
 	}
@@ -133,57 +133,57 @@ func (t *tracer) rootDomain() string {
 	switch {
 	case t.snapshot != nil && t.snapshot.Settings.Domain != "":
 		return t.snapshot.Settings.Domain
-	case len(t.truth.zone.Entries) > 0:
-		return t.truth.zone.Entries[0].Domain
+	case len(t.zone.Entries) > 0:
+		return t.zone.Entries[0].Domain
 	}
 	return "bosh"
 }
 
 func (t *tracer) explainAbsence() Stage {
-	moved := t.finding(dnsblob.Warning, "domain-mismatch")
+	moved := t.finding(dnsblob.Warning, trait.RootDomain)
 	if moved != nil && (t.kind == LinkAlias || isUnder(t.name, t.rootDomain())) {
 		return lostTo(StageTables, "No record has this name. "+moved.Summary, moved)
 	}
-	if startsWithIndex(t.name) && len(t.truth.resolve("q-i"+t.name).Addresses) > 0 {
+	if boshdns.StartsWithIndex(t.name) && len(t.server.ResolveOnVM("q-i"+t.name).Addresses) > 0 {
 		const needs = "Names that start with an index exist only with local_dns.include_index, "
 		if t.snapshot.Settings.IncludeIndex == nil && t.snapshot.Content.Zone == nil {
 			return skipped(StageTables, needs+"and only director.yml or the blob shows whether that is on.")
 		}
-		return lost(StageTables, needs+"which is off.", "Use q-i"+t.name+", or the instance's UUID.")
+		return lost(StageTables, needs+"which is off.", advice.Say("Use q-i"+t.name+", or the instance's UUID."))
 	}
 	detail, next := t.unknownName()
 	// missing-record stands down during a deploy, so a VM that has just booted ends up here.
 	if t.snapshot.Busy() && t.expected.Code == boshdns.NXDomain {
-		next += " If a running task is still adding it, trace again when that has ended."
+		next = next.Say(" If a running task is still adding it, trace again when that has ended.")
 	}
 	return lost(StageTables, detail, next)
 }
 
 // unknownName says why the records do not give a name that bosh-dns looks for in them.
-func (t *tracer) unknownName() (detail, next string) {
+func (t *tracer) unknownName() (detail string, next advice.Advice) {
 	const shape = "A name is UUID.GROUP.NETWORK.DEPLOYMENT.DOMAIN."
 	root := t.rootDomain()
 	switch {
 	case root != strings.ToLower(root):
 		return "The root domain " + root + " has a capital letter, and bosh-dns compares it with names in lower case.",
-			"Write dns.domain_name in lower case, redeploy the director, and then deploy each deployment."
+			advice.Say("Write dns.domain_name in lower case, redeploy the director, and then deploy each deployment.")
 	case t.broken != nil:
 		return t.broken.Why + t.groupsLike(t.broken.Target),
-			"Check that the alias names an instance group, network and deployment that exist."
+			advice.Say("Check that the alias names an instance group, network and deployment that exist.")
 	case t.kind == LinkAlias:
-		return "No link alias has this name.", "Check that the link which should define it is deployed, " +
-			"and that any UUID in the name is of an instance in the link's group."
+		return "No link alias has this name.", advice.Say("Check that the link which should define it is deployed, " +
+			"and that any UUID in the name is of an instance in the link's group.")
 	case t.expected.Code == boshdns.FormErr:
-		return "bosh-dns answers FORMERR, because " + t.expected.Flaw + ".", shape
+		return "bosh-dns answers FORMERR, because " + t.expected.Flaw + ".", advice.Say(shape)
 	case strings.HasPrefix(t.name, "*."):
 		return `No record has this name. A leading "*" means all instances only in an alias's target.`,
-			"Use q-s0" + t.name[1:] + "."
+			advice.Say("Use q-s0" + t.name[1:] + ".")
 	}
-	return "No record has this name.", "Compare it with `bosh instances`. " + shape
+	return "No record has this name.", advice.Say("Compare it with ").Command("bosh instances").Say(". " + shape)
 }
 
 func (t *tracer) groupsLike(target string) string {
-	groups := t.truth.index.Groups(target)
+	groups := t.index.Groups(target)
 	if len(groups) == 0 {
 		return ""
 	}

@@ -1,64 +1,37 @@
 // Package trace follows one name from the director's tables to a VM's resolver, and says where it is lost.
+// Only Look does I/O.
 package trace
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
-
-	"github.com/miekg/dns"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 )
-
-// Run traces name through everything that can be seen from here.
-func Run(ctx context.Context, name string, options Options) (Result, error) {
-	if err := checkName(name); err != nil {
-		return Result{}, err
-	}
-	if options.Where.VMs.Ask && !fleet.IsName(name) {
-		return Result{}, fault.New(fault.Failed, "VMs can be asked only for a name of letters, digits, - and _.",
-			"Write q-s0 for a leading *, or leave out --vms.")
-	}
-	seen, err := gather(ctx, options)
-	if err != nil {
-		return Result{}, err
-	}
-	t := newTracer(name, seen)
-	result := t.judge(t.ask(ctx))
-	if ctx.Err() != nil {
-		return Result{}, fault.Interruption()
-	}
-	return result, nil
-}
-
-// checkName rejects what no resolver could be asked.
-func checkName(name string) error {
-	_, valid := dns.IsDomainName(name)
-	if !valid || canonical(name) == "" || strings.ContainsAny(name, " /:@\\") {
-		return fault.New(fault.Failed, "That is not a DNS name.",
-			"Give the name alone, such as q-s0.web.default.shop.bosh, with no scheme or port.")
-	}
-	return nil
-}
 
 func canonical(name string) string {
 	return strings.ToLower(strings.TrimSuffix(strings.TrimSpace(name), "."))
 }
 
-// tracer judges one name from what was seen. Only its method ask does I/O.
+// tracer judges one name from what was seen.
 type tracer struct {
-	sources
-	name  string
-	kind  Kind
-	audit dnsblob.Report
-	// truth is the earliest zone at hand, and expected is what it gives for the name.
-	truth    view
+	Seen
+	kind     Kind
+	findings []*finding // worst first
+	vms      []vm
+	// jobsKnown is set when jobs has every alias and handler of a VM, so that any other name is an outside one.
+	jobsKnown bool
+	// resolved is set when that VM leaves outside names to systemd-resolved.
+	resolved bool
+	// zone is the earliest at hand, and expected is what a server with it gives for the name.
+	zone     *dnsblob.Zone
+	index    *boshdns.Index
+	server   *boshdns.Server
 	expected boshdns.Answer
 	// given is what each later zone gives for it.
 	given map[*dnsblob.Zone]boshdns.Answer
@@ -66,29 +39,36 @@ type tracer struct {
 	broken *boshdns.Problem
 	// unrecorded is a running instance that the name would give, if it had a record.
 	unrecorded string
-	// setups is by instance, for the VMs that were seen.
-	setups map[string]*setup
 }
 
-func newTracer(name string, seen sources) *tracer {
-	t := &tracer{sources: seen, name: canonical(name), given: map[*dnsblob.Zone]boshdns.Answer{}}
+// finding is one of the audit's, with what its check says about itself.
+type finding struct {
+	dnsblob.Finding
+	trait.Traits
+	next advice.Advice
+}
+
+func newTracer(seen Seen) *tracer {
+	t := &tracer{Seen: seen, zone: seen.earliestZone()}
 	if audited := cmp.Or(seen.snapshot, seen.onlyVMs); audited != nil {
-		t.audit = dnsblob.Audit(audited)
+		audit := dnsblob.Audit(audited)
+		for _, found := range audit.Findings {
+			t.findings = append(t.findings, &finding{found, check.TraitsOf(found), check.Next(found)})
+		}
+		t.enterVMs(audit.VMs)
 	}
-	t.truth = newView(seen.earliestZone(), seen.jobs)
-	if seen.look != nil {
-		t.adoptJobsOfVMs()
-	}
-	t.expected = t.truth.resolve(t.name)
-	t.given[t.truth.zone] = t.expected
+	t.index = boshdns.IndexOf(t.zone)
+	t.server = t.index.Server(t.jobs)
+	t.expected = t.server.ResolveOnVM(t.name)
+	t.given = map[*dnsblob.Zone]boshdns.Answer{t.zone: t.expected}
 	for _, zone := range seen.laterZones() {
 		if _, known := t.given[zone]; !known {
-			t.given[zone] = newView(zone, t.jobs).resolve(t.name)
+			t.given[zone] = t.resolveIn(zone)
 		}
 	}
 	if t.expected.Alias != nil && len(t.expected.Addresses) == 0 {
-		t.broken = t.truth.server.Explain(t.name)
-		if loop := t.truth.server.Loop(); loop != nil && len(t.expected.Alias.Targets) == 0 {
+		t.broken = t.server.Explain(t.name)
+		if loop := t.server.Loop(); loop != nil && len(t.expected.Alias.Targets) == 0 {
 			t.broken = loop
 		}
 	}
@@ -97,115 +77,57 @@ func newTracer(name string, seen sources) *tracer {
 	return t
 }
 
-// judge puts the stages together with the replies to the queries that were sent.
-func (t *tracer) judge(heard replies) Result {
-	result := Result{Name: t.name, Kind: t.kind, AliasOf: []string{}, Suggestions: []string{}, VMs: t.audit.VMs}
-	if t.expected.Alias != nil {
-		result.AliasOf = t.expected.Alias.Targets
-	}
-	result.Stages = append(t.recordStages(), t.resolverStage(heard.resolver))
-	// These are the cause when the resolver is at fault too, so they are blamed first.
-	causes := slices.Concat(t.aliasStage(), t.upstreamStage(heard.upstream))
-	onVMs := t.vmStages()
-	suspects := slices.Concat(causes, result.Stages, onVMs)
-	result.Stages = slices.Concat(result.Stages, causes, onVMs)
-	resolves := heard.anyAddress() || slices.ContainsFunc(onVMs, func(s Stage) bool { return len(s.Addresses) > 0 })
-	if len(t.expected.Addresses) == 0 && t.kind != HandlerName && !resolves && len(t.aliasStage()) == 0 {
-		result.Suggestions = t.truth.nearMisses(t.name, t.jobs)
-	}
-	result.Warnings = t.warnings()
-	if at := slices.IndexFunc(suspects, Stage.atFault); at >= 0 {
-		t.concludeLost(&result, suspects[at])
-	} else {
-		t.concludeNotLost(&result, heard)
-	}
-	if !result.Failed && t.noVMWasSeen() {
-		result.Failed = true
-		result.Summary = "No VM could be asked, so it is not known whether the name resolves there."
-		result.Next = advice.Found("Run `bosh-dns-repair check --vms` to see why.")
-	}
-	return result
+func (t *tracer) resolveIn(zone *dnsblob.Zone) boshdns.Answer {
+	return boshdns.IndexOf(zone).Server(t.jobs).ResolveOnVM(t.name)
 }
 
-func (t *tracer) concludeLost(result *Result, stage Stage) {
-	result.Failed = true
-	result.LostAt = stage.Stage
-	result.Summary = "The first stage at fault is: " + string(stage.Stage) + "."
-	result.Next = advice.Found(stage.next)
-	if worst := t.criticalFinding(); worst != nil && worst.Check != stage.check &&
-		!strings.Contains(result.Next.Text, worst.Next) {
-		result.Next = advice.Found(result.Next.Text + alsoCritical(worst))
-	}
-	if stage.Stage != StageRecords && t.directorIsHealthy(result.Stages) {
-		result.Summary += " The director's side is healthy."
-	}
-}
-
-func alsoCritical(finding *dnsblob.Finding) string {
-	return " There is also a critical finding, " + finding.Check + ". " + finding.Next
-}
-
-func (t *tracer) concludeNotLost(result *Result, heard replies) {
-	switch {
-	case t.kind == UnknownName && !heard.anyAddress():
-		result.Summary = "This name cannot be judged from here. It may be a job's alias, or under a job's handler, " +
-			"and only the VMs have those."
-		result.Next = advice.Found(t.askTheVMs() + " Or pass that job's /var/vcap/jobs/JOB/dns/aliases.json with --aliases.")
-		if worst := t.criticalFinding(); worst != nil {
-			result.Failed = true
-			result.Summary += " But the director has a critical finding, " + worst.Check +
-				", which can break any alias."
-			result.Next = advice.Found(worst.Next)
-		}
-	case len(t.setups) > 0:
-		result.Summary = "The name is right on every VM that was seen."
-		if len(t.setups) < len(t.look.VMs) {
-			result.Next = advice.Found("Run `bosh-dns-repair check --vms` to see why the others were not.")
-		}
-	case t.kind == OutsideName || t.kind == HandlerName:
-		result.Summary = t.whereItGoes() + " No stage that could be seen is at fault."
-		result.Next = advice.Found(t.adviceOnOutsideName())
-	case t.directorIsHealthy(result.Stages):
-		result.Summary = "The director's side is healthy."
-		result.Next = advice.Found("If the name still fails on a VM, " + onTheVM)
-	default:
-		result.Summary = "No stage that could be seen is at fault."
-		result.Next = advice.Found("If the name still fails on a VM, " + onTheVM)
-		if worst := t.criticalFinding(); worst != nil {
-			result.Next = advice.Found(result.Next.Text + alsoCritical(worst))
-		}
-	}
-}
-
-func (t *tracer) warnings() (warnings []string) {
-	for _, hidden := range t.truth.server.Overruled(t.name) {
-		warnings = append(warnings, hidden.Why)
-	}
-	isCause := t.broken != nil && t.broken.Kind == boshdns.Loop
-	if loop := t.truth.server.Loop(); loop != nil && !isCause {
-		warnings = append(warnings, loop.Why)
-	}
-	return warnings
-}
-
-func (t *tracer) criticalFinding() *dnsblob.Finding {
-	for _, finding := range t.audit.Findings {
-		// vm-lookup is about this very name, and the stages have said it already.
-		if finding.Severity == dnsblob.Critical && finding.Check != "vm-lookup" {
-			return &finding
+// finding returns the worst finding on that subject that is at least that severe, or nil.
+func (t *tracer) finding(least dnsblob.Severity, subject trait.Subject) *finding {
+	for _, found := range t.findings {
+		if found.IsAbout(subject) && found.Severity.AtLeast(least) {
+			return found
 		}
 	}
 	return nil
 }
 
-// directorIsHealthy asks for more than that this name got through, which it may have done before the fault began.
-func (t *tracer) directorIsHealthy(stages []Stage) bool {
-	return !slices.ContainsFunc(stages[:3], func(stage Stage) bool { return stage.Status != OK }) &&
-		!slices.ContainsFunc(t.audit.Findings, isCriticalOnDirector)
+// Judge says where the name is lost. It leaves the Summary to be worded.
+func Judge(seen Seen) Result {
+	t := newTracer(seen)
+	result := Result{
+		Name: t.name, Kind: t.kind, AliasOf: []string{}, Suggestions: []string{}, Warnings: t.warnings(),
+		Domain: t.expected.Domain, JobsKnown: t.jobsKnown, Resolved: t.resolved,
+	}
+	if t.expected.Alias != nil {
+		result.AliasOf = t.expected.Alias.Targets
+	}
+	for _, v := range t.vms {
+		result.VMs = append(result.VMs, v.Verdict)
+	}
+	usual := slices.Concat(t.recordStages(), t.resolverStages())
+	// These are the cause when the resolver is at fault too, so they are blamed first.
+	causes := slices.Concat(t.aliasStage(), t.sourceStage())
+	onVMs := t.vmStages()
+	result.Paths = t.paths(onVMs)
+	result.Owners = t.owners(result.Paths)
+	if t.isHere() {
+		onVMs = nil // the resolver's stage has said it
+	}
+	result.Stages = slices.Concat(usual, causes, onVMs)
+	if len(t.expected.Addresses) == 0 && t.kind != HandlerName && !t.anyAddress() && len(t.aliasStage()) == 0 {
+		result.Suggestions = t.nearMisses()
+	}
+	t.conclude(&result, slices.Concat(causes, usual, onVMs))
+	return result
 }
 
-func isCriticalOnDirector(finding dnsblob.Finding) bool {
-	isOnVMs := strings.HasPrefix(finding.Check, "vm-") ||
-		finding.Check == "certificate-expiry" && len(finding.Instances) > 0
-	return finding.Severity == dnsblob.Critical && !isOnVMs
+func (t *tracer) warnings() (warnings []string) {
+	for _, hidden := range t.server.Overruled(t.name) {
+		warnings = append(warnings, hidden.Why)
+	}
+	isCause := t.broken != nil && t.broken.Kind == boshdns.Loop
+	if loop := t.server.Loop(); loop != nil && !isCause {
+		warnings = append(warnings, loop.Why)
+	}
+	return warnings
 }

@@ -2,107 +2,125 @@ package trace
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
-func webFile() []dnsblob.Held {
-	web := dnsblob.Entry{UUID: "a", Group: "web", Network: "net", Deployment: "shop", Domain: "bosh", IP: "192.0.2.1"}
-	return []dnsblob.Held{{Holders: []string{"file"}, Zone: &dnsblob.Zone{Entries: []dnsblob.Entry{web}}}}
+const (
+	outsideName = "example.com"
+	address     = "192.0.2.80"
+	server      = "192.0.2.53:53"
+)
+
+func gives(hop vmfacts.Hop, server, address string) vmfacts.Probe {
+	return vmfacts.Probe{Hop: hop, Server: server, Asked: 5, Answered: 5, Addresses: []string{address}}
+}
+
+func fails(hop vmfacts.Hop, server string, status vmfacts.Status) vmfacts.Probe {
+	return vmfacts.Probe{Hop: hop, Server: server, Asked: 5, Failures: []vmfacts.Failure{{Status: status, Count: 5}}}
+}
+
+var (
+	found80  = gives(vmfacts.HopSystem, "", address)
+	notFound = fails(vmfacts.HopSystem, "", vmfacts.NotFound)
+	knows    = gives(vmfacts.HopUpstream, server, address)
+	denies   = fails(vmfacts.HopUpstream, server, vmfacts.NXDomain)
+	dead     = fails(vmfacts.HopUpstream, server, vmfacts.NoReply)
+)
+
+// withPath takes the system's resolver first.
+func withPath(path ...vmfacts.Probe) vmfacts.VM {
+	return vmfacts.VM{
+		Records: vmfacts.Records{State: vmfacts.FileRead},
+		BoshDNS: &vmfacts.BoshDNS{},
+		Lookups: []vmfacts.Lookup{{Name: outsideName, System: path[0].Summary(), Path: path}},
+	}
+}
+
+func judgeOn(local bool, vms ...vmfacts.VM) Result {
+	for i := range vms {
+		vms[i].Instance = fmt.Sprint("shop/web/", i)
+	}
+	web := dnsblob.Entry{UUID: "a", Group: "web", Network: "net", Deployment: "shop", Domain: "bosh", IP: address}
+	seen := Seen{name: outsideName, onlyVMs: &dnsblob.Snapshot{
+		VMs:  &vmfacts.Look{Names: []string{outsideName}, WithoutDatabase: true, Local: local, VMs: vms},
+		Held: []dnsblob.Held{{Holders: []string{"file"}, Zone: &dnsblob.Zone{Entries: []dnsblob.Entry{web}}}},
+	}}
+	seen.enterLook(seen.onlyVMs)
+	return Judge(seen)
 }
 
 func expectLost(t *testing.T, result Result, stage StageName, advice string) {
 	t.Helper()
-	if result.LostAt != stage || !strings.Contains(result.Next.Text, advice) {
+	if result.LostAt != stage || result.Failed() != (stage != "") || !strings.Contains(result.Next.Text, advice) {
 		t.Errorf("got %+v, want it lost at %q with %q", result, stage, advice)
 	}
 }
 
-func TestUpstreamsComeFromResolvConf(t *testing.T) {
-	const system = "nameserver 192.0.2.2\nnameserver 192.0.2.53\nnameserver 192.0.2.54\n"
-	const excludes = `{"address": "192.0.2.2", "excluded_recursors": ["192.0.2.54:53"]}`
-	for config, want := range map[string]string{
-		excludes: "recursors[192.0.2.53]",
-		`{"address": "192.0.2.2", "configure_systemd_resolved": true}`: "systemd-resolved[192.0.2.53 192.0.2.54]",
-		`{"address": "192.0.2.2", "disable_recursors": true}`:          "recursors[]",
-	} {
-		machine := t.TempDir()
-		for path, text := range map[string]string{"etc/resolv.conf": system, "var/vcap/" + ownConfig: config} {
-			path = filepath.Join(machine, path)
-			if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-				t.Fatal(err)
-			}
-			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-				t.Fatal(err)
-			}
-		}
-		own, err := readOwnConfig(director.Root(machine + "/var/vcap"))
-		got := fmt.Sprint(newTracer("example.com", sources{own: own, jobsKnown: true}).upstreams())
-		if err != nil || got != want {
-			t.Errorf("%s: got %s, %v", config, got, err)
-		}
-	}
-}
-
 func TestOnNobleAnOutsideNameIsLostAtSystemdResolved(t *testing.T) {
-	noble := newTracer("example.com", sources{
-		held: webFile(), jobsKnown: true, resolver: "bosh-dns",
-		own: ownVM{Here: true, Resolved: true, NoRecursors: true},
-	})
-	heard := replies{resolver: &reply{code: boshdns.Refused}, upstream: []reply{{timedOut: true}}}
-	expectLost(t, noble.judge(heard), StageResolved, "resolvectl status")
-	heard.upstream = []reply{{code: boshdns.NoError, addresses: []string{"192.0.2.80"}}}
-	expectLost(t, noble.judge(heard), "", "")
-}
-
-// onVMs traces an outside name on VMs whose lookups gave those addresses. An empty one failed.
-func onVMs(job *vmfacts.BoshDNS, addresses ...string) Result {
-	const name = "example.com"
-	look := &vmfacts.Look{Names: []string{name}, WithoutDatabase: true}
-	for i, address := range addresses {
-		answer := vmfacts.Answer{Status: "NXDOMAIN"}
-		if address != "" {
-			answer = vmfacts.Answer{Status: vmfacts.NoError, Addresses: []string{address}}
-		}
-		look.VMs = append(look.VMs, vmfacts.VM{
-			Instance: fmt.Sprint("shop/web/", i),
-			Records:  vmfacts.Records{State: vmfacts.FileRead},
-			BoshDNS:  job,
-			Lookups:  []vmfacts.Lookup{{Name: name, BoshDNS: answer, System: answer}},
-		})
+	onNoble := func(path ...vmfacts.Probe) Result {
+		vm := withPath(path...)
+		vm.BoshDNS.Resolved = true
+		return judgeOn(true, vm)
 	}
-	seen := sources{onlyVMs: &dnsblob.Snapshot{VMs: look, Held: webFile()}}
-	seen.enterLook(seen.onlyVMs)
-	return newTracer(name, seen).judge(replies{})
+	expectLost(t, onNoble(notFound, dead), StageResolved, "Check that server")
+	expectLost(t, onNoble(found80, knows), "", "")
 }
 
-func TestAnOutsideNameThatFailsOnAVMIsBlamedOnItsDeadRecursor(t *testing.T) {
-	job := &vmfacts.BoshDNS{Recursors: []vmfacts.Upstream{{Address: "192.0.2.53:53"}}}
-	expectLost(t, onVMs(job, "192.0.2.80", ""), StageVMs, "Check the spelling")
-	job.Recursors[0].Dead = true
-	expectLost(t, onVMs(job, "192.0.2.80", ""), StageVMs, "can reach its recursors")
+func TestTheSpellingIsDoubtedOnlyWhenEveryHopDeniesTheName(t *testing.T) {
+	unasked := vmfacts.Probe{Hop: vmfacts.HopUpstream, Server: "192.0.2.54:53", NotAsked: "dig is missing"}
+	expectLost(t, judgeOn(false, withPath(notFound, denies)), StageVMs, "Check the spelling")
+	for name, vms := range map[string][]vmfacts.VM{
+		"a dead server":       {withPath(notFound, dead)},
+		"a hop not asked":     {withPath(notFound, denies, unasked)},
+		"another VM finds it": {withPath(notFound, denies), withPath(found80, knows)},
+	} {
+		if result := judgeOn(false, vms...); !result.Failed() || strings.Contains(result.Next.Text, "spelling") {
+			t.Errorf("%s: got %+v", name, result)
+		}
+	}
+}
+
+func TestAWarningAboutTheLookupIsAFaultAtThatServerAlone(t *testing.T) {
+	path := []vmfacts.Probe{found80, dead, gives(vmfacts.HopUpstream, "192.0.2.54:53", address)}
+	expectLost(t, judgeOn(true, withPath(path...)), StageRecursors, "Check that server")
+	result := judgeOn(false, withPath(path...), withPath(path...))
+	expectLost(t, result, StageVMs, "Check that server")
+	var steps []string
+	for _, step := range result.Paths[0].Steps {
+		steps = append(steps, fmt.Sprintf("%d/%d %t", step.Answered, step.Asked, step.AtFault))
+	}
+	if got := fmt.Sprint(steps, result.Owners); got != "[10/10 false 0/10 true 10/10 false] map[192.0.2.80:shop/web/a]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestASkippedVMHasNotPassed(t *testing.T) {
+	bare := withPath(notFound, denies)
+	bare.NoJobs = true
+	result := judgeOn(false, bare)
+	if last := result.Stages[len(result.Stages)-1]; last.Status != Skipped || !result.Failed() {
+		t.Errorf("got %+v", result)
+	}
+	expectLost(t, judgeOn(false, bare, withPath(found80, knows)), "", "check --vms")
 }
 
 func TestARoundRobinNameTakesAFewLines(t *testing.T) {
-	var addresses []string
+	var vms []vmfacts.VM
 	for i := range 40 {
-		addresses = append(addresses, fmt.Sprint("192.0.2.", i))
+		vms = append(vms, withPath(gives(vmfacts.HopSystem, "", fmt.Sprint("192.0.2.", i))))
 	}
-	result := onVMs(&vmfacts.BoshDNS{}, addresses...)
+	result := judgeOn(false, vms...)
 	var sizes []int
 	for _, stage := range result.Stages {
 		if stage.Stage == StageVMs {
 			sizes = append(sizes, len(stage.Instances))
 		}
 	}
-	if result.Failed || fmt.Sprint(sizes) != "[1 1 1 1 36]" {
+	if result.Failed() || fmt.Sprint(sizes) != "[1 1 1 1 36]" {
 		t.Errorf("got groups of %v in %+v", sizes, result)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -24,26 +23,17 @@ func (t *tracer) vmStages() []Stage {
 	if len(t.look.VMs) == 0 {
 		return []Stage{skipped(StageVMs, "No VM was asked.")}
 	}
-	findings := map[string]*dnsblob.Finding{}
-	for i, finding := range t.audit.Findings {
-		if finding.Check != "vm-lookup" {
-			continue
-		}
-		for _, instance := range finding.Instances {
-			findings[instance] = &t.audit.Findings[i]
-		}
-	}
 	var stages []Stage
 	positions := map[string]int{}
-	for _, vm := range t.look.VMs {
-		stage := t.judgeVM(vm, findings[vm.Instance])
+	for _, v := range t.vms {
+		stage := t.judgeVM(v)
 		key := fmt.Sprint(stage.Detail, stage.Addresses)
 		if _, known := positions[key]; !known {
 			positions[key] = len(stages)
 			stages = append(stages, stage)
 		}
 		group := &stages[positions[key]]
-		group.Instances = append(group.Instances, vm.Instance)
+		group.Instances = append(group.Instances, v.Instance)
 	}
 	rank := func(s Stage) int { return slices.Index([]Status{Fault, Skipped, OK}, s.Status) }
 	slices.SortStableFunc(stages, func(a, b Stage) int {
@@ -77,68 +67,41 @@ func (t *tracer) nameVMs(stages []Stage) []Stage {
 	return stages
 }
 
-// judgeVM returns a stage whose detail continues "On 3 VMs, ". finding is vm-lookup's about that VM, if any.
-func (t *tracer) judgeVM(vm vmfacts.VM, finding *dnsblob.Finding) Stage {
-	if vm.Unseen != nil || len(vm.Lookups) == 0 {
-		return skipped(StageVMs, "nothing was seen. `bosh-dns-repair check --vms` says why.")
+// judgeVM returns a stage whose detail continues "On 3 VMs, ".
+func (t *tracer) judgeVM(v vm) Stage {
+	switch {
+	case v.Excused == aliasNotHere:
+		return skipped(StageVMs, "no job in the deployment defines this alias, so it is not expected there.")
+	case v.Excused != "":
+		return skipped(StageVMs, "the name was not judged: "+string(v.Excused)+".")
+	case !v.wasAsked():
+		return skipped(StageVMs, "nothing was seen: "+string(v.Reason)+".")
 	}
-	lookup := vm.Lookups[0]
-	want := t.setups[vm.Instance].want
-	addresses := slices.Sorted(slices.Values(lookup.System.Addresses))
-	stage := passed(StageVMs, describe(lookup, addresses)+t.ownMeaning(want))
+	addresses := v.lookup.System.Addresses
+	stage := passed(StageVMs, describe(v.lookup, addresses)+t.ownMeaning(v.Want)).withOutcome(outcomeOnVM(v.lookup))
 	stage.Addresses = append(stage.Addresses, addresses...)
-	stage.Outcome = outcomeOnVM(lookup)
-	noneIsUnhealthy := want.Health == boshdns.Unhealthy && stage.Outcome == "empty"
-	if finding == nil || noneIsUnhealthy {
+	if v.fault == nil {
 		return stage
 	}
-	stage.Status = Fault
-	stage.check = finding.Check
-	stage.next = finding.Next
-	switch {
-	case vm.BoshDNS == nil, !vm.BoshDNS.Answers(), len(want.Addresses) > 0, len(lookup.BoshDNS.Addresses) > 0:
-		stage.Detail += " " + finding.Impact
-	case want.Route == boshdns.ToRecords:
-		stage.Detail += " " + finding.Impact
-		stage.next = "Correct the alias in the manifest or runtime config of those VMs, and deploy."
-	case want.Route == boshdns.ToRecursors && t.expected.Route != boshdns.ToRecursors:
-		stage.next = "If those VMs need the name, give them the job that defines it. If not, leave them out with -d."
-	default:
-		return t.blameUpstream(stage, vm.BoshDNS, want)
+	if t.isHere() && t.isLostAtSource() {
+		stage.Status = Fault // the source's stage says why
+		return stage
 	}
-	return stage
+	return stage.blame(v.fault)
 }
 
-func (t *tracer) blameUpstream(stage Stage, job *vmfacts.BoshDNS, want boshdns.Answer) Stage {
-	name := StageRecursors
-	servers := job.Recursors
-	if job.Resolved {
-		name = StageResolved
-	}
-	for _, handler := range job.Handlers {
-		if want.Route == boshdns.ToHandler && canonical(handler.Domain) == want.Domain {
-			name = StageHandler
-			servers = handler.Upstreams
-		}
-	}
-	var dead []string
-	for _, server := range servers {
-		if server.Dead {
-			dead = append(dead, server.Address)
-		}
-	}
-	stage.next = t.whereItGoes() + " Check the spelling. " + t.adviceOnAbsentName()
-	if len(dead) > 0 {
-		stage.Detail += " No answer comes from " + words.List(dead) + ", where the name is sent."
-		stage.next = t.adviceOnDeadUpstream(name)
-	}
-	return stage
+func (s Stage) blame(cause *finding) Stage {
+	s.Status = Fault
+	s.Detail += " " + cause.Impact
+	s.next = cause.next
+	s.from = cause
+	return s
 }
 
 // ownMeaning is a sentence for a VM whose jobs define the name otherwise than most.
 func (t *tracer) ownMeaning(want boshdns.Answer) string {
 	switch {
-	case meaning(want) == meaning(t.expected):
+	case t.isHere(), meaning(want) == meaning(t.expected):
 		return ""
 	case want.Alias != nil && len(want.Alias.Targets) > 0:
 		return " There it is an alias of " + words.List(want.Alias.Targets) + "."
@@ -174,9 +137,4 @@ func outcomeOnVM(lookup vmfacts.Lookup) string {
 		return "empty"
 	}
 	return strings.ToLower(string(lookup.BoshDNS.Status))
-}
-
-// noVMWasSeen is true when --vms was given and brought nothing.
-func (t *tracer) noVMWasSeen() bool {
-	return t.look != nil && !slices.ContainsFunc(t.look.VMs, func(vm vmfacts.VM) bool { return vm.Unseen == nil })
 }

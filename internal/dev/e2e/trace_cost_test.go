@@ -61,12 +61,10 @@ func TestAConfigOrAliasesFileJustUnderItsLimitFitsTheCap(t *testing.T) {
 		says("limit of 20,000 lines and values")
 }
 
-func TestAVMsOwnOversizedRecordsAreRefusedUnread(t *testing.T) {
-	t.Parallel()
-	deployed := standin.Director{Root: t.TempDir()}
-	must(t, deployed.Write("instance/dns/records.json", ""))
-	must(t, os.Truncate(deployed.Path("instance/dns/records.json"), 512<<20+1))
-	newShell(t).capped().run(1, "trace", webGroup, "--vcap-root", deployed.Root).says("limit of 512 MiB")
+func TestTraceRefusesAVMsOwnOversizedRecords(t *testing.T) {
+	vm := newLoneVM(t)
+	must(t, os.Truncate(vm.Path(standin.VMRecords), 24<<20+1))
+	vm.run(1, "trace", webGroup).says("records.json is over 24 MiB")
 }
 
 // BenchmarkTrace asks for every group of three directors, at two sizes.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net"
+	"os"
 	"strings"
 	"testing"
 
@@ -137,30 +138,25 @@ func serveDNS(t *testing.T, answer func(reply *dns.Msg) (send bool)) string {
 }
 
 func TestTraceOnADeployedVMUsesItsFilesAndItsResolver(t *testing.T) {
-	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
-	records, _ := l.Records(l.VMs[0].AgentID)
-	deployed := standin.Director{Root: t.TempDir()}
-	vm := newShell(t)
-	vm.flags = []string{"--vcap-root", deployed.Root}
-	vm.run(1, "trace web.internal").says("no director here")
-	must(t, deployed.Write("instance/id", ""))
-	vm.run(10, "trace web.internal").lostAt("records").says("director has not delivered")
-	must(t, deployed.Write("instance/dns/records.json", records))
-	must(t, deployed.Write("jobs/web/dns/aliases.json", `{"web.internal": ["*.web.default.shop.bosh"]}`))
-	if out := vm.run(0, "trace web.internal"); strings.Contains(out.Summary, "healthy") {
+	l := withVMs(t)
+	newShell(t).run(1, "trace web.internal --vcap-root", t.TempDir()).says("no director here")
+	vm := l.on(l.odd)
+	out := vm.run(0, "trace", masterName).takes("job-alias records:ok resolver:ok")
+	contains(t, vm.text(0, "trace "+masterName), "Path on this VM", "+-> bosh-dns", l.machines[3].Name())
+	if strings.Contains(out.Summary, "healthy") {
 		t.Error("it vouched for a director that it did not see")
 	}
 	vm.run(10, "trace q-s0.db.default.shop.bosh").lostAt("records")
+	vm.run(10, "trace *.web.default.shop.bosh").lostAt("records").says("Use " + webGroup)
 
-	vm.run(0, "trace web.internal --resolver", serveDNS(t, gives(l.VMs[1].IP)))
-	for outcome, answer := range map[string]func(*dns.Msg) bool{
-		"timeout":  func(*dns.Msg) bool { return false },
-		"nxdomain": answersWith(dns.RcodeNameError),
-		"servfail": answersWith(dns.RcodeServerFailure),
-		"empty":    answersWith(dns.RcodeSuccess),
-		"answered": gives("127.9.9.9"),
-	} {
-		equal(t, "the outcome", vm.run(10, "trace web.internal --resolver", serveDNS(t, answer)).lostAt("resolver").
-			Trace.Stages[4].Outcome, outcome)
-	}
+	records := tempFile(t, "records.json", l.odd.Read(standin.VMRecords))
+	_, err := l.odd.Run("/var/vcap/bosh/bin/monit stop bosh-dns")
+	must(t, err)
+	vm.run(10, "trace", masterName).lostAt("resolver").says("monit restart bosh-dns")
+
+	must(t, os.Remove(l.odd.Path(standin.VMRecords)))
+	vm.run(10, "trace", masterName).lostAt("records").says("director has not delivered")
+	// As a jumpbox it lends its aliases, and is not blamed.
+	vm.run(0, "trace", masterName, "--records", records).takes("job-alias records:ok")
+	vm.run(0, "trace", masterName, "--db-url", l.DB.URL()).takes("job-alias tables:ok acknowledgements:ok")
 }

@@ -55,6 +55,15 @@ func TestTraceTakesAliasesFromTheVMsAndNamesTheOneWithOldRecords(t *testing.T) {
 	l.onVMs(l.run(0, traceOnVMs+" -d k8s"), "ok answered [3]")
 }
 
+func TestTraceSkipsADeploymentThatLacksTheAlias(t *testing.T) {
+	l := withVMs(t)
+	for _, machine := range l.machines[:3] {
+		must(t, machine.Write(k8sAliases, `{}`))
+		machine.RestartDNS()
+	}
+	l.onVMs(l.run(0, traceOnVMs).says("no job in the deployment defines this alias"), "skipped  [0 1 2]", "ok answered [3]")
+}
+
 func TestTraceNamesTheVMsThatAnswerDifferently(t *testing.T) {
 	l := withVMs(t)
 	must(t, l.odd.Write(k8sAliases, `{"master.k8s.internal":["127.0.0.99"]}`))
