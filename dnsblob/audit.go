@@ -67,6 +67,8 @@ type Finding struct {
 	Commands []string `json:"commands,omitzero"`
 	// Hop is where on a VM a lookup fails, for a finding about one.
 	Hop string `json:"hop,omitempty"`
+	// Timeline is the lines of a small picture of when it happened, for a finding about the past.
+	Timeline []string `json:"timeline,omitempty"`
 }
 
 func (f Finding) advise(next advice.Advice) Finding {

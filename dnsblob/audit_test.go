@@ -19,7 +19,7 @@ func TestEveryCheckIsListedAndExplained(t *testing.T) {
 	expect(t, "ids", ids, strings.Fields(`disk-full certificate-expiry director-process-down
 		null-version null-created-at blobless-row cleanup-blocked sync-dns-down
 		local-dns-off blob-unreadable blob-outdated version-rollback publish-owed needless-publishes lagging-agents vm-records
-		vm-resolver vm-lookup alias-broken vm-unreachable
+		vm-resolver vm-lookup vm-health vm-history alias-broken vm-unreachable
 		wrong-address stale-record missing-record domain-mismatch backlog`))
 }
 

@@ -124,10 +124,22 @@ func (f *flags) vmFlags() flagSet {
 		toggle(&f.where.VMs.Containers, flag{
 			name: "containers", usage: "Also ask as the containers, pods and bpm jobs on each VM would", carried: toDirector,
 		}),
-		duration(&f.where.VMs.Since, time.Hour, flag{
-			name: "since", usage: "Read this `DURATION` of bosh-dns's logs on each VM", carried: toDirector,
-		}),
+		f.sinceFlag(),
 	}
+}
+
+// sinceFlag notes that it was typed, which its value cannot tell.
+func (f *flags) sinceFlag() flag {
+	since := duration(&f.where.VMs.Since, time.Hour, flag{
+		name: "since", usage: "Read this `DURATION` of bosh-dns's logs on each VM", carried: toDirector,
+	})
+	if parser, ok := since.parser.(*cli.DurationFlag); ok {
+		parser.Action = func(*cli.Context, time.Duration) error {
+			f.vms.hasSince = true
+			return nil
+		}
+	}
+	return since
 }
 
 // vmFlagsWithName adds what to ask them.

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -20,7 +21,10 @@ import (
 const mostNames = 20
 
 // vmChoice holds the flags that choose VMs, as typed.
-type vmChoice struct{ deployments, instances, names cli.StringSlice }
+type vmChoice struct {
+	deployments, instances, names cli.StringSlice
+	hasSince                      bool
+}
 
 // readVMFlags checks them, and has every look at the VMs show its progress and end up in the document.
 func (r *run) readVMFlags(c command) error {
@@ -61,7 +65,7 @@ func (f *flags) checkVMFlags(c command) error {
 	// An unset shell variable must not widen the look to every VM.
 	case slices.Contains(slices.Concat(vms.Deployments, vms.Instances, vms.Names), ""):
 		return usage(c.name, "A --deployment, --instance or --name is empty.")
-	case len(f.snapshots.Value()) > 0 && (vms.Ask || narrows || len(vms.Names) > 0):
+	case len(f.snapshots.Value()) > 0 && (vms.Ask || narrows || len(vms.Names) > 0 || vms.Containers || f.vms.hasSince):
 		return usage(c.name, "--snapshot judges what was saved, so it asks no VM. Give those flags to `snapshot`.")
 	case narrows && !vms.Ask:
 		return usage(c.name, "--deployment or --instance needs --vms.")
@@ -69,8 +73,10 @@ func (f *flags) checkVMFlags(c command) error {
 		return usage(c.name, "--name needs --vms.")
 	case vms.Containers && !vms.Ask && !f.where.OnDeployedVM():
 		return usage(c.name, "--containers needs --vms, except on a deployed VM.")
-	case vms.Since < 0:
-		return usage(c.name, "--since cannot be negative.")
+	case f.vms.hasSince && !vms.Ask && !f.where.OnDeployedVM():
+		return usage(c.name, "--since needs --vms, except on a deployed VM.")
+	case f.vms.hasSince && vms.Since < time.Second:
+		return usage(c.name, "--since must be 1s or more.")
 	case len(vms.Names) > mostNames:
 		return usage(c.name, fmt.Sprintf("--name can be given %d times at most.", mostNames))
 	}

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 )
 
@@ -17,13 +18,24 @@ type fact func(*sighting, *questions)
 // facts are asked of every VM, beside the first queries.
 var facts = []fact{
 	askProcesses,
+	askHistory,
+}
+
+// factsAfterQueries are asked of every VM once the first queries have made bosh-dns check its peers.
+var factsAfterQueries = []fact{
 	askWhatIsServed,
+}
+
+// followUps are asked last. They ask nothing of a healthy VM.
+var followUps = []fact{
+	askWhyPeersAreUnknown,
 }
 
 // factsOnFailure are asked after the queries, on a VM where bosh-dns failed one.
 var factsOnFailure = []fact{
 	askProcesses,
 	askWhyItIsDown,
+	askAboutUDPPorts,
 	askAboutLinkAliases,
 }
 
@@ -66,6 +78,7 @@ func (s *sighting) questionsFor(facts []fact) *questions {
 // ask sends each hop a quick run of queries, and asks again, with more patience, where the replies were uneven.
 func (i *inspector) ask(sh *shell, s *sighting) error {
 	routes := s.planRoutes(i.Names)
+	routes.addNeighbours()
 	quick := s.questionsFor(facts)
 	routes.askHosts(quick)
 	for _, hop := range routes.hops {
@@ -74,7 +87,7 @@ func (i *inspector) ask(sh *shell, s *sighting) error {
 	if err := quick.put(sh); err != nil {
 		return err
 	}
-	thorough := &questions{}
+	thorough := s.questionsFor(factsAfterQueries)
 	for _, hop := range routes.hops {
 		if hop.isUneven() {
 			hop.askThoroughly(thorough)
@@ -85,8 +98,14 @@ func (i *inspector) ask(sh *shell, s *sighting) error {
 	}
 	routes.enter(&i.addresses)
 	s.ownNameFailed = routes.ownNameFailed()
-	if s.BoshDNS == nil || s.BoshDNS.Answers() && !s.ownNameFailed {
+	if s.BoshDNS == nil {
 		return nil
 	}
-	return s.questionsFor(factsOnFailure).put(sh)
+	if peers := s.BoshDNS.Peers; peers != nil {
+		peers.Running = i.addresses.share(peers.Running)
+	}
+	if s.BoshDNS.Answers() && !s.ownNameFailed {
+		return s.questionsFor(followUps).put(sh)
+	}
+	return s.questionsFor(slices.Concat(followUps, factsOnFailure)).put(sh)
 }

@@ -206,6 +206,10 @@ var helperTool = regexp.MustCompile(`\bawk\b|'nsenter'`)
 
 // noteExit tells a tool that could not run from one that got no answer.
 func (h *hop) noteExit(tool, output string, exit, noAnswer int) {
+	// With no free port the query was tried, and failed. Releases of dig differ in their status for that.
+	if exit != timedOut && strings.Contains(output, "address in use") {
+		return
+	}
 	switch exit {
 	case 0, noAnswer:
 	case timedOut:

@@ -44,7 +44,6 @@ func (survey Survey) Enter(snapshot *dnsblob.Snapshot) {
 
 // gather turns the members into facts, with one Held for each distinct file.
 func (i *inspector) gather(members []*member) Survey {
-	i.keyring.findSigners()
 	survey := Survey{Look: &vmfacts.Look{Names: i.Names, Containers: i.Containers, VMs: make([]vmfacts.VM, len(members))}}
 	positions := map[vmfacts.Records]int{}
 	for n, m := range members {

@@ -54,7 +54,8 @@ func parseMonit(f frame) (seen vmfacts.Monit) {
 	return seen
 }
 
-// askWhatIsServed compares the instances that bosh-dns has in memory with those in its file.
+// askWhatIsServed compares the instances that bosh-dns has in memory with those in its file, and keeps what it
+// believes of their health.
 func askWhatIsServed(s *sighting, q *questions) {
 	job := s.BoshDNS
 	switch {
@@ -65,7 +66,11 @@ func askWhatIsServed(s *sighting, q *questions) {
 		q.add(call("served", fmt.Sprint(s.config.API.Port)), func(frames reply) {
 			output, exit := frames.one("served", "").result()
 			job.NotCompared = exit != 0
-			job.Stale = exit == 0 && !strings.HasPrefix(output, s.file.served)
+			digest, peers := parseServed(output)
+			job.Stale = exit == 0 && digest != s.file.served
+			if exit == 0 && job.Health {
+				job.Peers = &peers
+			}
 		})
 	}
 }
@@ -78,6 +83,21 @@ func askAboutLinkAliases(s *sighting, q *questions) {
 			s.BoshDNS.NoLinkAliases = code == "404"
 		})
 	}
+}
+
+func askAboutUDPPorts(s *sighting, q *questions) {
+	q.add(call("udp_ports"), func(frames reply) {
+		output, _ := frames.one("udp-ports", "").result()
+		counts, holder, _ := strings.Cut(output, "\n")
+		var ports vmfacts.UDPPorts
+		if _, err := fmt.Sscan(counts, &ports.Used, &ports.Of); err != nil {
+			return
+		}
+		if _, err := fmt.Sscan(holder, &ports.Held, &ports.PID); err == nil {
+			ports.Holder = tidy(strings.Join(strings.Fields(holder)[2:], " "))
+		}
+		s.BoshDNS.UDPPorts = &ports
+	})
 }
 
 func askWhyItIsDown(s *sighting, q *questions) {
@@ -98,7 +118,7 @@ var (
 	// Errors with other tags are about single queries or peers, and say nothing about the process.
 	processTrouble = regexp.MustCompile(`^\[(main|server|RecordsRepo|RecordSet)\] .* (ERROR|WARN) - |^panic: |^fatal error: |failed to load keypair`)
 	logTime        = regexp.MustCompile(`^\[\w+\] (\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)`)
-	monitTry       = regexp.MustCompile(`(?m)^\[\w+ (\w+ +\d+ [\d:]+)\].*'bosh-dns' trying to restart`)
+	monitTry       = regexp.MustCompile(`(?m)^.*'bosh-dns' trying to restart`)
 )
 
 // parseErrors returns the last few complaints of each log that are recent, and that no good start or upcheck followed.
@@ -126,11 +146,10 @@ func isBefore(line string, since time.Time) bool {
 	return parts != nil && strings.Join(parts[1:], " ") < since.Format("2006 01 02 15:04:05")
 }
 
-// countTries reads monit's log, whose times have no year.
+// countTries reads monit's log.
 func countTries(log string, since time.Time) (tries int) {
-	for _, try := range monitTry.FindAllStringSubmatch(log, -1) {
-		at, err := time.Parse("2006 Jan _2 15:04:05", fmt.Sprint(since.Year(), " ", try[1]))
-		if age := at.Sub(since); err == nil && age >= 0 && age < 2*recently {
+	for _, try := range monitTry.FindAllString(log, -1) {
+		if age := monitTime(try, since.Add(recently)).Sub(since); age >= 0 && age < 2*recently {
 			tries++
 		}
 	}

@@ -146,14 +146,6 @@ api() {
 		"${@:3}" "https://api.bosh-dns:$1$2"
 }
 
-# served API_PORT sums up the id and address of each instance that bosh-dns has in memory.
-served() { start served '' digest_instances "$1"; }
-
-digest_instances() {
-	set -o pipefail
-	api "$1" /instances --fail | cut -d '"' -f 2,4,18,20 | sha256sum
-}
-
 # has_groups API_PORT gives the HTTP status of a path that old releases lack.
 has_groups() { start groups '' api "$1" /local-groups --output /dev/null --write-out '%{http_code}'; }
 

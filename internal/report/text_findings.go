@@ -30,6 +30,9 @@ func (t *Text) findings(d *Document) {
 		t.line(title)
 		t.paragraph("  ", finding.Summary)
 		t.bullets(groupInstances(finding.Instances))
+		for _, line := range finding.Timeline {
+			t.line("  " + Escape(line))
+		}
 		t.paragraph("  Impact: ", finding.Impact)
 		// Under a preview the plan is the advice, and the closing line gives the first finding's.
 		if planned := d.Plan != nil && d.Plan.HasWork(); !planned && finding.Next != d.Next.Text {

@@ -2,6 +2,7 @@ package vmcheck
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -23,19 +24,21 @@ var processCauses = []trait.Cause{
 	{ID: "all-stopped", Meaning: "All of the VM's jobs were stopped"},
 	{ID: "crash-loop", Meaning: "monit keeps trying to start it"},
 	{ID: "not-in-monit", Meaning: "monit does not know it"},
+	{ID: "udp-ports-exhausted", Meaning: "Next to all of the VM's UDP ports are taken, so no query can be sent"},
 }
 
 var vmResolver = Check{
 	ID: "vm-resolver",
 	Finds: "On a VM: a bosh-dns that is stopped, hung, serving other than its files, or not used by the system's " +
 		"resolver; a resolver setting that outlived bosh-dns; an upstream server or handler that is absent, dead or " +
-		"loses queries; a health certificate that other VMs cannot accept. It asks a few names from the VM's own " +
+		"loses queries; a health server that is down. It asks a few names from the VM's own " +
 		"files at each hop. Needs `--vms`.",
 	Severity: "critical; warning when only health filtering or some queries suffer, another server answers, all of the " +
 		"VM's jobs were stopped, or it lacks a bosh-dns that its group has or its jobs need; info for a VM with no job, " +
 		"or that has no use for bosh-dns",
 	Remedy: "The finding gives the command for that VM. It advises no restart that bosh-dns would not survive.",
-	Traits: trait.Traits{Causes: slices.Concat(sharedCauses, containerCauses, healthCauses, []trait.Cause{
+	Traits: trait.Traits{Causes: slices.Concat(sharedCauses, containerCauses, []trait.Cause{
+		{ID: "health-server-down", Meaning: "bosh-dns-healthcheck is not running"},
 		{ID: "no-jobs", Meaning: "A deploy made the VM, and ended before giving it jobs"},
 		{ID: "malformed-file", Meaning: "A job's file would keep bosh-dns from starting"},
 		{ID: "stale-resolv-conf", Meaning: "resolv.conf names a bosh-dns that is gone"},
@@ -77,7 +80,7 @@ func findResolverFaults(v *vm) []problem {
 	case !v.BoshDNS.Answers():
 		return []problem{v.notAnswering()}
 	}
-	return slices.Concat(v.malformedFiles(), v.notLoaded(), v.sampleFaults(), v.containerFaults(), v.upstreamFaults(), v.healthFaults())
+	return slices.Concat(v.malformedFiles(), v.notLoaded(), v.sampleFaults(), v.containerFaults(), v.upstreamFaults(), v.healthServerDown())
 }
 
 func (v *vm) withoutBoshDNS() problem {
@@ -113,6 +116,11 @@ func (v *vm) notAnswering() problem {
 		p.severity = warning
 		p.cause, p.what = "all-stopped", "all jobs are stopped, and bosh-dns with them"
 		return p
+	case job.UDPPorts != nil:
+		p.cause, p.what = "udp-ports-exhausted", "no UDP port is free, so bosh-dns cannot be asked"
+		p.impact = "No program there can look up a name, and bosh-dns exits when its own check fails."
+		p.measured = portsTaken(*job.UDPPorts)
+		return p
 	case v.crashLoops():
 		p.cause, p.what = "crash-loop", "bosh-dns is down, and monit has not got it running"
 	case monit.Server == vmfacts.Unmonitored:
@@ -128,6 +136,31 @@ func (v *vm) notAnswering() problem {
 		p.measured = "Its last error was: " + strings.TrimSuffix(job.Errors[len(job.Errors)-1], ".") + "."
 	}
 	return p
+}
+
+func portsTaken(ports vmfacts.UDPPorts) string {
+	taken := fmt.Sprintf("%d of %d ports are taken.", ports.Used, ports.Of)
+	if ports.Holder == "" {
+		return taken
+	}
+	return taken + fmt.Sprintf(" %s (pid %d) holds %d.", ports.Holder, ports.PID, ports.Held)
+}
+
+func (v *vm) healthServerDown() []problem {
+	monit := v.BoshDNS.Monit
+	// At the start of a drain monit stops watching every process, and they run on.
+	isDown := monit.Healthcheck == vmfacts.Unmonitored && !monit.AllStopped || monit.Healthcheck == vmfacts.Failing
+	if !v.BoshDNS.Health || !isDown {
+		return nil
+	}
+	next := runOnVM(monitOnVM + "restart bosh-dns-healthcheck")
+	if flaw := v.unusableCertificate("health/server"); flaw != "" {
+		next = rotateCertificates.after("It cannot start, since " + flaw + ".")
+	}
+	return []problem{{
+		severity: warning, cause: "health-server-down", what: "bosh-dns-healthcheck is not running",
+		impact: healthUnknown, remedy: next,
+	}}
 }
 
 func (v *vm) malformedFiles() (problems []problem) {

@@ -8,26 +8,6 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
-func TestTheSmallerSideOfASplitCAIsBlamed(t *testing.T) {
-	// Each VM is the CA that signed its certificate, and those that it trusts.
-	for fleet, want := range map[string]string{
-		"a:a a:a b:b": "[shop/web/2]", "a:a b:b": "[shop/web/0 shop/web/1]", "a:ab b:ab a:ab": "",
-		"a:a a:a b:ab": "[shop/web/2]", "a:a": "", "b:a": "[shop/web/0]",
-	} {
-		vms := strings.Fields(fleet)
-		s := lookedAt(len(vms))
-		for i, vm := range vms {
-			job := s.VMs.VMs[i].BoshDNS
-			job.Health = true
-			job.Certificates = []vmfacts.Certificate{
-				{File: "health/server.crt", Signer: vm[:1], Names: []string{"health.bosh-dns"}},
-				{File: "health/client_ca.crt", Keys: strings.Split(vm[2:], "")},
-			}
-		}
-		expectOne(t, fleet, found(t, s, "vm-resolver"), want)
-	}
-}
-
 const sample = "q-s4.web.net.shop.bosh"
 
 func onNoble(vm *vmfacts.VM) {
@@ -70,10 +50,6 @@ func TestResolverFaults(t *testing.T) {
 		"loses queries at a:53. 7 of 30": func(vm *vmfacts.VM) {
 			vm.BoshDNS.Recursors = []vmfacts.Upstream{{Address: "a:53", Asked: 30, Lost: 7}, {Address: "b:53", Asked: 30, Lost: 1}}
 		},
-		"info  health-certificate": func(vm *vmfacts.VM) {
-			vm.BoshDNS.Health = true
-			vm.BoshDNS.Certificates = []vmfacts.Certificate{{File: "health/server.crt", CommonName: "health.bosh-dns"}}
-		},
 		"Set `override_nameserver`": func(vm *vmfacts.VM) {
 			vm.System.Nameservers = nil
 			vm.BoshDNS.Monit.Resolvconf = ""
@@ -82,10 +58,6 @@ func TestResolverFaults(t *testing.T) {
 		"does not have bosh-dns among its servers": func(vm *vmfacts.VM) {
 			onNoble(vm)
 			vm.System.LinkServers = nil
-		},
-		"lacks the alternative name": func(vm *vmfacts.VM) {
-			vm.BoshDNS.Health = true
-			vm.BoshDNS.Certificates = []vmfacts.Certificate{{File: "health/server.crt"}}
 		},
 		"warning  not-installed": func(vm *vmfacts.VM) { vm.BoshDNS = nil },
 	} {
@@ -129,6 +101,9 @@ func TestARestartIsAdvisedExactlyWhereItWouldWork(t *testing.T) {
 		{expired("health/server_ca.crt"), restart},
 		{func(vm *vmfacts.VM) { expired("health/client.crt")(vm); vm.BoshDNS.Health = false }, restart},
 		{func(vm *vmfacts.VM) { vm.BoshDNS.Monit.Server = vmfacts.Unmonitored }, restart},
+		{func(vm *vmfacts.VM) {
+			vm.BoshDNS.UDPPorts = &vmfacts.UDPPorts{Used: 500, Of: 500, Holder: "hog", PID: 7, Held: 498}
+		}, "hog (pid 7) holds 498"},
 		{expired("api/server.crt"), "api/server.crt has expired"},
 		{expired("health/client.crt"), "health/client.crt has expired"},
 		{dated("api/server.crt", time.Minute, time.Hour), "not valid yet"},

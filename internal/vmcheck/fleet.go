@@ -14,12 +14,13 @@ type Fleet struct {
 	look  *vmfacts.Look // nil without --vms
 	files *Files
 	// all are the VMs that were asked, and seen those of them that showed their state.
-	all, seen []*vm
+	all, seen   []*vm
+	isDeploying func(deployment string) bool
 
 	models models
 	// Each of these compares the VMs with each other.
 	groupHasBoshDNS map[string]bool
-	trust           peerTrust
+	peers           map[string]peer       // by address; nil until a check needs it
 	elsewhere       map[string]*elsewhere // by name; nil until a lookup needs it
 }
 
@@ -40,7 +41,7 @@ type vm struct {
 
 // NewFleet takes a nil look. deploying reports whether a running task may be changing a deployment's VMs.
 func NewFleet(look *vmfacts.Look, files *Files, deploying func(deployment string) bool) *Fleet {
-	f := &Fleet{look: look, files: files, models: newModels(), groupHasBoshDNS: map[string]bool{}}
+	f := &Fleet{look: look, files: files, isDeploying: deploying, models: newModels(), groupHasBoshDNS: map[string]bool{}}
 	if look == nil {
 		return f
 	}
@@ -58,7 +59,6 @@ func NewFleet(look *vmfacts.Look, files *Files, deploying func(deployment string
 			f.groupHasBoshDNS[v.groupName()] = true
 		}
 	}
-	f.trust = newPeerTrust(f.seen)
 	return f
 }
 

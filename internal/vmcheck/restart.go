@@ -34,6 +34,10 @@ func (v *vm) restart() remedy {
 func (v *vm) insteadOfRestart() remedy {
 	const refusal = "Do not restart bosh-dns: "
 	job := v.BoshDNS
+	if job.UDPPorts != nil {
+		return readLog(refusal+"it cannot start without a free UDP port. End or restart the process that holds them. "+
+			"To count them by process, run ", `sudo ss -uanp | grep -o 'users:.*pid=[0-9]*' | sort | uniq -c`, ".")
+	}
 	if flaw := v.unusableCertificate("api/server"); flaw != "" {
 		return rotateCertificates.after(refusal + "it cannot start, since " + flaw + ".")
 	}
@@ -92,6 +96,15 @@ func (v *vm) unusableCertificate(stem string) string {
 		return certificate.File + " is not valid yet by the VM's clock"
 	}
 	return ""
+}
+
+func certificateFile(job *vmfacts.BoshDNS, file string) (vmfacts.Certificate, bool) {
+	for _, certificate := range job.Certificates {
+		if certificate.File == file {
+			return certificate, true
+		}
+	}
+	return vmfacts.Certificate{}, false
 }
 
 // refusedFile returns a job's file at which bosh-dns would exit.

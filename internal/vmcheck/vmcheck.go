@@ -15,6 +15,8 @@ var checks = []Check{
 	vmRecords,
 	vmResolver,
 	vmLookup,
+	vmHealth,
+	vmHistory,
 	aliasBroken,
 	vmUnreachable,
 }
@@ -64,6 +66,8 @@ type Finding struct {
 	Instances       []string
 	Summary, Impact string
 	Next            advice.Advice
+	// Timeline is lines of a picture, which must not be wrapped.
+	Timeline []string
 }
 
 // Lacks says why the check cannot run, if that is so.

@@ -39,6 +39,12 @@ type BoshDNS struct {
 	NoLinkAliases bool `json:"no_link_aliases,omitempty"`
 	// Errors are the latest of its own since it last started well. They are read only when it gives no answer.
 	Errors []string `json:"errors"`
+	// UDPPorts is set when they are used up. It is read only when a query failed.
+	UDPPorts *UDPPorts `json:"udp_ports,omitempty"`
+
+	// History is nil in older snapshots. So is Peers, and also when health is off or the API gave no list.
+	History *History `json:"history,omitempty"`
+	Peers   *Peers   `json:"peers,omitempty"`
 }
 
 // Answers reports whether bosh-dns replied to a query.
@@ -113,11 +119,8 @@ type Handler struct {
 
 // Certificate is one file of certificates. Keys are named by a digest of the public key.
 type Certificate struct {
-	File       string    `json:"file"`      // under config/certs, such as health/server.crt
-	NotAfter   time.Time `json:"not_after"` // of a CA bundle, the last to expire
-	NotBefore  time.Time `json:"not_before,omitzero"`
-	Names      []string  `json:"names"` // a leaf's subject alternative names
-	CommonName string    `json:"common_name"`
-	Keys       []string  `json:"keys"`   // a CA bundle's keys
-	Signer     string    `json:"signer"` // the key that signed a leaf, if a CA file on any VM holds it
+	File      string    `json:"file"`      // under config/certs, such as health/server.crt
+	NotAfter  time.Time `json:"not_after"` // of a CA bundle, the last to expire
+	NotBefore time.Time `json:"not_before,omitzero"`
+	Keys      []string  `json:"keys"` // a CA bundle's keys, which are the CAs that the VM trusts
 }

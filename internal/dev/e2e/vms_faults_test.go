@@ -114,9 +114,6 @@ func TestVMsWithAFaultThatNeedsADeploy(t *testing.T) {
 			write(standin.VMHandlers, `[{"domain":"corp.","source":{"type":"dns"}}]`),
 			"vm-resolver:critical", "handlers.json is malformed",
 		},
-		"another CA": {
-			func(l *vmLab) { must(l.t, l.odd.ChangeHealthCA()) }, "vm-resolver:warning", "other VMs do not trust",
-		},
 		"a certificate about to expire": {
 			func(l *vmLab) { must(l.t, l.odd.ExpireHealthAt(time.Now().Add(72*time.Hour))) },
 			"certificate-expiry:warning", "health/server.crt",

@@ -66,15 +66,6 @@ func (m *Machine) ExpireHealthAt(until time.Time) error {
 	return m.writeCertificates("health", m.fleet.certificates.ca, leaf)
 }
 
-// ChangeHealthCA gives the machine health certificates from a CA that no other machine knows.
-func (m *Machine) ChangeHealthCA() error {
-	other, err := newCertificateSet()
-	if err != nil {
-		return err
-	}
-	return m.writeCertificates("health", other.ca, other.health)
-}
-
 func (m *Machine) hasExpiredCertificate() bool {
 	block, _ := pem.Decode([]byte(m.Read(VMCertificates + "health/client.crt")))
 	if block == nil {

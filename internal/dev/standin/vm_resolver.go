@@ -44,14 +44,14 @@ func (m *Machine) RestartDNS() {
 	r := &m.resolver
 	*r = vmResolver{failed: true, healthStopped: r.healthStopped, aliases: map[string][]string{}, zone: &vmZone{}, asked: &sync.Map{}}
 	if m.hasExpiredCertificate() {
-		m.logError("Unable to configure health checker failed to load keypair: certificate has expired")
+		m.log("main", "ERROR", "Unable to configure health checker failed to load keypair: certificate has expired")
 		return
 	}
 	paths, _ := filepath.Glob(m.Path("jobs/*/dns/aliases.json"))
 	for _, path := range slices.Backward(paths) { // the first definition wins
 		text, _ := os.ReadFile(path)
 		if err := json.Unmarshal(text, &r.aliases); err != nil {
-			m.logError("loading alias configuration: alias config file malformed: " + err.Error())
+			m.log("main", "ERROR", "loading alias configuration: alias config file malformed: " + err.Error())
 			return
 		}
 	}
@@ -62,11 +62,12 @@ func (m *Machine) RestartDNS() {
 		r.linkDomains = append(r.linkDomains, alias)
 	}
 	m.reload()
+	m.log("server", "INFO", "bosh-dns ready")
 	_ = m.Write(VMPIDFile, "4711\n")
 }
 
-func (m *Machine) logError(message string) {
-	_ = m.Write(VMLog, fmt.Sprintf("%s[main] %s ERROR - %s\n", m.Read(VMLog), time.Now().Format(time.RFC3339), message))
+func (m *Machine) log(tag, level, message string) {
+	_ = m.Write(VMLog, fmt.Sprintf("%s[%s] %s %s - %s\n", m.Read(VMLog), tag, time.Now().UTC().Format(time.RFC3339), level, message))
 }
 
 // reload keeps the old records when the file is gone or damaged.
