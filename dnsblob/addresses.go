@@ -57,9 +57,17 @@ type namedRecord struct {
 	instance *Instance
 }
 
-func (s *Snapshot) recordsWhere(matches func(Record, *Instance) bool) (records []namedRecord) {
-	instances := s.indexInstances()
-	for _, record := range s.Records {
+// recordTables is the instances and their records.
+type recordTables struct {
+	instances []Instance
+	records   []Record
+}
+
+func (s *Snapshot) recordTables() recordTables { return recordTables{s.Instances, s.Records} }
+
+func (t recordTables) where(matches func(Record, *Instance) bool) (records []namedRecord) {
+	instances := indexInstances(t.instances)
+	for _, record := range t.records {
 		if instance := instances[record.InstanceID]; instance != nil && matches(record, instance) {
 			records = append(records, namedRecord{record, instance})
 		}
@@ -68,7 +76,7 @@ func (s *Snapshot) recordsWhere(matches func(Record, *Instance) bool) (records [
 }
 
 // occupantsOf finds the running instances that now have the addresses of these records.
-func (s *Snapshot) occupantsOf(records []namedRecord) map[Address]*Instance {
+func (t recordTables) occupantsOf(records []namedRecord) map[Address]*Instance {
 	if len(records) == 0 {
 		return nil
 	}
@@ -81,14 +89,14 @@ func (s *Snapshot) occupantsOf(records []namedRecord) map[Address]*Instance {
 			occupants[address] = instance
 		}
 	}
-	instances := s.indexInstances()
-	for _, record := range s.Records {
+	instances := indexInstances(t.instances)
+	for _, record := range t.records {
 		instance := instances[record.InstanceID]
 		if instance != nil && instance.isRunning() && !record.outlivedItsVM(instance) {
 			claim(record.address(), instance)
 		}
 	}
-	for instance := range s.Receivers() {
+	for instance := range Receivers(t.instances) {
 		for _, address := range instance.Addresses {
 			claim(Address{Network: address.Network, IP: ipaddr.Canonical(address.IP)}, instance)
 		}

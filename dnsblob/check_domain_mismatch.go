@@ -38,10 +38,10 @@ func findDomainMismatch(s *Snapshot) []Finding {
 	configured := s.Settings.Domain
 	// A running deploy rewrites records under the configured domain, which helps only if that one is good.
 	mayBeFixed := func(i *Instance) bool { return s.deploying(i.Deployment) && configured != "" }
-	capitalised := s.recordsWhere(func(record Record, i *Instance) bool {
+	capitalised := s.recordTables().where(func(record Record, i *Instance) bool {
 		return hasCapital(cmp.Or(record.Domain, configured)) && (hasCapital(configured) || !mayBeFixed(i))
 	})
-	elsewhere := s.recordsWhere(func(record Record, i *Instance) bool {
+	elsewhere := s.recordTables().where(func(record Record, i *Instance) bool {
 		differs := configured != "" && record.Domain != "" && !strings.EqualFold(record.Domain, configured)
 		return differs && !hasCapital(record.Domain) && !mayBeFixed(i)
 	})

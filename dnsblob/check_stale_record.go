@@ -32,17 +32,20 @@ const removeStale = "bosh-dns-repair repair --remove-stale-records"
 
 // StaleRecords returns the ids of the records that have outlived their VM. Unlike the check, it includes those of
 // a deployment with a live task, whose VMs may be about to return: the caller must not remove them until it ends.
-func (s *Snapshot) StaleRecords() (ids []int64) {
-	stale, _ := s.staleRecords()
+func (s *Snapshot) StaleRecords() (ids []int64) { return StaleRecords(s.Instances, s.Records) }
+
+// StaleRecords is Snapshot.StaleRecords for a caller that has read only those two tables.
+func StaleRecords(instances []Instance, records []Record) (ids []int64) {
+	stale, _ := recordTables{instances, records}.stale()
 	for _, record := range stale {
 		ids = append(ids, record.ID)
 	}
 	return ids
 }
 
-func (s *Snapshot) staleRecords() ([]namedRecord, map[Address]*Instance) {
-	records := s.recordsWhere(func(_ Record, i *Instance) bool { return i.Compilation || len(i.VMs) == 0 })
-	occupants := s.occupantsOf(records)
+func (t recordTables) stale() ([]namedRecord, map[Address]*Instance) {
+	records := t.where(func(_ Record, i *Instance) bool { return i.Compilation || len(i.VMs) == 0 })
+	occupants := t.occupantsOf(records)
 	return slices.DeleteFunc(records, func(record namedRecord) bool {
 		return record.instance.isHardStopped() && occupants[record.address()] == nil
 	}), occupants
@@ -51,7 +54,7 @@ func (s *Snapshot) staleRecords() ([]namedRecord, map[Address]*Instance) {
 func (i *Instance) isHardStopped() bool { return i.Detached && !i.Compilation }
 
 func findStaleRecords(s *Snapshot) []Finding {
-	stale, occupants := s.staleRecords()
+	stale, occupants := s.recordTables().stale()
 	var reused, stopped, compiling, leftover []namedRecord
 	for _, record := range stale {
 		switch {

@@ -30,10 +30,10 @@ var wrongAddress = Check{
 }
 
 func findWrongAddresses(s *Snapshot) []Finding {
-	outdated := s.recordsWhere(func(record Record, instance *Instance) bool {
+	outdated := s.recordTables().where(func(record Record, instance *Instance) bool {
 		return record.outlivedItsVM(instance) && !s.deploying(instance.Deployment)
 	})
-	occupants := s.occupantsOf(outdated)
+	occupants := s.recordTables().occupantsOf(outdated)
 	networks := map[*Instance]int{}
 	for _, record := range outdated {
 		networks[record.instance]++

@@ -54,7 +54,7 @@ func (s *Snapshot) knownVMs() func(Entry) bool {
 			running[instance.UUID] = running[instance.UUID] || !silent[vm.AgentID]
 		}
 	}
-	byID := s.indexInstances()
+	byID := indexInstances(s.Instances)
 	for _, record := range s.Records {
 		agents[record.AgentID] = true
 		if instance := byID[record.InstanceID]; instance != nil && running[instance.UUID] {

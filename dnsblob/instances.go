@@ -78,10 +78,10 @@ func (s *Snapshot) countReceivers() (count int) {
 	return count
 }
 
-func (s *Snapshot) indexInstances() map[int64]*Instance {
-	index := make(map[int64]*Instance, len(s.Instances))
-	for i := range s.Instances {
-		index[s.Instances[i].ID] = &s.Instances[i]
+func indexInstances(instances []Instance) map[int64]*Instance {
+	index := make(map[int64]*Instance, len(instances))
+	for i := range instances {
+		index[instances[i].ID] = &instances[i]
 	}
 	return index
 }

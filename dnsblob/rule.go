@@ -71,15 +71,18 @@ func (f floor) bottom() int64 { return min(0, f.version-1) }
 
 // CheckInvariant holds the table after the plan to this: no blobless row can be .latest while any complete row
 // remains, and none has a date. An empty row that the plan did not see is a publish under way, and is exempt.
-func (p Plan) CheckInvariant(after *Snapshot) error {
-	lowest := floorOf(after.Blobs)
-	nullWins := after.Director.Affected() && after.Director.Engine == Postgres
+func (p Plan) CheckInvariant(after *Snapshot) error { return p.CheckRows(after.Director, after.Blobs) }
+
+// CheckRows is CheckInvariant for a caller that has read only local_dns_blobs.
+func (p Plan) CheckRows(director Director, rows []Blob) error {
+	lowest := floorOf(rows)
+	nullWins := director.Affected() && director.Engine == Postgres
 	// The floor takes a complete row with no version at its id. Left unmended, it ranks below every number.
-	completeRowRanksLast := !nullWins && slices.ContainsFunc(after.Blobs, func(row Blob) bool {
+	completeRowRanksLast := !nullWins && slices.ContainsFunc(rows, func(row Blob) bool {
 		return row.Complete() && row.Version == nil
 	})
-	for _, row := range after.Blobs {
-		visible := row.Version != nil || after.Director.Affected()
+	for _, row := range rows {
+		visible := row.Version != nil || director.Affected()
 		switch {
 		case row.Complete(), row.Empty() && row.ID > p.HighestRow:
 		case row.CreatedAt != nil:

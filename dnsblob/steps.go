@@ -53,7 +53,7 @@ func (step Step) Achieved(s *Snapshot) bool {
 		return false // only the VMs themselves could show it
 	case Restart:
 		state, _ := s.SyncDNS.Judge()
-		return state == SyncTicking && s.SyncDNS.Quiet < longestTick && s.SyncDNS.Unanswered == 0
+		return state == SyncTicking && s.SyncDNS.Quiet < longestPass && s.SyncDNS.Unanswered == 0
 	}
 	return false
 }

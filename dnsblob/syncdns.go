@@ -9,7 +9,7 @@ import (
 
 const (
 	// A pass is 10 s of sleep and up to 10 s of waiting for agents.
-	longestTick = 20 * time.Second
+	longestPass = 20 * time.Second
 	// The rest is slack for start-up and large fleets.
 	longestSilence = 90 * time.Second
 	// sync-dns logs nothing while it calls the agents one by one, and may run a program to sign a URL for each.

@@ -60,7 +60,7 @@ func Label(name string) string {
 func (s *Snapshot) TableEntries() []Entry { return s.tableEntries(s.rootDomain()) }
 
 func (s *Snapshot) tableEntries(fallback string) []Entry {
-	instances := s.indexInstances()
+	instances := indexInstances(s.Instances)
 	entries := make([]Entry, len(s.Records))
 	for i, record := range s.Records {
 		entry := Entry{

@@ -24,9 +24,9 @@ func (r replies) Call(_ context.Context, path string, _ []byte) (int, []byte, er
 
 func TestAllVMs(t *testing.T) {
 	api := replies{
-		"/deployments?exclude_configs=true": `[{"name":"shop"},{"name":"gone"},{"name":"a/b"}]`,
-		"/deployments/gone/vms":             `{"code":70000,"description":"Deployment 'gone' doesn't exist"}`,
-		"/deployments/a%2Fb/vms":            `[{"agent_id":"old","job":"db","id":"d"}]`,
+		deploymentNames:          `[{"name":"shop"},{"name":"gone"},{"name":"a/b"}]`,
+		"/deployments/gone/vms":  `{"code":70000,"description":"Deployment 'gone' doesn't exist"}`,
+		"/deployments/a%2Fb/vms": `[{"agent_id":"old","job":"db","id":"d"}]`,
 		"/deployments/shop/vms": `[{"agent_id":"spare","job":"web","id":"w","index":1,"active":false},
 			{"agent_id":"first","job":"web","id":"x","index":0,"active":true},
 			{"agent_id":"builder","job":"compilation-0a1b2c3d-0000-4000-8000-000000000000","id":"c","active":true}]`,

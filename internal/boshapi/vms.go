@@ -10,7 +10,10 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const callsAtOnce = 4
+const (
+	callsAtOnce     = 4
+	deploymentNames = "/deployments?exclude_configs=true&exclude_releases=true&exclude_stemcells=true"
+)
 
 var compilationGroup = regexp.MustCompile(`^compilation-[0-9a-f-]{36}$`)
 
@@ -29,16 +32,22 @@ func (vm VM) InService() bool {
 	return (vm.Active == nil || *vm.Active) && vm.ID != "" && vm.Group != "" && !compilationGroup.MatchString(vm.Group)
 }
 
+// Deployments returns the names of those that the login may see, in order.
+func Deployments(ctx context.Context, api API) (names []string, err error) {
+	listed, err := Get[[]struct{ Name string }](ctx, api, deploymentNames)
+	for _, deployment := range listed {
+		names = append(names, deployment.Name)
+	}
+	slices.Sort(names)
+	return names, err
+}
+
 // AllVMs returns every deployment and VM that the login may see, in order.
 func AllVMs(ctx context.Context, api API) (deployments []string, vms []VM, err error) {
-	listed, err := Get[[]struct{ Name string }](ctx, api, "/deployments?exclude_configs=true")
+	deployments, err = Deployments(ctx, api)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, deployment := range listed {
-		deployments = append(deployments, deployment.Name)
-	}
-	slices.Sort(deployments)
 	each := make([][]VM, len(deployments))
 	var calls errgroup.Group
 	calls.SetLimit(callsAtOnce)

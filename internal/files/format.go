@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 )
 
@@ -45,9 +46,9 @@ func isCutShort(text []byte, offset int64) bool {
 // Format describes a versioned JSON file that the tool writes and reads back as a T.
 type Format[T any] struct {
 	File    Kind
-	Tag     string // the file's "kind" key
-	Version int    // the newest "format_version" understood
-	Hint    string // how to get a good file
+	Tag     string        // the file's "kind" key
+	Version int           // the newest "format_version" understood
+	Hint    advice.Advice // how to get a good file
 }
 
 // Header opens every file of a Format.
@@ -66,7 +67,7 @@ func (f Format[T]) Parse(path string, text []byte) (*T, error) {
 	}
 	var file T
 	if err := json.Unmarshal(text, &file); err != nil {
-		return nil, fault.Wrap(err, fault.Failed, f.unusable(path, shapeProblem(text, err)), f.Hint)
+		return nil, fault.Advise(err, fault.Failed, f.unusable(path, shapeProblem(text, err)), f.Hint)
 	}
 	return &file, nil
 }
@@ -93,7 +94,7 @@ func (f Format[T]) Check(path string, text []byte) error {
 	foreign := head.Kind != f.Tag || head.FormatVersion < 1
 	switch {
 	case err != nil:
-		return fault.Wrap(err, fault.Failed, f.unusable(path, JSONProblem(text, err)), f.Hint)
+		return fault.Advise(err, fault.Failed, f.unusable(path, JSONProblem(text, err)), f.Hint)
 	case foreign && head.Error.Message != "":
 		return f.Invalid(path, "the command that made it failed: "+strings.TrimSuffix(head.Error.Message, "."))
 	case foreign:
@@ -114,7 +115,7 @@ func (f Format[T]) HoldsOther(path string) bool {
 
 // Invalid is the error for a file that cannot be used.
 func (f Format[T]) Invalid(path, why string) error {
-	return fault.New(fault.Failed, f.unusable(path, why), f.Hint)
+	return fault.Advise(nil, fault.Failed, f.unusable(path, why), f.Hint)
 }
 
 func (f Format[T]) unusable(path, why string) string {

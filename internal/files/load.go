@@ -64,5 +64,5 @@ func (f Format[T]) decodeStream(path string, text io.Reader) (*T, error) {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		why = "it is cut short"
 	}
-	return nil, fault.Wrap(err, fault.Failed, f.unusable(path, why), f.Hint)
+	return nil, fault.Advise(err, fault.Failed, f.unusable(path, why), f.Hint)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 )
 
@@ -75,7 +76,7 @@ func TestReadPEM(t *testing.T) {
 }
 
 func TestFormatCheck(t *testing.T) {
-	format := Format[Header]{File: Plan, Tag: "plan", Version: 2, Hint: "Make another."}
+	format := Format[Header]{File: Plan, Tag: "plan", Version: 2, Hint: advice.Say("Make another.")}
 	for text, want := range map[string]string{
 		`{"kind":"plan","format_version":1}`:     "<nil>",
 		`{"kind":"plan","format_version":2}`:     "<nil>",

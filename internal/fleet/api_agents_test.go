@@ -15,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshapi"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
@@ -232,7 +233,7 @@ func namesUser(look *vmfacts.Look, instance, user string) bool {
 }
 
 func TestOnlyAUserThatNoRunCanStillUseIsSwept(t *testing.T) {
-	guests := []guest{
+	temporaryUsers := []temporaryUser{
 		{name: "bosh_dnsr_00000000aa", age: time.Second},
 		{name: "bosh_dnsr_00000000bb", age: leaseTime + time.Minute},
 		{name: "bosh_dnsr_00000000cc", age: 30 * time.Minute},
@@ -240,13 +241,13 @@ func TestOnlyAUserThatNoRunCanStillUseIsSwept(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		d := &modelDirector{vms: modelGroup("shop", "web", always)}
-		for _, guest := range guests {
-			d.vms[0].users = append(d.vms[0].users, guest.name)
+		for _, user := range temporaryUsers {
+			d.vms[0].users = append(d.vms[0].users, user.name)
 		}
-		m := &member{deployment: "shop", Group: "web", ID: "web-00", seen: &sighting{guests: guests}}
-		r := &round{client: newClient(d), ledger: newLedger()}
+		m := &member{VM: boshapi.VM{Deployment: "shop", Group: "web", ID: "web-00"}, seen: &inspection{temporaryUsers: temporaryUsers}}
+		r := &look{client: newClient(d), ledger: newLedger()}
 		r.cleanUp(t.Context(), m.alone(), []string{newUser()})
-		same(t, "the users kept", d.vms[0].users, []string{guests[0].name, guests[1].name, guests[2].name})
+		same(t, "the users kept", d.vms[0].users, []string{temporaryUsers[0].name, temporaryUsers[1].name, temporaryUsers[2].name})
 		same(t, "the users named", len(r.othersUsers([]*member{m})), 3)
 	})
 }

@@ -1,20 +1,16 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
-	"regexp"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshapi"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
 const listsAtOnce = 4
-
-var compilationGroup = regexp.MustCompile(`^compilation-[0-9a-f-]{36}$`)
 
 // inventory is some deployments, in order, with their VMs.
 type inventory struct {
@@ -30,7 +26,7 @@ type listing struct {
 	all func() (inventory, error)
 }
 
-func startListing(ctx context.Context, api API, names []string) listing {
+func startListing(ctx context.Context, api boshapi.API, names []string) listing {
 	lists := map[string]func() ([]*member, error){}
 	for _, name := range names {
 		lists[name] = inBackground(func() ([]*member, error) { return listMembers(ctx, api, name) })
@@ -45,7 +41,7 @@ func startListing(ctx context.Context, api API, names []string) listing {
 	return listing{
 		named: inBackground(func() (inventory, error) { return listEach(names, list) }),
 		all: inBackground(func() (inventory, error) {
-			deployments, err := listDeployments(ctx, api)
+			deployments, err := boshapi.Deployments(ctx, api)
 			if err != nil {
 				return inventory{}, notListed(err)
 			}
@@ -67,15 +63,6 @@ func inBackground[T any](work func() (T, error)) func() (T, error) {
 		<-done
 		return result, err
 	}
-}
-
-func listDeployments(ctx context.Context, api API) (names []string, err error) {
-	listed, err := get[[]struct{ Name string }](ctx, api,
-		"/deployments?exclude_configs=true&exclude_releases=true&exclude_stemcells=true")
-	for _, deployment := range listed {
-		names = append(names, deployment.Name)
-	}
-	return names, err
 }
 
 func listEach(deployments []string, list func(deployment string) ([]*member, error)) (inventory, error) {
@@ -104,30 +91,26 @@ func notListed(err error) error {
 func (v inventory) eachHasVMs() bool {
 	having := map[string]bool{}
 	for _, m := range v.members {
-		having[m.deployment] = true
+		having[m.Deployment] = true
 	}
 	return len(having) > 0 && len(having) == len(v.deployments)
 }
 
-func listMembers(ctx context.Context, api API, deployment string) ([]*member, error) {
-	listed, err := get[[]member](ctx, api, deploymentPath(deployment)+"/vms")
-	if err != nil && causeOf(err) != vmfacts.Deleted {
+func listMembers(ctx context.Context, api boshapi.API, deployment string) ([]*member, error) {
+	listed, err := boshapi.VMsOf(ctx, api, deployment)
+	if err != nil {
 		return nil, err
 	}
 	var members []*member
 	sizes := map[string]int{}
-	for _, m := range listed {
-		if (m.Active == nil || *m.Active) && m.ID != "" && m.Group != "" && !compilationGroup.MatchString(m.Group) {
-			m.deployment = deployment
-			members = append(members, &m)
-			sizes[m.Group]++
+	for _, vm := range listed {
+		if vm.InService() {
+			members = append(members, &member{VM: vm})
+			sizes[vm.Group]++
 		}
 	}
 	for _, m := range members {
 		m.groupSize = sizes[m.Group]
 	}
-	slices.SortFunc(members, func(a, b *member) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Index, b.Index), cmp.Compare(a.ID, b.ID))
-	})
 	return members, nil
 }

@@ -13,11 +13,13 @@ import (
 	boshdirector "github.com/cloudfoundry/bosh-cli/v7/director"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshapi"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
 const (
-	// A stock director has four workers, and deploys need them too.
+	// A addDirectorBlob director has four workers, and deploys need them too.
 	tasksAtOnce = 3
 	// queuePatience is the wait for a worker. Once that has run out, later tasks get only stalledPatience.
 	queuePatience   = 3 * time.Minute
@@ -29,12 +31,12 @@ const (
 // client runs ssh tasks. bosh-cli's own calls would not do: they wait without limit for a setup, do not say why it
 // failed, and do not wait for a clean-up at all.
 type client struct {
-	api     API
+	api     boshapi.API
 	workers *semaphore.Weighted
 	stalled atomic.Bool
 }
 
-func newClient(api API) *client {
+func newClient(api boshapi.API) *client {
 	return &client{api: api, workers: semaphore.NewWeighted(tasksAtOnce)}
 }
 
@@ -140,7 +142,7 @@ func (c *client) start(ctx context.Context, t target, command string, params ssh
 	}
 	lasting, cancel := outlasting(ctx)
 	defer cancel()
-	return request[task](lasting, c.api, deploymentPath(t.deployment)+"/ssh", payload)
+	return boshapi.Request[task](lasting, c.api, boshapi.DeploymentPath(t.deployment)+"/ssh", payload)
 }
 
 // finish waits for a task, and returns what each agent answered.
@@ -150,7 +152,7 @@ func (c *client) finish(ctx context.Context, started task) ([]boshdirector.SSHRe
 	if err := c.await(lasting, ctx, started); err != nil {
 		return nil, err
 	}
-	hosts, err := get[[]boshdirector.SSHResp](lasting, c.api, fmt.Sprintf("/tasks/%d/output?type=result", started.ID))
+	hosts, err := boshapi.Get[[]boshdirector.SSHResp](lasting, c.api, fmt.Sprintf("/tasks/%d/output?type=result", started.ID))
 	if err != nil {
 		return nil, lostSight(started, err)
 	}
@@ -189,7 +191,7 @@ func (c *client) await(ctx, wanted context.Context, t task) error {
 		if fault.Pause(ctx, pollPause(time.Since(began))) != nil {
 			return fmt.Errorf("task %d did not end in time", t.ID)
 		}
-		now, err := get[task](ctx, c.api, fmt.Sprint("/tasks/", t.ID))
+		now, err := boshapi.Get[task](ctx, c.api, fmt.Sprint("/tasks/", t.ID))
 		if err == nil {
 			t = now
 			heard = time.Now()
@@ -199,4 +201,21 @@ func (c *client) await(ctx, wanted context.Context, t task) error {
 			return lostSight(t, err)
 		}
 	}
+}
+
+// causeOf reads the director's and the agent's own words.
+func causeOf(err error) vmfacts.Cause {
+	refused, _ := errors.AsType[*boshapi.Refusal](err)
+	says := func(phrase string) bool { return strings.Contains(err.Error(), phrase) }
+	switch {
+	case refused != nil && refused.Code == boshapi.CodeScopeMissing:
+		return vmfacts.Forbidden
+	case refused != nil && refused.Code == boshapi.CodeNoDeployment, says("No instance with a VM"), says("No instances matched"):
+		return vmfacts.Deleted
+	case says("Timed out sending"):
+		return vmfacts.SilentAgent
+	case says("OpenSSH is not running"), says("OpenSSH is not installed"):
+		return vmfacts.Windows
+	}
+	return vmfacts.SetupFailed
 }

@@ -13,7 +13,7 @@ var plainName = regexp.MustCompile(`^[A-Za-z0-9_*][A-Za-z0-9_*-]{0,62}(\.[A-Za-z
 func IsName(name string) bool { return len(name) <= 253 && plainName.MatchString(name) }
 
 // fact adds the calls that learn one thing about a VM whose files have been read.
-type fact func(*sighting, *questions)
+type fact func(*inspection, *questions)
 
 // facts are asked of every VM, beside the first queries.
 var facts = []fact{
@@ -67,7 +67,7 @@ func (q *questions) put(sh *shell) error {
 	return nil
 }
 
-func (s *sighting) questionsFor(facts []fact) *questions {
+func (s *inspection) questionsFor(facts []fact) *questions {
 	q := &questions{}
 	for _, ask := range facts {
 		ask(s, q)
@@ -76,7 +76,7 @@ func (s *sighting) questionsFor(facts []fact) *questions {
 }
 
 // ask sends each hop a quick run of queries, and asks again, with more patience, where the replies were uneven.
-func (i *inspector) ask(sh *shell, s *sighting) error {
+func (i *inspector) ask(sh *shell, s *inspection) error {
 	routes := s.planRoutes(i.Names)
 	routes.addNeighbours()
 	quick := s.questionsFor(facts)

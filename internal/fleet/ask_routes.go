@@ -22,7 +22,7 @@ const (
 
 // routes are the hops that each name passes on one VM, by that VM's own files.
 type routes struct {
-	vm    *sighting
+	vm    *inspection
 	model *boshdns.Server
 	hops  []*hop
 	each  []*nameRoute
@@ -45,7 +45,7 @@ type nameRoute struct {
 	boshDNS *hop
 }
 
-func (s *sighting) planRoutes(names []string) *routes {
+func (s *inspection) planRoutes(names []string) *routes {
 	config, _ := cmp.Or(s.BoshDNS, &vmfacts.BoshDNS{AliasFiles: s.UnusedAliases}).Config()
 	r := &routes{vm: s, model: boshdns.IndexOf(s.file.zone).Server(config), servers: map[*vmfacts.Upstream]*hop{}}
 	s.Lookups = make([]vmfacts.Lookup, len(names))
@@ -228,7 +228,7 @@ func (r *routes) addSamples() {
 
 // sampleNames picks the newest record, aliases from files that were written after bosh-dns started, and aliases that
 // systemd-resolved has no route for.
-func (s *sighting) sampleNames() (names []string) {
+func (s *inspection) sampleNames() (names []string) {
 	if file := s.file.zone; file != nil && len(file.Entries) > 0 {
 		newest := file.Entries[len(file.Entries)-1]
 		// /etc/hosts does not have this form of its name, and health does not hide it.

@@ -68,7 +68,7 @@ func TestAServerIsNotDeadForOneNameThatHangs(t *testing.T) {
 }
 
 func TestTheServersOfSystemdResolved(t *testing.T) {
-	s := &sighting{config: config{Address: netip.MustParseAddr("127.0.0.2")}}
+	s := &inspection{config: config{Address: netip.MustParseAddr("127.0.0.2")}}
 	s.enterLinks(
 		parseLinks("Global: 10.0.0.2#dns.example\n        10.0.0.3:54\nLink 2 (eth0): 10.0.1.2\nLink 3 (bosh-dns): 127.0.0.2\n"),
 		parseLinks("Global:\nLink 2 (eth0): ~corp.example\nLink 3 (bosh-dns): ~bosh ~a.internal\n\n0"),
@@ -121,7 +121,7 @@ func TestAFewContainersOfEachSettingAreAsked(t *testing.T) {
 		listing += fmt.Sprintf("container %d %[1]d app nameserver=127.0.0.2\n", pid)
 	}
 	found, unread := parseContainers(listing)
-	s := &sighting{VM: vmfacts.VM{System: vmfacts.System{Nameservers: []string{"127.0.0.2"}}}}
+	s := &inspection{VM: vmfacts.VM{System: vmfacts.System{Nameservers: []string{"127.0.0.2"}}}}
 	chosen, _ := s.chooseContainers(found)
 	var got []string
 	for _, c := range chosen {

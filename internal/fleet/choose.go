@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshapi"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -14,19 +15,13 @@ import (
 
 // member is one instance with a VM, as the API lists it, and what came of asking it.
 type member struct {
-	AgentID string `json:"agent_id"`
-	Group   string `json:"job"`
-	ID      string `json:"id"`
-	Index   int    `json:"index"`
-	Active  *bool  `json:"active"` // older directors list only active VMs, and do not say so
-
-	deployment string
-	groupSize  int
-	seen       *sighting
-	unseen     *vmfacts.Unseen
+	boshapi.VM
+	groupSize int
+	seen      *inspection
+	unseen    *vmfacts.Unseen
 }
 
-func (m *member) name() string { return m.deployment + "/" + m.Group + "/" + m.ID }
+func (m *member) name() string { return m.Deployment + "/" + m.Group + "/" + m.ID }
 
 // matches takes GROUP, GROUP/ID or GROUP/INDEX, or a whole name as our own output spells it.
 func (m *member) matches(instance string) bool {
@@ -52,7 +47,7 @@ func (o Options) choose(list listing) ([]*member, error) {
 		}
 	}
 	chosen := slices.DeleteFunc(slices.Clone(among.members), func(m *member) bool {
-		return len(o.Deployments) > 0 && !slices.Contains(o.Deployments, m.deployment)
+		return len(o.Deployments) > 0 && !slices.Contains(o.Deployments, m.Deployment)
 	})
 	for _, instance := range o.Instances {
 		if !slices.ContainsFunc(chosen, func(m *member) bool { return m.matches(instance) }) {
@@ -88,19 +83,19 @@ func targets(chosen []*member) (all []target) {
 	for len(chosen) > 0 {
 		first := chosen[0]
 		size := first.groupSize
-		if size > len(chosen) || chosen[size-1].Group != first.Group || chosen[size-1].deployment != first.deployment {
+		if size > len(chosen) || chosen[size-1].Group != first.Group || chosen[size-1].Deployment != first.Deployment {
 			all = append(all, first.alone())
 			chosen = chosen[1:]
 			continue
 		}
-		all = append(all, target{deployment: first.deployment, group: first.Group, members: chosen[:size]})
+		all = append(all, target{deployment: first.Deployment, group: first.Group, members: chosen[:size]})
 		chosen = chosen[size:]
 	}
 	return all
 }
 
 func (m *member) alone() target {
-	return target{deployment: m.deployment, group: m.Group, id: m.ID, members: []*member{m}}
+	return target{deployment: m.Deployment, group: m.Group, id: m.ID, members: []*member{m}}
 }
 
 // countLeftOut does not subtract, since a chosen deployment may have been deleted before all were listed.

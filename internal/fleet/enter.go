@@ -10,9 +10,9 @@ import (
 const certificatesDir = "/var/vcap/jobs/bosh-dns/config/certs/"
 
 // Enter puts the look in a snapshot, in place of any earlier one, and of older files from the same VMs.
-func (survey Survey) Enter(snapshot *dnsblob.Snapshot) {
+func (result LookResult) Enter(snapshot *dnsblob.Snapshot) {
 	superseded := map[string]bool{}
-	for _, held := range survey.Held {
+	for _, held := range result.Held {
 		for _, holder := range held.Holders {
 			superseded[holder] = true
 		}
@@ -25,12 +25,12 @@ func (survey Survey) Enter(snapshot *dnsblob.Snapshot) {
 			kept = append(kept, held)
 		}
 	}
-	snapshot.Held = append(kept, survey.Held...)
-	snapshot.VMs = survey.Look
+	snapshot.Held = append(kept, result.Held...)
+	snapshot.VMs = result.Look
 
 	onVM := func(certificate dnsblob.Certificate) bool { return certificate.Instance != "" }
 	snapshot.Certificates = slices.DeleteFunc(slices.Clone(snapshot.Certificates), onVM)
-	for _, vm := range survey.Look.VMs {
+	for _, vm := range result.Look.VMs {
 		if vm.BoshDNS == nil {
 			continue
 		}
@@ -43,11 +43,11 @@ func (survey Survey) Enter(snapshot *dnsblob.Snapshot) {
 }
 
 // gather turns the members into facts, with one Held for each distinct file.
-func (i *inspector) gather(members []*member) Survey {
-	survey := Survey{Look: &vmfacts.Look{Names: i.Names, Containers: i.Containers, VMs: make([]vmfacts.VM, len(members))}}
+func (i *inspector) gather(members []*member) LookResult {
+	result := LookResult{Look: &vmfacts.Look{Names: i.Names, Containers: i.Containers, VMs: make([]vmfacts.VM, len(members))}}
 	positions := map[vmfacts.Records]int{}
 	for n, m := range members {
-		vm := &survey.Look.VMs[n]
+		vm := &result.Look.VMs[n]
 		if m.seen != nil {
 			*vm = m.seen.VM
 		}
@@ -62,11 +62,11 @@ func (i *inspector) gather(members []*member) Survey {
 			vm.BoshDNS.Certificates = append(vm.BoshDNS.Certificates, certificate.facts())
 		}
 		if _, known := positions[vm.Records]; !known {
-			positions[vm.Records] = len(survey.Held)
-			survey.Held = append(survey.Held, m.seen.file.held())
+			positions[vm.Records] = len(result.Held)
+			result.Held = append(result.Held, m.seen.file.held())
 		}
-		held := &survey.Held[positions[vm.Records]]
+		held := &result.Held[positions[vm.Records]]
 		held.Holders = append(held.Holders, vm.Instance)
 	}
-	return survey
+	return result
 }

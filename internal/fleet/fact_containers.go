@@ -30,7 +30,7 @@ var noSettings = map[string]string{
 }
 
 // askForContainers only counts them, unless the operator wants them asked.
-func askForContainers(s *sighting, q *questions) {
+func askForContainers(s *inspection, q *questions) {
 	read := "0"
 	if s.asked.Containers {
 		read = "1"
@@ -94,7 +94,7 @@ func (c *container) take(setting string) {
 }
 
 // chooseContainers takes one of each distinct setting, and then more of each. left counts the settings without any.
-func (s *sighting) chooseContainers(found []container) (chosen []container, left int) {
+func (s *inspection) chooseContainers(found []container) (chosen []container, left int) {
 	var groups [][]container
 	for _, c := range found {
 		isLike := func(group []container) bool { return group[0].isLike(c) }
@@ -123,7 +123,7 @@ func (c container) isLike(other container) bool {
 
 // speaksFor reports whether asking the VM, or a neighbour, already answers for the container. A pod's placeholder
 // process needs no resolv.conf.
-func (s *sighting) speaksFor(c container, all []container) bool {
+func (s *inspection) speaksFor(c container, all []container) bool {
 	if !c.OwnNetwork {
 		return c.NoSettings == "" && slices.Equal(c.Nameservers, s.System.Nameservers)
 	}

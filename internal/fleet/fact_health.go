@@ -54,7 +54,7 @@ func parseServed(output string) (digest string, peers vmfacts.Peers) {
 	return digest, peers
 }
 
-func askWhyPeersAreUnknown(s *sighting, q *questions) {
+func askWhyPeersAreUnknown(s *inspection, q *questions) {
 	if s.BoshDNS == nil || s.BoshDNS.Peers == nil || len(s.BoshDNS.Peers.Unknown) == 0 {
 		return
 	}

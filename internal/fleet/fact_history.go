@@ -20,7 +20,7 @@ var unreadLogs = map[string]string{
 	"absent":  "there is none",
 }
 
-func askHistory(s *sighting, q *questions) {
+func askHistory(s *inspection, q *questions) {
 	if s.BoshDNS == nil {
 		return
 	}

@@ -62,7 +62,7 @@ func (d disk) writeAt(name, text string, at time.Time) {
 
 // ask runs the script for one fact.
 func (d disk) ask(ask fact, job *vmfacts.BoshDNS, names ...string) *vmfacts.BoshDNS {
-	s := &sighting{VM: vmfacts.VM{Clock: lookTime, BoshDNS: job}, asked: Questions{Names: names, Since: time.Hour}}
+	s := &inspection{VM: vmfacts.VM{Clock: lookTime, BoshDNS: job}, asked: Questions{Names: names, Since: time.Hour}}
 	q := s.questionsFor([]fact{ask})
 	bash := exec.CommandContext(d.Context(), "bash", "-s")
 	bash.Env = []string{"PATH=" + d.root + "/bin:" + os.Getenv("PATH"), "BOSH_DNS_REPAIR_VCAP=" + d.root + "/var/vcap"}
@@ -187,7 +187,7 @@ func TestHealthComesWithTheDigestOfWhatIsServed(t *testing.T) {
 	onEachAwk(t, func(t *testing.T, d disk) {
 		const line = `{"id":"a","group":"g","network":"n","deployment":"d","ip":"%s","domain":"bosh.","az":"","index":"0","health_state":"%s"}`
 		d.write("bin/curl", "#!/bin/sh\ncat <<END\n"+fmt.Sprintf(line+"\n"+line, "10.0.1.1", "unknown", "10.0.1.2", "unchecked")+"\nEND\n")
-		d.ask(func(_ *sighting, q *questions) {
+		d.ask(func(_ *inspection, q *questions) {
 			q.add(call("served", "1"), func(frames reply) {
 				output, _ := frames.one("served", "").result()
 				digest, peers := parseServed(output)

@@ -14,7 +14,7 @@ import (
 const recently = 5 * time.Minute
 
 // askProcesses may be asked twice. A deploy that begins or ends in between leaves the VM unsettled.
-func askProcesses(s *sighting, q *questions) {
+func askProcesses(s *inspection, q *questions) {
 	job := s.BoshDNS
 	if job == nil {
 		return
@@ -56,7 +56,7 @@ func parseMonit(f frame) (seen vmfacts.Monit) {
 
 // askWhatIsServed compares the instances that bosh-dns has in memory with those in its file, and keeps what it
 // believes of their health.
-func askWhatIsServed(s *sighting, q *questions) {
+func askWhatIsServed(s *inspection, q *questions) {
 	job := s.BoshDNS
 	switch {
 	case job == nil, s.file.zone == nil:
@@ -76,7 +76,7 @@ func askWhatIsServed(s *sighting, q *questions) {
 }
 
 // askAboutLinkAliases goes by a path of the API that came in the same release as they did.
-func askAboutLinkAliases(s *sighting, q *questions) {
+func askAboutLinkAliases(s *inspection, q *questions) {
 	if s.config.API.Port != 0 && s.BoshDNS.Answers() {
 		q.add(call("has_groups", fmt.Sprint(s.config.API.Port)), func(frames reply) {
 			code, _ := frames.one("groups", "").result()
@@ -85,7 +85,7 @@ func askAboutLinkAliases(s *sighting, q *questions) {
 	}
 }
 
-func askAboutUDPPorts(s *sighting, q *questions) {
+func askAboutUDPPorts(s *inspection, q *questions) {
 	q.add(call("udp_ports"), func(frames reply) {
 		output, _ := frames.one("udp-ports", "").result()
 		counts, holder, _ := strings.Cut(output, "\n")
@@ -100,7 +100,7 @@ func askAboutUDPPorts(s *sighting, q *questions) {
 	})
 }
 
-func askWhyItIsDown(s *sighting, q *questions) {
+func askWhyItIsDown(s *inspection, q *questions) {
 	job := s.BoshDNS
 	if job.Answers() {
 		return

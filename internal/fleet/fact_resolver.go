@@ -22,7 +22,7 @@ type link struct {
 type links []link
 
 // readResolver takes resolv.conf, nsswitch.conf, and the file in which systemd-resolved names its stub.
-func (s *sighting) readResolver(frames reply) {
+func (s *inspection) readResolver(frames reply) {
 	for _, f := range frames.all("resolv.conf") {
 		s.System.Nameservers, s.System.Search = parseResolvConf(f.body)
 	}
@@ -58,12 +58,12 @@ func parseResolvConf(text string) (servers, search []string) {
 	return servers, search
 }
 
-func (s *sighting) usesResolved() bool { return s.config.Resolved || s.System.AsksStub() }
+func (s *inspection) usesResolved() bool { return s.config.Resolved || s.System.AsksStub() }
 
-func (s *sighting) passesStubBy() bool { return s.System.Stub != "" && !s.System.AsksStub() }
+func (s *inspection) passesStubBy() bool { return s.System.Stub != "" && !s.System.AsksStub() }
 
 // otherFirstNameserver is the one that programs ask first, if that is not the one which leads to bosh-dns.
-func (s *sighting) otherFirstNameserver() string {
+func (s *inspection) otherFirstNameserver() string {
 	first := s.System.FirstNameserver()
 	if s.BoshDNS == nil || first == s.BoshDNS.Address || s.usesResolved() && !s.passesStubBy() {
 		return ""
@@ -72,7 +72,7 @@ func (s *sighting) otherFirstNameserver() string {
 }
 
 // forwardsThroughBoshDNS reports whether external names go to bosh-dns's recursors.
-func (s *sighting) forwardsThroughBoshDNS() bool {
+func (s *inspection) forwardsThroughBoshDNS() bool {
 	job := s.BoshDNS
 	if job == nil || job.NoRecursors {
 		return false
@@ -81,13 +81,13 @@ func (s *sighting) forwardsThroughBoshDNS() bool {
 	return s.System.FirstNameserver() == job.Address || s.usesResolved() && isTheOnlyServer
 }
 
-func (s *sighting) otherNameservers() []vmfacts.Upstream {
+func (s *inspection) otherNameservers() []vmfacts.Upstream {
 	return withPorts(slices.DeleteFunc(slices.Clone(s.System.Nameservers), func(server string) bool {
 		return s.BoshDNS != nil && server == s.BoshDNS.Address
 	}))
 }
 
-func (s *sighting) hasNoUpstream() bool {
+func (s *inspection) hasNoUpstream() bool {
 	switch {
 	case s.forwardsThroughBoshDNS():
 		return len(s.BoshDNS.Recursors) == 0
@@ -99,7 +99,7 @@ func (s *sighting) hasNoUpstream() bool {
 }
 
 // askLinks reads systemd-resolved's servers and routes, which decide whom to ask.
-func askLinks(s *sighting, q *questions) {
+func askLinks(s *inspection, q *questions) {
 	if !s.usesResolved() {
 		return
 	}
@@ -117,7 +117,7 @@ func askLinks(s *sighting, q *questions) {
 	})
 }
 
-func (s *sighting) enterLinks(servers, domains, defaults map[string][]string) {
+func (s *inspection) enterLinks(servers, domains, defaults map[string][]string) {
 	system := &s.System
 	isDefault := func(name string) bool { return name == "" || slices.Contains(defaults[name], "yes") }
 	system.LinkServers = servers[boshDNSLink]

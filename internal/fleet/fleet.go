@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshapi"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/tunnel"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
@@ -41,14 +42,14 @@ type Questions struct {
 	Containers bool
 }
 
-// Survey is a look, with the files that it found.
-type Survey struct {
+// LookResult is a look, with the files that it found.
+type LookResult struct {
 	Look *vmfacts.Look
 	Held []dnsblob.Held
 }
 
-// round is one look under way.
-type round struct {
+// look is one look under way.
+type look struct {
 	client    *client
 	route     *route
 	key       loginKey
@@ -63,55 +64,55 @@ type round struct {
 
 // Ask looks at the chosen VMs. proxy is BOSH_ALL_PROXY, or nil. A VM that cannot be seen is a fact, not an error.
 // The Look comes with a late error too, for the sake of its Leftovers.
-func Ask(ctx context.Context, api API, proxy tunnel.Dialer, options Options) (Survey, error) {
+func Ask(ctx context.Context, api boshapi.API, proxy tunnel.Dialer, options Options) (LookResult, error) {
 	listing, stopListing := context.WithCancel(ctx)
 	defer stopListing()
 	list := startListing(listing, api, options.Deployments)
 	// Making the key takes about as long as the listing.
-	r, err := newRound(api, proxy, options)
+	l, err := newLook(api, proxy, options)
 	if err != nil {
-		return Survey{}, err
+		return LookResult{}, err
 	}
-	defer r.route.close()
+	defer l.route.close()
 	chosen, err := options.choose(list)
 	if ctx.Err() != nil {
-		return Survey{}, fault.Interruption()
+		return LookResult{}, fault.Interruption()
 	}
 	if err != nil {
-		return Survey{}, err
+		return LookResult{}, err
 	}
-	r.inspector.shelf.stock(options.Director)
+	l.inspector.recordsCache.addDirectorBlob(options.Director)
 	told := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
-		r.tell(options.Interrupted)
+		l.tell(options.Interrupted)
 		close(told)
 	})
-	r.visitAll(ctx, chosen)
+	l.visitAll(ctx, chosen)
 	if !stop() {
 		<-told
 	}
 	noteDeleted(ctx, api, chosen)
-	survey := r.inspector.gather(chosen)
-	survey.Look.Leftovers = append(r.ledger.leftovers(), r.othersUsers(chosen)...)
-	survey.Look.Swept = r.ledger.swept
+	result := l.inspector.gather(chosen)
+	result.Look.Leftovers = append(l.ledger.leftovers(), l.othersUsers(chosen)...)
+	result.Look.Swept = l.ledger.swept
 	all, err := list.all()
 	if ctx.Err() != nil {
-		return survey, fault.Interruption()
+		return result, fault.Interruption()
 	}
 	if err != nil {
-		return survey, err
+		return result, err
 	}
-	survey.Look.LeftOut = countLeftOut(all.members, chosen)
-	return survey, forbidden(chosen)
+	result.Look.LeftOut = countLeftOut(all.members, chosen)
+	return result, forbidden(chosen)
 }
 
-func newRound(api API, proxy tunnel.Dialer, options Options) (*round, error) {
+func newLook(api boshapi.API, proxy tunnel.Dialer, options Options) (*look, error) {
 	route, err := newRoute(proxy, options.Gateway)
 	if err != nil {
 		return nil, err
 	}
 	key, err := newLoginKey()
-	return &round{
+	return &look{
 		client:    newClient(api),
 		route:     route,
 		key:       key,
@@ -123,58 +124,58 @@ func newRound(api API, proxy tunnel.Dialer, options Options) (*round, error) {
 }
 
 // visitAll keeps few groups open at a time, so that no user exists for long before it is used.
-func (r *round) visitAll(ctx context.Context, chosen []*member) {
+func (l *look) visitAll(ctx context.Context, chosen []*member) {
 	// Its end stops the following of clean-ups that are left queued.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	r.total = len(chosen)
-	r.advance(0)
+	l.total = len(chosen)
+	l.advance(0)
 	open := make(chan struct{}, LoginsAtOnce)
 	var visits sync.WaitGroup
 	for _, t := range targets(chosen) {
 		open <- struct{}{}
 		visits.Go(func() {
-			r.visit(ctx, t)
+			l.visit(ctx, t)
 			<-open
 		})
 	}
 	visits.Wait()
 }
 
-func (r *round) advance(vms int) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.done += vms
-	if r.progress != nil {
-		r.progress(r.done, r.total)
+func (l *look) advance(vms int) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.done += vms
+	if l.progress != nil {
+		l.progress(l.done, l.total)
 	}
 }
 
 // tell shares the lock with advance, since both write to the operator's terminal.
-func (r *round) tell(interrupted func([]vmfacts.Leftover)) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.progress = nil
+func (l *look) tell(interrupted func([]vmfacts.Leftover)) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.progress = nil
 	if interrupted != nil {
-		interrupted(r.ledger.leftovers())
+		interrupted(l.ledger.leftovers())
 	}
 }
 
 // noteDeleted tells a VM that went away during the look from one that is there and cannot be reached.
-func noteDeleted(ctx context.Context, api API, chosen []*member) {
+func noteDeleted(ctx context.Context, api boshapi.API, chosen []*member) {
 	current := map[string][]*member{}
 	for _, m := range chosen {
 		if m.unseen == nil || m.unseen.Cause == vmfacts.Deleted {
 			continue
 		}
-		if _, listed := current[m.deployment]; !listed {
-			members, err := listMembers(ctx, api, m.deployment)
+		if _, listed := current[m.Deployment]; !listed {
+			members, err := listMembers(ctx, api, m.Deployment)
 			if err != nil {
 				return
 			}
-			current[m.deployment] = members
+			current[m.Deployment] = members
 		}
-		if !slices.ContainsFunc(current[m.deployment], func(now *member) bool { return now.AgentID == m.AgentID }) {
+		if !slices.ContainsFunc(current[m.Deployment], func(now *member) bool { return now.AgentID == m.AgentID }) {
 			m.unseen = &vmfacts.Unseen{Cause: vmfacts.Deleted, Detail: "the director lists it no more"}
 		}
 	}

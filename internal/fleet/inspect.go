@@ -19,18 +19,18 @@ const reloadTime = 1500 * time.Millisecond
 // inspector looks at one VM after another, and shares between them what they have in common.
 type inspector struct {
 	Questions
-	shelf     shelf
-	keyring   keyring
-	addresses addressLists
+	recordsCache recordsCache
+	keyring      keyring
+	addresses    addressLists
 }
 
-// sighting is one VM's facts, and what goes into them once all VMs have been seen.
-type sighting struct {
+// inspection is one VM's facts, and what goes into them once all VMs have been seen.
+type inspection struct {
 	vmfacts.VM
-	asked        Questions
-	file         *recordsFile
-	certificates []heldCertificate
-	guests       []guest
+	asked          Questions
+	file           *recordsFile
+	certificates   []heldCertificate
+	temporaryUsers []temporaryUser
 	// instanceID is what the agent has written on the VM, or empty.
 	instanceID string
 
@@ -45,7 +45,7 @@ type sighting struct {
 
 // inspect looks twice if bosh-dns disagrees with its file. It does for a moment after every delivery, and the first
 // time that it is asked for healthy instances.
-func (i *inspector) inspect(ctx context.Context, sh *shell) (*sighting, error) {
+func (i *inspector) inspect(ctx context.Context, sh *shell) (*inspection, error) {
 	seen, err := i.inspectOnce(sh)
 	if err != nil || !seen.mayBeReloading() {
 		return seen, err
@@ -56,14 +56,14 @@ func (i *inspector) inspect(ctx context.Context, sh *shell) (*sighting, error) {
 	return i.inspectOnce(sh)
 }
 
-func (s *sighting) mayBeReloading() bool {
+func (s *inspection) mayBeReloading() bool {
 	job := s.BoshDNS
 	return job != nil && job.Answers() && s.file.zone != nil && (job.Stale || s.ownNameFailed)
 }
 
 // inspectOnce returns the instance's id even with an error in its files, which may be a sibling's.
-func (i *inspector) inspectOnce(sh *shell) (*sighting, error) {
-	seen := &sighting{
+func (i *inspector) inspectOnce(sh *shell) (*inspection, error) {
+	seen := &inspection{
 		asked:       i.Questions,
 		config:      config{RecordsFile: usualRecordsFile, AliasGlob: usualAliasGlob},
 		handlerURLs: map[string]string{},
@@ -81,7 +81,7 @@ func (i *inspector) inspectOnce(sh *shell) (*sighting, error) {
 	return seen, i.ask(sh, seen)
 }
 
-func (i *inspector) readSettings(sh *shell, seen *sighting) error {
+func (i *inspector) readSettings(sh *shell, seen *inspection) error {
 	frames, err := sh.run(call("settings"))
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (i *inspector) readSettings(sh *shell, seen *sighting) error {
 		return errors.New("its output was not understood")
 	}
 	seen.instanceID = tidy(frames.one("id", "/var/vcap/instance/id").body)
-	seen.guests = parseGuests(frames.one("users", ""), seen.Clock)
+	seen.temporaryUsers = parseTemporaryUsers(frames.one("users", ""), seen.Clock)
 	seen.NoJobs = frames.has("no-jobs")
 	seen.readResolver(frames)
 	if !frames.has("job") {
@@ -123,13 +123,13 @@ func (i *inspector) readSettings(sh *shell, seen *sighting) error {
 	return nil
 }
 
-func (i *inspector) readContents(sh *shell, seen *sighting) error {
+func (i *inspector) readContents(sh *shell, seen *inspection) error {
 	c := seen.config
 	frames, err := sh.run(call("contents", c.RecordsFile, c.AliasGlob, c.HandlerGlob, c.AddressesGlob))
 	if err != nil {
 		return err
 	}
-	seen.file, err = i.shelf.get(sh, c.RecordsFile, frames.one("digest", ""))
+	seen.file, err = i.recordsCache.get(sh, c.RecordsFile, frames.one("digest", ""))
 	if err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func (i *inspector) readContents(sh *shell, seen *sighting) error {
 	return nil
 }
 
-func (s *sighting) readJobFiles(frames reply) {
+func (s *inspection) readJobFiles(frames reply) {
 	job := s.BoshDNS
 	s.RecordsMode = unreadableMode(frames.one("mode", "").body)
 	for _, f := range frames.all("changed") {

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshapi"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
@@ -31,11 +32,11 @@ func IsDeployedVM(root director.Root) bool {
 }
 
 // AskHere looks at the machine that the command runs on, with the script that other VMs are sent.
-func AskHere(ctx context.Context, root director.Root, asked Questions) (Survey, error) {
+func AskHere(ctx context.Context, root director.Root, asked Questions) (LookResult, error) {
 	here := &inspector{Questions: asked}
 	seen, err := here.inspectHere(ctx, root)
 	if ctx.Err() != nil {
-		return Survey{}, fault.Interruption()
+		return LookResult{}, fault.Interruption()
 	}
 	if err != nil {
 		unseen := asUnseen(err)
@@ -43,16 +44,16 @@ func AskHere(ctx context.Context, root director.Root, asked Questions) (Survey, 
 		if unseen.Cause == vmfacts.BadConfig && os.Geteuid() == 0 {
 			hint = "Do not restart bosh-dns: it cannot start like that. Replace this VM with `bosh recreate`."
 		}
-		return Survey{}, fault.Wrap(err, fault.Failed, "This VM could not be looked at: "+tidy(unseen.Detail)+".", hint)
+		return LookResult{}, fault.Wrap(err, fault.Failed, "This VM could not be looked at: "+tidy(unseen.Detail)+".", hint)
 	}
 	self := identify(root)
 	self.seen = seen
-	survey := here.gather([]*member{self})
-	survey.Look.Local = true
-	return survey, nil
+	result := here.gather([]*member{self})
+	result.Look.Local = true
+	return result, nil
 }
 
-func (i *inspector) inspectHere(ctx context.Context, root director.Root) (*sighting, error) {
+func (i *inspector) inspectHere(ctx context.Context, root director.Root) (*inspection, error) {
 	vcap, err := filepath.Abs(string(root))
 	if err != nil {
 		return nil, err
@@ -91,5 +92,5 @@ func identify(root director.Root) *member {
 		text, _ := os.ReadFile(root.Path("instance/" + name))
 		return cmp.Or(strings.ReplaceAll(tidy(string(text)), "/", "-"), "unknown")
 	}
-	return &member{deployment: read("deployment"), Group: read("name"), ID: read("id")}
+	return &member{VM: boshapi.VM{Deployment: read("deployment"), Group: read("name"), ID: read("id")}}
 }

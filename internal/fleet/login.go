@@ -43,8 +43,8 @@ func newLoginKey() (loginKey, error) {
 }
 
 // logIn inspects one VM over one connection.
-func (r *round) logIn(ctx context.Context, user string, host boshdirector.SSHResp) (*sighting, error) {
-	connection, err := r.connect(ctx, user, host)
+func (l *look) logIn(ctx context.Context, user string, host boshdirector.SSHResp) (*inspection, error) {
+	connection, err := l.connect(ctx, user, host)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (r *round) logIn(ctx context.Context, user string, host boshdirector.SSHRes
 		return nil, err
 	}
 	sh.hangUp = hangUp
-	seen, err := r.inspector.inspect(ctx, sh)
+	seen, err := l.inspector.inspect(ctx, sh)
 	if errors.Is(err, io.EOF) {
 		watchdog.Reset(time.Second)
 		defer watchdog.Stop()
@@ -100,7 +100,7 @@ func openShell(connection *ssh.Client, stderr io.Writer) (*ssh.Session, *shell, 
 	return session, &shell{input: input, output: bufio.NewReader(output)}, session.Start("sudo -n bash -s")
 }
 
-func (r *round) connect(ctx context.Context, user string, host boshdirector.SSHResp) (*ssh.Client, error) {
+func (l *look) connect(ctx context.Context, user string, host boshdirector.SSHResp) (*ssh.Client, error) {
 	pinned, _, _, _, err := ssh.ParseAuthorizedKey([]byte(host.HostPublicKey))
 	if err != nil {
 		return nil, &vmfacts.Unseen{Cause: vmfacts.SetupFailed, Detail: "its agent reported no host key"}
@@ -111,7 +111,7 @@ func (r *round) connect(ctx context.Context, user string, host boshdirector.SSHR
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	conn, err := r.route.dialer(host)(ctx, "tcp", address)
+	conn, err := l.route.dialer(host)(ctx, "tcp", address)
 	if errors.Is(err, errGateway) {
 		return nil, &vmfacts.Unseen{Cause: vmfacts.NoGateway, Detail: err.Error()}
 	}
@@ -125,7 +125,7 @@ func (r *round) connect(ctx context.Context, user string, host boshdirector.SSHR
 	check := &hostCheck{pinned: pinned}
 	secured, channels, requests, err := ssh.NewClientConn(conn, address, &ssh.ClientConfig{
 		User:              user,
-		Auth:              []ssh.AuthMethod{ssh.PublicKeys(r.key.signer)},
+		Auth:              []ssh.AuthMethod{ssh.PublicKeys(l.key.signer)},
 		HostKeyCallback:   check.verify,
 		HostKeyAlgorithms: algorithmsFor(pinned),
 	})

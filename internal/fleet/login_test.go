@@ -62,8 +62,8 @@ func newMachine(t *testing.T) *standin.Machine {
 	return machine
 }
 
-func newTestRound(t *testing.T, options Options) *round {
-	r, err := newRound(nil, nil, options)
+func newTestLook(t *testing.T, options Options) *look {
+	r, err := newLook(nil, nil, options)
 	must(t, err)
 	t.Cleanup(r.route.close)
 	return r
@@ -106,7 +106,7 @@ func startAgent(t *testing.T, keyFiles ...string) string {
 }
 
 // admit does what the agent's "setup" does.
-func admit(t *testing.T, r *round, machine *standin.Machine) (user string, host boshdirector.SSHResp) {
+func admit(t *testing.T, r *look, machine *standin.Machine) (user string, host boshdirector.SSHResp) {
 	user = newUser()
 	must(t, machine.AddUser(user, r.key.public))
 	return user, boshdirector.SSHResp{ID: machine.UUID, IP: machine.SSHAddress(), HostPublicKey: machine.HostKey()}
@@ -121,7 +121,7 @@ func TestALookThroughOpenSSH(t *testing.T) {
 	// This keeps the script away from the real /var/vcap and the real resolver.
 	must(t, server.Replace("sudo", `echo 'Last login: never'; shift; exec /usr/bin/env -i `+
 		shellquote.Join(machine.Environment()...)+` "$@"`))
-	r := newTestRound(t, Options{Questions: Questions{Names: []string{"web.internal", "gone.bosh"}}})
+	r := newTestLook(t, Options{Questions: Questions{Names: []string{"web.internal", "gone.bosh"}}})
 	host := boshdirector.SSHResp{ID: machine.UUID, IP: server.Address(), HostPublicKey: pinned}
 
 	_, err := r.logIn(t.Context(), server.User, host)
@@ -131,10 +131,10 @@ func TestALookThroughOpenSSH(t *testing.T) {
 	seen, err := r.logIn(t.Context(), server.User, host)
 	must(t, err)
 	found := vmfacts.Answer{Status: vmfacts.NoError, Addresses: []string{"127.10.0.9"}}
-	same(t, "the lookups", seen.Lookups, []vmfacts.Lookup{
-		{Name: "web.internal", BoshDNS: found, System: found},
-		{Name: "gone.bosh", BoshDNS: vmfacts.Answer{Status: "NXDOMAIN"}, System: vmfacts.Answer{Status: vmfacts.NotFound}},
-	})
+	web, gone := seen.Lookups[0], seen.Lookups[1]
+	same(t, "the name that exists", []vmfacts.Answer{web.BoshDNS, web.System}, []vmfacts.Answer{found, found})
+	same(t, "the other", fmt.Sprint(gone.BoshDNS, gone.System), "{NXDOMAIN []} {NOT-FOUND []}")
+	same(t, "the hops", fmt.Sprintln(web.Path[0].Hop, web.Path[1].Hop, web.Path[2].Hop), "hosts system bosh-dns\n")
 	same(t, "the version", seen.Records.Version, 7)
 	same(t, "stale", seen.BoshDNS.Stale, false)
 	same(t, "monit", seen.BoshDNS.Monit.Server, vmfacts.Running)
@@ -148,7 +148,7 @@ func TestALookThroughOpenSSH(t *testing.T) {
 
 func TestASiblingIsNotTakenForTheVM(t *testing.T) {
 	sibling := newMachine(t)
-	r := newTestRound(t, Options{})
+	r := newTestLook(t, Options{})
 	user, host := admit(t, r, sibling)
 	host.ID = "u2"
 	_, err := r.logIn(t.Context(), user, host)
@@ -179,7 +179,7 @@ func TestARefusalIsToldFromSilence(t *testing.T) {
 		return proxyAt("ssh+socks5://" + gateway.User + "@" + jumpbox + "?private-key=" + gateway.KeyFile)
 	}
 	silence := func(context.Context, string, string) (net.Conn, error) { return nil, os.ErrDeadlineExceeded }
-	r := newTestRound(t, Options{})
+	r := newTestLook(t, Options{})
 	user, host := admit(t, r, machine)
 	for name, test := range map[string]struct {
 		dial  tunnel.Dialer
@@ -199,7 +199,7 @@ func TestARefusalIsToldFromSilence(t *testing.T) {
 
 // This needs no server of the system's, so that it is among the quick tests.
 func TestOnlyThePinnedHostKeyIsOfferedALogin(t *testing.T) {
-	r := newTestRound(t, Options{})
+	r := newTestLook(t, Options{})
 	other, err := newLoginKey()
 	must(t, err)
 	var offers atomic.Int64
@@ -252,7 +252,7 @@ func TestALookThroughAGateway(t *testing.T) {
 			Gateway{KeyPath: otherKey, AgentSocket: rightAgent}, gateway.Address(), 0, vmfacts.NoGateway,
 		},
 	} {
-		r := newTestRound(t, Options{Gateway: test.wanted})
+		r := newTestLook(t, Options{Gateway: test.wanted})
 		user, host := admit(t, r, machine)
 		host.GatewayHost = test.named
 		host.GatewayUser = gateway.User
@@ -281,7 +281,7 @@ func TestNoSecretLeavesTheVM(t *testing.T) {
 
 	must(t, machine.Write(standin.VMHandlers, fmt.Sprintf(
 		`[{"domain":"corp.","source":{"type":"http","url":"http://me:hush@%s/?token=hush"}}]`, machine.SSHAddress())))
-	r := newTestRound(t, Options{})
+	r := newTestLook(t, Options{})
 	user, host := admit(t, r, machine)
 	seen, err := r.logIn(t.Context(), user, host)
 	must(t, err)
@@ -296,14 +296,14 @@ func TestWhatAVMHoldsIsNeverRun(t *testing.T) {
 	config := strings.Replace(machine.Read(standin.VMConfig), "instance/dns/records.json", "a b'$(: >ran)\\n.json", 1)
 	must(t, machine.Write(standin.VMConfig, config))
 	must(t, machine.Write("a b'$(: >ran)\n.json", oneRecord))
-	must(t, machine.Write("jobs/odd \x1b[2J/dns/aliases.json", "\x00end\x00\x00\x00{\"$(: >ran)\":[]}"))
-	r := newTestRound(t, Options{})
+	must(t, machine.Write("jobs/odd \x1b[2J/dns/aliases.json", "{\"$(: >ran)\":[]}\x00end\x00\x00\x00"))
+	r := newTestLook(t, Options{})
 	user, host := admit(t, r, machine)
 	seen, err := r.logIn(t.Context(), user, host)
 	must(t, err)
 	same(t, "the version", seen.Records.Version, 7)
 	same(t, "the odd file", seen.BoshDNS.AliasFiles[1],
-		vmfacts.AliasFile{Path: `/var/vcap/jobs/odd \x1b[2J/dns/aliases.json`, Text: `end{"$(: >ran)":[]}`})
+		vmfacts.AliasFile{Path: `/var/vcap/jobs/odd \x1b[2J/dns/aliases.json`, Text: `{"$(: >ran)":[]}?`})
 	_, err = os.Stat(machine.Path("ran"))
 	same(t, "nothing ran", os.IsNotExist(err), true)
 }

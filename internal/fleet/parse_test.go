@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshapi"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
@@ -114,7 +115,7 @@ func judgeOutput(output string) (*dnsblob.Snapshot, error) {
 		return nil, err
 	}
 	snapshot := &dnsblob.Snapshot{}
-	i.gather([]*member{{deployment: "shop", Group: "web", ID: "u1", seen: seen}}).Enter(snapshot)
+	i.gather([]*member{{VM: boshapi.VM{Deployment: "shop", Group: "web", ID: "u1"}, seen: seen}}).Enter(snapshot)
 	return snapshot, nil
 }
 
@@ -149,8 +150,8 @@ func TestTheDirectorsBlobIsNotFetchedFromAVM(t *testing.T) {
 	row.Version = new(int64(7))
 	row.BlobID = new(int64(1))
 	row.Object = dnsblob.Object{BlobstoreID: "object", Digest: "sha256:" + blob.facts.Digest}
-	var files shelf
-	files.stock(&dnsblob.Snapshot{
+	var files recordsCache
+	files.addDirectorBlob(&dnsblob.Snapshot{
 		Blobs: []dnsblob.Blob{row}, Content: dnsblob.Content{State: dnsblob.ContentRead, Zone: blob.zone},
 	})
 	mute := replay(strings.NewReader(""))

@@ -15,24 +15,24 @@ const (
 	timedOut       = 124
 )
 
-// guest is a temporary user of ours on a VM.
-type guest struct {
+// temporaryUser is a temporary user of ours on a VM.
+type temporaryUser struct {
 	name string
 	age  time.Duration
 }
 
-// parseGuests reads the dates of our users' homes. Both they and now are by the VM's clock.
-func parseGuests(f frame, now time.Time) (guests []guest) {
+// parseTemporaryUsers reads the dates of our users' homes. Both they and now are by the VM's clock.
+func parseTemporaryUsers(f frame, now time.Time) (temporaryUsers []temporaryUser) {
 	output, _ := f.result()
 	for line := range strings.Lines(output) {
 		stamp, home, _ := strings.Cut(strings.TrimSpace(line), " ")
 		made := parseClock(stamp)
 		name := path.Base(home)
 		if !made.IsZero() && ourUser.MatchString(name) {
-			guests = append(guests, guest{name: name, age: now.Sub(made)})
+			temporaryUsers = append(temporaryUsers, temporaryUser{name: name, age: now.Sub(made)})
 		}
 	}
-	return guests
+	return temporaryUsers
 }
 
 // parseClock returns the zero time for anything but seconds since 1970.

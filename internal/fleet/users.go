@@ -28,39 +28,39 @@ var ourUser = regexp.MustCompile(`^bosh_dnsr_[0-9a-f]{10}$`)
 func newUser() string { return "bosh_dnsr_" + strings.ReplaceAll(uuid.NewString(), "-", "")[:10] }
 
 // cleanUp removes the users, and with them those that dead runs left on the same VMs. It outlasts an interrupt.
-func (r *round) cleanUp(ctx context.Context, t target, users []string) {
+func (l *look) cleanUp(ctx context.Context, t target, users []string) {
 	if len(users) == 0 {
 		return
 	}
 	abandoned := t.abandoned()
 	all := slices.Concat(users, abandoned)
-	err := r.client.cleanUp(ctx, t, all)
-	if worthRetrying(err) && len(t.members) == 1 && !r.client.stalled.Load() {
+	err := l.client.cleanUp(ctx, t, all)
+	if worthRetrying(err) && len(t.members) == 1 && !l.client.stalled.Load() {
 		_ = fault.Pause(ctx, logoutTime)
-		err = r.client.cleanUp(ctx, t, all)
+		err = l.client.cleanUp(ctx, t, all)
 	}
 	switch {
 	case err == nil || causeOf(err) == vmfacts.Deleted:
-		r.ledger.close(t, users...)
-		r.ledger.countSwept(len(abandoned))
-	case len(t.members) > 1 && !r.client.stalled.Load():
-		r.cleanUpOneByOne(ctx, t, users, err)
+		l.ledger.close(t, users...)
+		l.ledger.countSwept(len(abandoned))
+	case len(t.members) > 1 && !l.client.stalled.Load():
+		l.cleanUpOneByOne(ctx, t, users, err)
 	default:
-		r.ledger.open(t, abandoned...)
+		l.ledger.open(t, abandoned...)
 	}
 }
 
 // cleanUpOneByOne follows a task that stopped at one VM, and never reached those after it.
-func (r *round) cleanUpOneByOne(ctx context.Context, t target, users []string, failure error) {
+func (l *look) cleanUpOneByOne(ctx context.Context, t target, users []string, failure error) {
 	var each sync.WaitGroup
 	for _, m := range t.members {
 		alone := m.alone()
 		if m.wasSilentIn(failure) {
 			// Asking it again would cost another 45 s. It stays in the ledger.
-			r.ledger.open(alone, alone.abandoned()...)
+			l.ledger.open(alone, alone.abandoned()...)
 			continue
 		}
-		each.Go(func() { r.cleanUp(ctx, alone, users) })
+		each.Go(func() { l.cleanUp(ctx, alone, users) })
 	}
 	each.Wait()
 }
@@ -73,9 +73,9 @@ func (t target) abandoned() (users []string) {
 		if m.seen == nil {
 			continue
 		}
-		for _, guest := range m.seen.guests {
-			if guest.age > sweepAge && !slices.Contains(users, guest.name) {
-				users = append(users, guest.name)
+		for _, user := range m.seen.temporaryUsers {
+			if user.age > sweepAge && !slices.Contains(users, user.name) {
+				users = append(users, user.name)
 			}
 		}
 	}
@@ -83,14 +83,14 @@ func (t target) abandoned() (users []string) {
 }
 
 // othersUsers lists the users of other runs that are too young to sweep.
-func (r *round) othersUsers(chosen []*member) (users []vmfacts.Leftover) {
+func (l *look) othersUsers(chosen []*member) (users []vmfacts.Leftover) {
 	for _, m := range chosen {
 		if m.seen == nil {
 			continue
 		}
-		for _, guest := range m.seen.guests {
-			if guest.age <= sweepAge && r.ledger.opened(guest.name).IsZero() {
-				users = append(users, vmfacts.Leftover{Instance: m.name(), User: guest.name, Foreign: true})
+		for _, user := range m.seen.temporaryUsers {
+			if user.age <= sweepAge && l.ledger.opened(user.name).IsZero() {
+				users = append(users, vmfacts.Leftover{Instance: m.name(), User: user.name, Foreign: true})
 			}
 		}
 	}

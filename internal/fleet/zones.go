@@ -36,8 +36,8 @@ type recordsFile struct {
 	served string
 }
 
-// shelf keeps each file by its digest, so that it is fetched and parsed once.
-type shelf struct {
+// recordsCache keeps each file by its digest, so that it is fetched and parsed once.
+type recordsCache struct {
 	mutex     sync.Mutex
 	slots     map[string]*slot
 	transfers chan struct{}
@@ -56,7 +56,7 @@ type slot struct {
 	file  *recordsFile
 }
 
-func (s *shelf) slot(digest string) *slot {
+func (s *recordsCache) slot(digest string) *slot {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.slots == nil {
@@ -69,8 +69,8 @@ func (s *shelf) slot(digest string) *slot {
 	return s.slots[digest]
 }
 
-// stock spares each VM that holds the blob from sending it. Before v269 its digest is a SHA-1.
-func (s *shelf) stock(snapshot *dnsblob.Snapshot) {
+// addDirectorBlob spares each VM that holds the blob from sending it. Before v269 its digest is a SHA-1.
+func (s *recordsCache) addDirectorBlob(snapshot *dnsblob.Snapshot) {
 	if snapshot == nil || snapshot.Content.State != dnsblob.ContentRead || snapshot.Newest() == nil {
 		return
 	}
@@ -81,7 +81,7 @@ func (s *shelf) stock(snapshot *dnsblob.Snapshot) {
 }
 
 // get returns the file that a VM has just summed up.
-func (s *shelf) get(sh *shell, path string, summed frame) (*recordsFile, error) {
+func (s *recordsCache) get(sh *shell, path string, summed frame) (*recordsFile, error) {
 	output, status := summed.result()
 	digest, _, _ := strings.Cut(strings.TrimPrefix(output, `\`), " ")
 	switch {
@@ -105,7 +105,7 @@ func (s *shelf) get(sh *shell, path string, summed frame) (*recordsFile, error) 
 }
 
 // read fetches the file while there is room, and otherwise its version.
-func (s *shelf) read(sh *shell, path, digest string) (*recordsFile, error) {
+func (s *recordsCache) read(sh *shell, path, digest string) (*recordsFile, error) {
 	s.transfers <- struct{}{}
 	endTurn := sync.OnceFunc(func() { <-s.transfers })
 	defer endTurn()
@@ -127,7 +127,7 @@ func (s *shelf) read(sh *shell, path, digest string) (*recordsFile, error) {
 	return s.fetch(sh, path)
 }
 
-func (s *shelf) fetch(sh *shell, path string) (*recordsFile, error) {
+func (s *recordsCache) fetch(sh *shell, path string) (*recordsFile, error) {
 	frames, err := sh.exchange(transferPatience, int(files.VMRecords.Limit()), []string{call("records", path)})
 	if err != nil {
 		return nil, err
@@ -157,7 +157,7 @@ func unpack(body string) ([]byte, error) {
 }
 
 // keep parses a file, and drops its names again if there is no room for them.
-func (s *shelf) keep(text []byte) *recordsFile {
+func (s *recordsCache) keep(text []byte) *recordsFile {
 	file := parseRecords(text)
 	if file.zone == nil {
 		return file

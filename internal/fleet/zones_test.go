@@ -15,8 +15,8 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
-// offer shows the shelf a VM that holds the text, and that will give those frames in turn. It returns what was asked.
-func offer(t *testing.T, s *shelf, text string, kinds ...string) (file *recordsFile, asked string, err error) {
+// offer shows the recordsCache a VM that holds the text, and that will give those frames in turn. It returns what was asked.
+func offer(t *testing.T, s *recordsCache, text string, kinds ...string) (file *recordsFile, asked string, err error) {
 	var packed, replies, calls bytes.Buffer
 	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
 	_, _ = packer.Write([]byte(text))
@@ -38,7 +38,7 @@ func paddedRecords(version int, size int64) string {
 }
 
 func TestPastTheLimitOnlyAVersionIsKept(t *testing.T) {
-	var s shelf
+	var s recordsCache
 	first, _, err := offer(t, &s, paddedRecords(1, KeptRecordsMiB<<20-1000), "records")
 	must(t, err)
 	last, _, err := offer(t, &s, paddedRecords(2, 1000), "records")
@@ -66,7 +66,7 @@ func TestPastTheLimitOnlyAVersionIsKept(t *testing.T) {
 }
 
 func TestTheFirstFileIsKeptUpToTheLimitOfOneFile(t *testing.T) {
-	var s shelf
+	var s recordsCache
 	_, _, err := offer(t, &s, paddedRecords(1, files.VMRecords.Limit()+1), "records")
 	same(t, "one byte over", fmt.Sprint(err), "records.json is over 24 MiB")
 	file, _, err := offer(t, &s, paddedRecords(1, files.VMRecords.Limit()), "records")

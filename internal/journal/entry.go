@@ -11,13 +11,14 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 )
 
 var format = files.Format[Entry]{
 	File: files.Journal, Tag: "bosh-dns-repair/journal-entry", Version: 1,
-	Hint: "Restore the file from a backup, or move it out of the journal's folder.",
+	Hint: advice.Say("Restore the file from a backup, or move it out of the journal's folder."),
 }
 
 // State says what became of an entry's transaction.
@@ -59,7 +60,7 @@ type Entry struct {
 	Serial int `json:"serial,omitempty"`
 	// StepsLeft and an empty Verdict are what a later run has to finish.
 	StepsLeft []dnsblob.Step `json:"steps_left"`
-	Verdict   verify.Verdict `json:"verdict"`
+	Verdict   proof.Verdict  `json:"verdict"`
 	// WasHealthy is set beside a verdict of "recovered" when the run cleared no fault.
 	WasHealthy bool   `json:"was_healthy,omitempty"`
 	Reason     string `json:"reason"` // the operator's own words
@@ -77,13 +78,13 @@ type Entry struct {
 }
 
 // StepLeft is the verdict of a run that did its part and left a step to the operator, so that nothing was watched.
-const StepLeft verify.Verdict = "step-left"
+const StepLeft proof.Verdict = "step-left"
 
 // Evidence is what a watch saw of one rule.
 type Evidence struct {
-	Rule   verify.Rule   `json:"rule"`
-	Status verify.Status `json:"status"`
-	Detail string        `json:"detail"`
+	Rule   string       `json:"rule"`
+	Status proof.Status `json:"status"`
+	Detail string       `json:"detail"`
 }
 
 // NewEntry returns a pending entry for plan. Ids sort by time, to the second.

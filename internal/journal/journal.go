@@ -14,6 +14,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
@@ -133,8 +134,8 @@ func (j Journal) Find(id string) (entry, undo *Entry, err error) {
 			return nil, nil, damage.Err
 		}
 	}
-	return nil, nil, fault.New(fault.Failed, fmt.Sprintf("The journal in %s has no entry %s.", j, id),
-		"Run `bosh-dns-repair history` to list them.")
+	return nil, nil, fault.Advise(nil, fault.Failed, fmt.Sprintf("The journal in %s has no entry %s.", j, id),
+		advice.Say("Run ").Command("bosh-dns-repair history").Say(" to list them."))
 }
 
 // Tally counts a director's repairs.

@@ -153,7 +153,7 @@ func (j *Job) write(ctx context.Context, tx store.Transaction, w work) error {
 		return err
 	}
 	after.Blobs = withoutDamageUpTo(w.ignoresUpTo, after.Blobs)
-	if err := after.CheckInvariant(w.plan); err != nil {
+	if err := w.plan.CheckRows(after.Director, after.Blobs); err != nil {
 		return &Ending{Reason: InvariantBroken, Cause: err}
 	}
 	return nil
@@ -163,7 +163,7 @@ func (w work) vetRecords(now store.RecordTables, live []dnsblob.Task) *Ending {
 	if w.kind == journal.Undo {
 		return cmp.Or(requireRestorable(w.plan, now.Instances, now.Records), requireIdleForRecords(w.plan, live))
 	}
-	stillStale := now.StaleRecords()
+	stillStale := dnsblob.StaleRecords(now.Instances, now.Records)
 	for _, id := range w.plan.Records.IDs() {
 		if _, found := slices.BinarySearch(stillStale, id); !found {
 			return &Ending{Reason: RecordInUse, Rows: []int64{id}}

@@ -7,7 +7,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/loss"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 )
 
 // An older entry's steps were agreed to for a director that has moved on since.
@@ -42,9 +42,9 @@ func reviewJournal(facts Facts, asked *journal.Scope) (earlier earlierRuns) {
 		}
 		switch entry.Verdict {
 		case "":
-		case verify.Recovered, verify.Skipped:
+		case proof.Recovered, proof.Skipped:
 			earlier.lastUnproven = nil
-		case verify.Failed, verify.Unproven, journal.StepLeft:
+		case proof.Failed, proof.Unproven, journal.StepLeft:
 			earlier.lastUnproven = entry
 		}
 	}
@@ -65,7 +65,7 @@ func lacksProof(entry *journal.Entry) bool {
 
 // awaitsLook is true of a repair that was not shown to have done what --vms asked.
 func awaitsLook(entry *journal.Entry) bool {
-	return entry.Verdict == verify.Unproven && entry.VMs != nil
+	return entry.Verdict == proof.Unproven && entry.VMs != nil
 }
 
 // canNowBeProven leaves such a repair to a run that asks as much. Any other would only find it unproven again.

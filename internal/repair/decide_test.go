@@ -12,8 +12,8 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
 var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -94,7 +94,7 @@ func task(kind string) change {
 	return func(f *Facts, _ *Options) { f.Snapshot.LiveTasks = []dnsblob.Task{{ID: 9, Type: kind}} }
 }
 
-func earlier(age time.Duration, verdict verify.Verdict, plan dnsblob.Plan) change {
+func earlier(age time.Duration, verdict proof.Verdict, plan dnsblob.Plan) change {
 	return func(f *Facts, _ *Options) {
 		entry := journal.NewEntry(journal.Repair, noon.Add(-age), f.Snapshot.Director, plan)
 		entry.State, entry.Verdict = journal.Applied, verdict
@@ -178,13 +178,13 @@ func TestWhatIsDecided(t *testing.T) {
 		{"a stopped director", []change{allStopped, restart, publishWaits}, "=> director-stopped"},
 		{"a stopped director's row", []change{allStopped, restart, emptyRow}, "row3"},
 
-		{"an interrupted restart", []change{stopped, earlier(time.Hour, verify.Failed, steps(dnsblob.Step{Kind: dnsblob.Restart}))}, "=> finding-remains"},
-		{"a publish that is no longer needed", []change{earlier(time.Hour, verify.Failed, steps(dnsblob.Step{Kind: dnsblob.Publish, Above: 7}))}, "=> nothing-to-do"},
-		{"a publish made since", []change{earlier(time.Hour, verify.Failed, steps(dnsblob.Step{Kind: dnsblob.Publish, Above: 6}))}, "cleared:publish => nothing-to-do"},
+		{"an interrupted restart", []change{stopped, earlier(time.Hour, proof.Failed, steps(dnsblob.Step{Kind: dnsblob.Restart}))}, "=> finding-remains"},
+		{"a publish that is no longer needed", []change{earlier(time.Hour, proof.Failed, steps(dnsblob.Step{Kind: dnsblob.Publish, Above: 7}))}, "=> nothing-to-do"},
+		{"a publish made since", []change{earlier(time.Hour, proof.Failed, steps(dnsblob.Step{Kind: dnsblob.Publish, Above: 6}))}, "cleared:publish => nothing-to-do"},
 		{"a missing proof", []change{earlier(time.Hour, "", steps())}, ""},
 		{"an interrupted rollback fix", []change{earlier(time.Hour, "", rollbackFix)}, "raise-counter:tool publish:tool"},
-		{"its publish is left", []change{counterRaised, earlier(time.Hour, verify.Failed, steps(rollbackFix.Steps[1]))}, "publish:tool"},
-		{"and the counter has gone back again", []change{earlier(time.Hour, verify.Failed, steps(rollbackFix.Steps[1]))}, "=> nothing-to-do"},
+		{"its publish is left", []change{counterRaised, earlier(time.Hour, proof.Failed, steps(rollbackFix.Steps[1]))}, "publish:tool"},
+		{"and the counter has gone back again", []change{earlier(time.Hour, proof.Failed, steps(rollbackFix.Steps[1]))}, "=> nothing-to-do"},
 		{"one from last week", []change{earlier(7*24*time.Hour, "", rollbackFix)}, "=> nothing-to-do"},
 		{"one that risks names", []change{earlier(time.Hour, "", riskyFix)}, "raise-counter:tool publish:tool => names-would-be-lost"},
 		{"beside a restart", []change{earlier(time.Hour, "", riskyFix), stopped, restart}, "restart:tool withheld"},

@@ -9,9 +9,9 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
 func TestWhichTasksMayOwnARow(t *testing.T) {
@@ -38,10 +38,10 @@ func TestWhichTasksMayOwnARow(t *testing.T) {
 
 func TestNoVerdictVouchesForARestoreThatIsNotRepaired(t *testing.T) {
 	entry := &journal.Entry{StepsLeft: []dnsblob.Step{{Kind: dnsblob.RaiseCounter}, {Kind: dnsblob.Publish}}}
-	if takesVerdict(entry, verify.Recovered) {
+	if takesVerdict(entry, proof.Recovered) {
 		t.Error("it is recovered before its counter is raised")
 	}
-	if entry.StepsLeft = nil; !takesVerdict(entry, verify.Recovered) {
+	if entry.StepsLeft = nil; !takesVerdict(entry, proof.Recovered) {
 		t.Error("it takes no verdict once its steps are done")
 	}
 }

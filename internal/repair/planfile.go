@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
@@ -13,7 +14,7 @@ import (
 
 var planFormat = files.Format[SavedPlan]{
 	File: files.Plan, Tag: "bosh-dns-repair/plan", Version: 1,
-	Hint: "Make a new one with `bosh-dns-repair repair --out PLAN`.",
+	Hint: advice.Say("Make a new one with ").Command("bosh-dns-repair repair --out PLAN").Say("."),
 }
 
 // SavedPlan is the file of --out and --plan.
@@ -62,7 +63,7 @@ func ParsePlan(path string, text []byte) (*SavedPlan, error) {
 }
 
 func edited(path string, cause error) error {
-	return fault.Wrap(cause, fault.Refused, fmt.Sprintf("The plan %s was edited: %v.", path, cause), planFormat.Hint)
+	return fault.Advise(cause, fault.Refused, fmt.Sprintf("The plan %s was edited: %v.", path, cause), planFormat.Hint)
 }
 
 func savePlan(path string, options Options, snapshot *dnsblob.Snapshot, decision Decision) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -23,7 +24,7 @@ func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry
 	case decision.Withheld.Exists():
 		left = dnsblob.Step{Kind: dnsblob.Publish}
 	}
-	verdict := verify.Skipped
+	verdict := proof.Skipped
 	ending := &Ending{Reason: NotVerified, Step: left}
 	if !j.NoVerify {
 		result := j.watch(ctx, left.Kind)
@@ -32,7 +33,7 @@ func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry
 		}
 		verdict, ending = judgeWatch(decision, *result, left)
 		if ending.Reason == AskedTooLittle {
-			result.Verdict = verify.Unproven
+			result.Verdict = proof.Unproven
 		}
 	}
 	j.outcome.Ending = *ending
@@ -44,20 +45,20 @@ func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry
 }
 
 // judgeWatch returns the repair's verdict, which is the watch's only if that answers all that the repair was asked.
-func judgeWatch(decision Decision, result verify.Result, left dnsblob.Step) (verify.Verdict, *Ending) {
+func judgeWatch(decision Decision, result verify.Result, left dnsblob.Step) (proof.Verdict, *Ending) {
 	switch {
 	case left.Kind != "":
 		return journal.StepLeft, &Ending{Reason: NotShown, Step: left}
-	case result.Verdict != verify.Recovered:
+	case result.Verdict != proof.Recovered:
 		return result.Verdict, &Ending{Reason: NotShown}
 	case decision.Unasked != nil:
-		return verify.Unproven, &Ending{Reason: AskedTooLittle}
+		return proof.Unproven, &Ending{Reason: AskedTooLittle}
 	}
-	return verify.Recovered, recovery(decision, result.Audit)
+	return proof.Recovered, recovery(decision, result.Audit)
 }
 
 // recordVerdict passes over nil entries.
-func (j *Job) recordVerdict(entries journal.Entries, verdict verify.Verdict) {
+func (j *Job) recordVerdict(entries journal.Entries, verdict proof.Verdict) {
 	evidence := []journal.Evidence{}
 	if j.outcome.Verification != nil && j.WordEvidence != nil {
 		evidence = j.WordEvidence(j.outcome)
@@ -73,11 +74,11 @@ func (j *Job) recordVerdict(entries journal.Entries, verdict verify.Verdict) {
 }
 
 // takesVerdict lets a recovery replace a lesser verdict, but not vouch for a restore whose repair has not begun.
-func takesVerdict(entry *journal.Entry, verdict verify.Verdict) bool {
+func takesVerdict(entry *journal.Entry, verdict proof.Verdict) bool {
 	if (dnsblob.Plan{Steps: entry.StepsLeft}).Has(dnsblob.RaiseCounter) {
 		return false
 	}
-	return entry.Verdict == "" || entry.Verdict != verify.Recovered && verdict == verify.Recovered
+	return entry.Verdict == "" || entry.Verdict != proof.Recovered && verdict == proof.Recovered
 }
 
 // recovery speaks of one only if a fault has gone. Its Finding is the worst warning that is left.

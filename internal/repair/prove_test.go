@@ -8,6 +8,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
@@ -26,7 +27,7 @@ func asks(names ...string) change {
 
 func TestAProofMustAskWhatTheRepairAsked(t *testing.T) {
 	scope := &journal.Scope{Names: []string{"x.internal"}}
-	begun := func(verdict verify.Verdict) change {
+	begun := func(verdict proof.Verdict) change {
 		return func(f *Facts, o *Options) {
 			earlier(time.Hour, verdict, steps())(f, o)
 			f.Entries[0].VMs = scope
@@ -48,16 +49,16 @@ func TestAProofMustAskWhatTheRepairAsked(t *testing.T) {
 		"killed, and more names": {[]change{begun(""), asks("x.internal", "y.internal")}, "recovered recovered"},
 		"saved, and no --vms":    {[]change{emptyRow, saved}, unproven},
 		"saved, and the same":    {[]change{emptyRow, saved, asks("x.internal")}, "recovered recovered"},
-		"unproven, and the same": {[]change{begun(verify.Unproven), asks("x.internal")}, "recovered recovered"},
-		"unproven, and no --vms": {[]change{begun(verify.Unproven)}, "nothing-to-do"},
-		"a later fault":          {[]change{begun(verify.Unproven), emptyRow}, "recovered recovered"},
+		"unproven, and the same": {[]change{begun(proof.Unproven), asks("x.internal")}, "recovered recovered"},
+		"unproven, and no --vms": {[]change{begun(proof.Unproven)}, "nothing-to-do"},
+		"a later fault":          {[]change{begun(proof.Unproven), emptyRow}, "recovered recovered"},
 	} {
 		facts, options := healthy(), Options{}
 		for _, apply := range c.changes {
 			apply(&facts, &options)
 		}
 		decision := Decide(facts, options)
-		verdict, ending := judgeWatch(decision, verify.Result{Verdict: verify.Recovered}, dnsblob.Step{})
+		verdict, ending := judgeWatch(decision, verify.Result{Verdict: proof.Recovered}, dnsblob.Step{})
 		got := fmt.Sprint(verdict, " ", ending.Reason, " ", strings.Join(decision.Unasked.Flags(), " "))
 		if decision.Stop != nil {
 			got = string(decision.Stop.Reason)

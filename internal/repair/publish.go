@@ -64,14 +64,14 @@ func (j *Job) judgeScript(ctx context.Context, step dnsblob.Step, before *dnsblo
 // followUp makes safe the empty row that our own publish left, which would crash an affected director.
 func (j *Job) followUp(ctx context.Context, highestBefore int64) error {
 	uninterrupted := context.WithoutCancel(ctx)
-	reading, err := j.Session.Tables(uninterrupted)
+	current, err := j.Session.TablesSnapshot(uninterrupted)
 	if err != nil {
 		return err
 	}
-	if err := j.requireSameServer(reading.Server); err != nil {
+	if err := j.requireSameServer(current.Server); err != nil {
 		return err
 	}
-	snapshot := reading.Snapshot
+	snapshot := current.Snapshot
 	plan, refusal := decideFollowUp(snapshot, highestBefore)
 	if refusal != nil {
 		return refusal

@@ -161,23 +161,23 @@ func (j *Job) gather(ctx context.Context) (facts Facts, err error) {
 }
 
 func (j *Job) readFacts(ctx context.Context, own journal.Entries) (Facts, error) {
-	reading, err := j.Session.Look(ctx, j.Held)
+	current, err := j.Session.SnapshotWithSource(ctx, j.Held)
 	if err != nil {
 		return Facts{}, err
 	}
-	j.server = reading.Server.ID
+	j.server = current.Server.ID
 	vm := j.Session.VM
 	facts := Facts{
-		Snapshot: reading.Snapshot, Entries: own, Now: j.now,
+		Snapshot: current.Snapshot, Entries: own, Now: j.now,
 		CanPublish: vm != nil && vm.CanPublish(), CanRestart: vm != nil && vm.HasMonit(),
 	}
 	if j.Saved != nil {
-		reading.Held = j.Saved.heldNow(facts)
+		current.Held = j.Saved.heldNow(facts)
 	}
-	err = j.Session.AskVMs(ctx, reading.Snapshot)
+	err = j.Session.AskVMs(ctx, current.Snapshot)
 	// Asking the VMs may read the tables again, and a row that came meanwhile must get the whole of --settle.
 	facts.seenAt = time.Now()
-	j.held = reading.Held
+	j.held = current.Held
 	return facts, err
 }
 

@@ -63,17 +63,17 @@ func (j *Job) runStep(ctx context.Context, step dnsblob.Step, plan dnsblob.Plan)
 
 // readAndGate takes a new snapshot, and refuses a step that is still to do unless it would pass the gate now.
 func (j *Job) readAndGate(ctx context.Context, step dnsblob.Step, resendTo []string) (*dnsblob.Snapshot, error) {
-	reading, err := j.Session.Look(ctx, j.held)
+	current, err := j.Session.SnapshotWithSource(ctx, j.held)
 	if err != nil {
 		return nil, err
 	}
-	if err := j.requireSameServer(reading.Server); err != nil {
+	if err := j.requireSameServer(current.Server); err != nil {
 		return nil, err
 	}
-	if refusal := gateAgain(step, resendTo, reading.Snapshot, j.Options); refusal != nil && !step.Achieved(reading.Snapshot) {
+	if refusal := gateAgain(step, resendTo, current.Snapshot, j.Options); refusal != nil && !step.Achieved(current.Snapshot) {
 		return nil, refusal
 	}
-	return reading.Snapshot, nil
+	return current.Snapshot, nil
 }
 
 func (j *Job) raiseCounter(ctx context.Context, step dnsblob.Step) error {

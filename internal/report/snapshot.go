@@ -16,7 +16,7 @@ type snapshotFile struct {
 
 var snapshotFormat = files.Format[snapshotFile]{
 	File: files.Snapshot, Tag: "bosh-dns-repair/snapshot", Version: 1,
-	Hint: "To make one, save the output of `bosh-dns-repair snapshot`.",
+	Hint: advice.Say("To make one, save the output of ").Command("bosh-dns-repair snapshot").Say("."),
 }
 
 // Embed makes the document a snapshot file.

@@ -46,7 +46,7 @@ func (t *Text) evidence(all []journal.Evidence) {
 	var rows []statusRow
 	for _, evidence := range all {
 		name := string(evidence.Rule)
-		if evidence.Rule == verify.RulePass {
+		if evidence.Rule == string(verify.RulePass) {
 			name = "sync-dns"
 		}
 		rows = append(rows, statusRow{name, string(evidence.Status), toneOfEvidence(evidence.Status), evidence.Detail})

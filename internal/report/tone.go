@@ -3,8 +3,8 @@ package report
 import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trace"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
 // tone is what a status means to the reader, as the code of its colour.
@@ -31,11 +31,11 @@ func toneOf[T comparable](value, isGood, isWary, isBad T) tone {
 }
 
 func toneOfSeverity(s dnsblob.Severity) tone { return toneOf(s, "", dnsblob.Warning, dnsblob.Critical) }
-func toneOfEvidence(s verify.Status) tone {
-	return toneOf(s, verify.Passed, verify.Unseen, verify.Broken)
+func toneOfEvidence(s proof.Status) tone {
+	return toneOf(s, proof.Passed, proof.Unseen, proof.Broken)
 }
-func toneOfVerdict(v verify.Verdict) tone {
-	return toneOf(v, verify.Recovered, verify.Unproven, verify.Failed)
+func toneOfVerdict(v proof.Verdict) tone {
+	return toneOf(v, proof.Recovered, proof.Unproven, proof.Failed)
 }
 func toneOfStage(s trace.Status) tone  { return toneOf(s, trace.OK, "", trace.Fault) }
 func toneOfState(s journal.State) tone { return toneOf(s, "", journal.Pending, "") }

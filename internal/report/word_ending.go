@@ -56,8 +56,8 @@ func (d *Document) wordEnding(outcome repair.Outcome, setting Setting) closingLi
 	case repair.StillHealthy:
 		return withWarning("The plan is applied, and sync-dns delivers.", end.Finding)
 	case repair.NotVerified:
-		proof := advice.Run(withScope("bosh-dns-repair verify --probe", outcome.Unasked))
-		return d.orStepLeft(outcome, "The plan is applied. Recovery was not verified.", proof)
+		prove := advice.Run(withScope("bosh-dns-repair verify --probe", outcome.Unasked))
+		return d.orStepLeft(outcome, "The plan is applied. Recovery was not verified.", prove)
 	case repair.NothingToDo:
 		return wordIdle("There is nothing to repair.", outcome)
 	case repair.AlreadyApplied:
@@ -225,14 +225,14 @@ func wordIdle(lead string, outcome repair.Outcome) closingLines {
 	if last == nil {
 		return lines
 	}
-	proof := probeAdvice
+	prove := probeAdvice
 	if !outcome.Asked.Covers(last.VMs) {
-		proof = askAgain(last.VMs, outcome.Asked)
+		prove = askAgain(last.VMs, outcome.Asked)
 	}
 	if last.Verdict == journal.StepLeft {
-		return asResult(lines.summary+" The last repair left a step to you, and this run did not verify.", proof)
+		return asResult(lines.summary+" The last repair left a step to you, and this run did not verify.", prove)
 	}
-	return asResult(lines.summary+" The last repair's verdict was "+string(last.Verdict)+", and this run did not verify.", proof)
+	return asResult(lines.summary+" The last repair's verdict was "+string(last.Verdict)+", and this run did not verify.", prove)
 }
 
 func wordRowInUse(end repair.Ending, setting Setting) closingLines {

@@ -8,6 +8,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/loss"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
@@ -40,8 +41,8 @@ func repairSays(t *testing.T, text string, parts ...string) {
 }
 
 func recoveredWatch() *verify.Result {
-	sound := verify.Evidence{Rule: verify.RuleTables, Status: verify.Passed, Reason: verify.TablesSound}
-	return &verify.Result{Verdict: verify.Recovered, Evidence: []verify.Evidence{sound}}
+	sound := verify.Evidence{Rule: verify.RuleTables, Status: proof.Passed, Reason: verify.TablesSound}
+	return &verify.Result{Verdict: proof.Recovered, Evidence: []verify.Evidence{sound}}
 }
 
 func TestARepairEndsWithWhatTheFailedDeployLeft(t *testing.T) {

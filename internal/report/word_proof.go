@@ -11,9 +11,9 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/release"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -25,7 +25,7 @@ func WordProof(outcome repair.Outcome) []journal.Evidence {
 	if outcome.Unasked == nil || len(evidence) == 0 {
 		return evidence
 	}
-	return append(evidence, journal.Evidence{Rule: "scope", Status: verify.Unseen, Detail: wordUnasked(outcome.Unasked)})
+	return append(evidence, journal.Evidence{Rule: "scope", Status: proof.Unseen, Detail: wordUnasked(outcome.Unasked)})
 }
 
 func wordUnasked(unasked *journal.Scope) string {

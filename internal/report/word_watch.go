@@ -12,13 +12,14 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 // Verification is a verdict with its grounds.
 type Verification struct {
-	Verdict  verify.Verdict     `json:"verdict"`
+	Verdict  proof.Verdict      `json:"verdict"`
 	Evidence []journal.Evidence `json:"evidence"`
 	Lagging  []LaggingVM        `json:"lagging"`
 	Next     advice.Advice      `json:"next"`
@@ -41,7 +42,7 @@ type LaggingVM struct {
 
 // ExpectWatch gives the document the key that a command which can watch always has.
 func (d *Document) ExpectWatch() {
-	d.Verification = &Verification{Verdict: verify.Skipped, Evidence: []journal.Evidence{}, Lagging: []LaggingVM{}}
+	d.Verification = &Verification{Verdict: proof.Skipped, Evidence: []journal.Evidence{}, Lagging: []LaggingVM{}}
 }
 
 // AddVerify enters the result of the verify command.
@@ -53,7 +54,7 @@ func (d *Document) AddVerify(result verify.Result) {
 	case result.Failure != nil:
 		cause := fault.Of(result.Failure)
 		d.Fail(fault.Advise(result.Failure, result.Ending(), cause.Message, cause.Advice()))
-	case result.Verdict == verify.Recovered:
+	case result.Verdict == proof.Recovered:
 		d.Verification.healthy = true
 		d.Verification.remaining = wordRemaining(result)
 		d.endDelivering(result)
@@ -132,7 +133,7 @@ func WordEvidence(result verify.Result) []journal.Evidence {
 	worded := []journal.Evidence{}
 	for _, evidence := range result.Evidence {
 		detail, _ := wordEvidence(evidence, result.Facts)
-		worded = append(worded, journal.Evidence{Rule: evidence.Rule, Status: evidence.Status, Detail: detail})
+		worded = append(worded, journal.Evidence{Rule: string(evidence.Rule), Status: evidence.Status, Detail: detail})
 	}
 	return worded
 }

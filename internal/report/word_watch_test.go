@@ -7,6 +7,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
@@ -45,8 +46,8 @@ func TestVerifySaysHealthyOnlyWhenNothingRemains(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d := NewDocument()
 			d.AddVerify(verify.Result{
-				Verdict: verify.Recovered, Facts: verify.Facts{Look: c.look},
-				Evidence: []verify.Evidence{{Rule: verify.RuleVMs, Status: verify.Passed, Reason: verify.VMsAnswer}},
+				Verdict: proof.Recovered, Facts: verify.Facts{Look: c.look},
+				Evidence: []verify.Evidence{{Rule: verify.RuleVMs, Status: proof.Passed, Reason: verify.VMsAnswer}},
 				Audit:    dnsblob.Report{Findings: []dnsblob.Finding{{Severity: c.severity, Next: "Mend it."}}},
 			})
 			expectPrinted(t, d, c.phrases...)

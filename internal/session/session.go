@@ -23,7 +23,7 @@ type Session struct {
 	contactedAt time.Time
 	standby     bool
 	lastBlob    cachedBlob
-	// lastServer is the one that answered the last Look.
+	// lastServer is the one that gave the last snapshot.
 	lastServer string
 }
 

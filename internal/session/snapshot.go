@@ -16,30 +16,30 @@ const publishGrace = 2 * time.Second
 // A cleanup that failed longer ago says nothing about today's.
 const cleanupMemory = 24 * time.Hour
 
-// Look is a whole snapshot, with where it came from.
-type Look struct {
+// SourcedSnapshot is a whole snapshot, with where it came from.
+type SourcedSnapshot struct {
 	*dnsblob.Snapshot
 	Server store.Server
 }
 
 // Snapshot reads the database, then adds what the VM, the API and the blobstore show, and what VMs are known to hold.
 func (s *Session) Snapshot(ctx context.Context, held []dnsblob.Held) (*dnsblob.Snapshot, error) {
-	look, err := s.Look(ctx, held)
-	return look.Snapshot, err
+	sourced, err := s.SnapshotWithSource(ctx, held)
+	return sourced.Snapshot, err
 }
 
-// Look is Snapshot for a caller that compares one reading with another.
-func (s *Session) Look(ctx context.Context, held []dnsblob.Held) (Look, error) {
-	reading, err := s.Store.Read(ctx)
+// SnapshotWithSource is Snapshot for a caller that compares one with another.
+func (s *Session) SnapshotWithSource(ctx context.Context, held []dnsblob.Held) (SourcedSnapshot, error) {
+	tables, err := s.Store.Read(ctx)
 	if err != nil {
-		return Look{}, err
+		return SourcedSnapshot{}, err
 	}
-	s.standby = s.standby || reading.Server.Standby
-	s.lastServer = reading.Server.ID
-	snapshot := s.interpret(reading)
+	s.standby = s.standby || tables.Server.Standby
+	s.lastServer = tables.Server.ID
+	snapshot := s.interpret(tables)
 	snapshot.Held = append(snapshot.Held, held...)
 	if err := s.awaitPublishes(ctx, snapshot); err != nil {
-		return Look{}, err
+		return SourcedSnapshot{}, err
 	}
 	if s.VM != nil {
 		snapshot.SyncDNS = s.VM.SyncDNS(ctx)
@@ -48,35 +48,35 @@ func (s *Session) Look(ctx context.Context, held []dnsblob.Held) (Look, error) {
 	s.addInstanceDetails(ctx, snapshot)
 	snapshot.Content = s.content(ctx, snapshot.Blobs)
 	if ctx.Err() != nil {
-		return Look{}, fault.Interruption()
+		return SourcedSnapshot{}, fault.Interruption()
 	}
-	return Look{Snapshot: snapshot, Server: reading.Server}, nil
+	return SourcedSnapshot{Snapshot: snapshot, Server: tables.Server}, nil
 }
 
-// Tables is Snapshot without monit, the logs and the blob, for when only the rows matter. Checks that need more skip.
-func (s *Session) Tables(ctx context.Context) (Look, error) {
-	reading, err := s.Store.Read(ctx)
+// TablesSnapshot is Snapshot without monit, the logs and the blob, for when only the rows matter. Checks that need more skip.
+func (s *Session) TablesSnapshot(ctx context.Context) (SourcedSnapshot, error) {
+	tables, err := s.Store.Read(ctx)
 	if err != nil {
-		return Look{}, err
+		return SourcedSnapshot{}, err
 	}
-	return Look{Snapshot: s.interpret(reading), Server: reading.Server}, nil
+	return SourcedSnapshot{Snapshot: s.interpret(tables), Server: tables.Server}, nil
 }
 
 // interpret judges the tables' times by the director's clock, and leaves out what any probe has done to them.
-func (s *Session) interpret(reading store.Reading) *dnsblob.Snapshot {
-	snapshot := &reading.Tables
-	clock := s.Clock(reading.Moment)
-	snapshot.Director.Standby = reading.Server.Standby
+func (s *Session) interpret(tables store.AllTables) *dnsblob.Snapshot {
+	snapshot := &tables.Tables
+	clock := s.Clock(tables.Moment)
+	snapshot.Director.Standby = tables.Server.Standby
 	snapshot.TakenAt = clock.Now
-	snapshot.LiveTasks = clock.LiveTasks(reading.Moment)
+	snapshot.LiveTasks = clock.LiveTasks(tables.Moment)
 	snapshot.Settings = s.Settings()
 	snapshot.OneTimeSync = s.OneTimeSyncRunning()
 	snapshot.Content.State = dnsblob.ContentUnread
-	if clock.Now.Sub(reading.CleanupFailedAt) > cleanupMemory {
+	if clock.Now.Sub(tables.CleanupFailedAt) > cleanupMemory {
 		snapshot.FailedCleanup = nil
 	}
 	// One by one and newest first, since after a cleanup of the latest row a probe may lower what another has lowered.
-	for _, marker := range slices.Backward(reading.Markers) {
+	for _, marker := range slices.Backward(tables.Markers) {
 		store.LoweredBy([]store.Marker{marker}).UndoIn(snapshot)
 	}
 	return snapshot

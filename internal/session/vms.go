@@ -26,8 +26,8 @@ type VMOptions struct {
 
 // Fleet is the way to the deployed VMs that the operator chose.
 type Fleet struct {
-	Ask     func(context.Context) (fleet.Survey, error) // nil without --vms
-	Entered func(*dnsblob.Snapshot)                     // may be nil
+	Ask     func(context.Context) (fleet.LookResult, error) // nil without --vms
+	Entered func(*dnsblob.Snapshot)                         // may be nil
 	// expect tells the next Ask what has been read of the director. It may be nil.
 	expect func(*dnsblob.Snapshot)
 	// api gives the running tasks where there is no database to show them.
@@ -55,32 +55,32 @@ func (s *Session) AskVMs(ctx context.Context, snapshot *dnsblob.Snapshot) error 
 // it is now. withVMs is what the VMs are judged by: after, with the look, and with what it must keep of before.
 func (s *Session) LookThenRead(
 	ctx context.Context, before *dnsblob.Snapshot,
-) (withVMs *dnsblob.Snapshot, after Look, err error) {
+) (withVMs *dnsblob.Snapshot, after SourcedSnapshot, err error) {
 	if s.Fleet.expect != nil {
 		s.Fleet.expect(before)
 	}
-	survey, err := s.Fleet.Ask(ctx)
+	result, err := s.Fleet.Ask(ctx)
 	if err != nil {
-		return nil, Look{}, err
+		return nil, SourcedSnapshot{}, err
 	}
 	firstServer := s.lastServer
-	after, err = s.Look(ctx, before.Held)
+	after, err = s.SnapshotWithSource(ctx, before.Held)
 	if err != nil {
-		return nil, Look{}, err
+		return nil, SourcedSnapshot{}, err
 	}
 	// A copy that lags would hide what has broken, and make a version that is new look like one that was forgotten.
 	if after.Server.ID != firstServer {
-		return nil, Look{}, fault.New(fault.Failed,
+		return nil, SourcedSnapshot{}, fault.New(fault.Failed,
 			"The database's address led to another server while the VMs were being asked.",
 			"Name the primary in --db-url, or wait for the failover to end. Then run the command again.")
 	}
 	withVMs = spanning(before, after.Snapshot)
-	s.Fleet.enter(survey, withVMs)
+	s.Fleet.enter(result, withVMs)
 	return withVMs, after, nil
 }
 
-func (f Fleet) enter(survey fleet.Survey, snapshot *dnsblob.Snapshot) {
-	survey.Enter(snapshot)
+func (f Fleet) enter(result fleet.LookResult, snapshot *dnsblob.Snapshot) {
+	result.Enter(snapshot)
 	if f.Entered != nil {
 		f.Entered(snapshot)
 	}
@@ -151,16 +151,16 @@ func (o *opener) fleet(api *director.API) Fleet {
 	if o.VcapRoot().IsDirector() && options.Gateway.Host == "" {
 		options.Gateway.Disabled = true
 	}
-	ask := func(ctx context.Context) (fleet.Survey, error) {
+	ask := func(ctx context.Context) (fleet.LookResult, error) {
 		proxy, err := o.vmProxy()
 		if err != nil {
-			return fleet.Survey{}, err
+			return fleet.LookResult{}, err
 		}
-		survey, err := fleet.Ask(ctx, api, proxy, options)
-		if survey.Look != nil && o.VMs.Looked != nil {
-			o.VMs.Looked(survey.Look, err != nil)
+		result, err := fleet.Ask(ctx, api, proxy, options)
+		if result.Look != nil && o.VMs.Looked != nil {
+			o.VMs.Looked(result.Look, err != nil)
 		}
-		return survey, err
+		return result, err
 	}
 	expect := func(snapshot *dnsblob.Snapshot) { options.Director = snapshot }
 	return Fleet{Ask: ask, Entered: o.VMs.Entered, expect: expect, api: api}

@@ -25,29 +25,29 @@ func (o Options) OnlyVMs() bool {
 // LookAtVMs returns a snapshot with no tables, for when OnlyVMs.
 func LookAtVMs(ctx context.Context, options Options) (*dnsblob.Snapshot, error) {
 	snapshot := &dnsblob.Snapshot{TakenAt: time.Now().UTC(), Content: dnsblob.Content{State: dnsblob.ContentUnread}}
-	var survey fleet.Survey
+	var result fleet.LookResult
 	var err error
 	if options.OnDeployedVM() {
-		survey, err = fleet.AskHere(ctx, options.VcapRoot(), options.VMs.Questions)
+		result, err = fleet.AskHere(ctx, options.VcapRoot(), options.VMs.Questions)
 	} else {
-		survey, err = lookThroughAPI(ctx, options, snapshot)
+		result, err = lookThroughAPI(ctx, options, snapshot)
 	}
 	if err != nil {
 		return nil, err
 	}
-	survey.Look.WithoutDatabase = true
-	Fleet{Entered: options.VMs.Entered}.enter(survey, snapshot)
+	result.Look.WithoutDatabase = true
+	Fleet{Entered: options.VMs.Entered}.enter(result, snapshot)
 	return snapshot, nil
 }
 
-func lookThroughAPI(ctx context.Context, options Options, snapshot *dnsblob.Snapshot) (fleet.Survey, error) {
+func lookThroughAPI(ctx context.Context, options Options, snapshot *dnsblob.Snapshot) (fleet.LookResult, error) {
 	if options.API.Environment == "" {
-		return fleet.Survey{}, noVMLogin("")
+		return fleet.LookResult{}, noVMLogin("")
 	}
 	o := &opener{Options: options, secrets: &secret.Set{}}
 	parts, err := o.surroundings()
 	if err != nil {
-		return fleet.Survey{}, err
+		return fleet.LookResult{}, err
 	}
 	// With no database to compare it with, the director is whoever the API says.
 	contact := parts.API.Contact(ctx, "")
@@ -56,11 +56,11 @@ func lookThroughAPI(ctx context.Context, options Options, snapshot *dnsblob.Snap
 	}
 	switch {
 	case contact.Problem != "":
-		return fleet.Survey{}, noVMLogin("The API at " + parts.APIURL + " could not be used: " + contact.Problem + ".")
+		return fleet.LookResult{}, noVMLogin("The API at " + parts.APIURL + " could not be used: " + contact.Problem + ".")
 	case contact.LoginProblem != "":
-		return fleet.Survey{}, noVMLogin("The login failed: " + contact.LoginProblem + ".")
+		return fleet.LookResult{}, noVMLogin("The login failed: " + contact.LoginProblem + ".")
 	case contact.User == "":
-		return fleet.Survey{}, noVMLogin("")
+		return fleet.LookResult{}, noVMLogin("")
 	}
 	snapshot.Director = dnsblob.Director{Name: contact.Name, UUID: contact.UUID, Version: contact.Version}
 	snapshot.Settings = dnsblob.Settings{LocalDNS: contact.LocalDNS, Domain: contact.Domain}
@@ -68,18 +68,18 @@ func lookThroughAPI(ctx context.Context, options Options, snapshot *dnsblob.Snap
 }
 
 // askBetweenTasks reads the running tasks on both sides of the look. If it cannot, LiveTasks stays nil: unknown.
-func (f Fleet) askBetweenTasks(ctx context.Context, snapshot *dnsblob.Snapshot) (fleet.Survey, error) {
+func (f Fleet) askBetweenTasks(ctx context.Context, snapshot *dnsblob.Snapshot) (fleet.LookResult, error) {
 	before, beforeErr := boshapi.DeploymentTasks(ctx, f.api)
-	survey, err := f.Ask(ctx)
+	result, err := f.Ask(ctx)
 	if err != nil || beforeErr != nil {
-		return survey, err
+		return result, err
 	}
 	after, afterErr := boshapi.DeploymentTasks(ctx, f.api)
 	if ctx.Err() != nil {
-		return survey, fault.Interruption()
+		return result, fault.Interruption()
 	}
 	if afterErr == nil {
 		snapshot.LiveTasks = tasksOfEither(before, after)
 	}
-	return survey, nil
+	return result, nil
 }

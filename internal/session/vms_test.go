@@ -57,7 +57,7 @@ func TestWithOnlyALoginADeployAtEitherEndOfTheLookIsLive(t *testing.T) {
 		"unread before":     {taskLists{"", "[]"}, false, false},
 		"unread afterwards": {taskLists{"[]", ""}, false, false},
 	} {
-		ask := func(context.Context) (fleet.Survey, error) { return fleet.Survey{}, nil }
+		ask := func(context.Context) (fleet.LookResult, error) { return fleet.LookResult{}, nil }
 		var snapshot dnsblob.Snapshot
 		_, err := Fleet{Ask: ask, api: &c.lists}.askBetweenTasks(t.Context(), &snapshot)
 		if err != nil || snapshot.Busy() != c.busy || (snapshot.LiveTasks != nil) != c.known {

@@ -18,7 +18,7 @@ type Database interface {
 
 	// Each read sees its tables at one moment.
 	Now(context.Context) (Moment, error)
-	Read(context.Context) (Reading, error)
+	Read(context.Context) (AllTables, error)
 	BlobTable(context.Context) (BlobTable, error)
 	Deliveries(context.Context) (Deliveries, error)
 	RecordRows(ctx context.Context, ids []int64) ([]dnsblob.RecordRow, error)

@@ -17,9 +17,9 @@ const mostRows = 5_000_000
 type part func(context.Context, *sqlx.Tx, *dnsblob.Snapshot) error
 
 // Read reads what the checks need, in a fixed number of statements and without any large column.
-func (s *Store) Read(ctx context.Context) (reading Reading, err error) {
+func (s *Store) Read(ctx context.Context) (all AllTables, err error) {
 	err = s.reading(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
-		reading.Moment, err = s.moment(ctx, tx)
+		all.Moment, err = s.moment(ctx, tx)
 		if err != nil {
 			return err
 		}
@@ -28,14 +28,14 @@ func (s *Store) Read(ctx context.Context) (reading Reading, err error) {
 		if err != nil {
 			return err
 		}
-		reading.Tables = *tables
-		reading.Markers, err = readMarkers(ctx, tx)
+		all.Tables = *tables
+		all.Markers, err = readMarkers(ctx, tx)
 		if err != nil {
 			return err
 		}
-		return readBacklog(ctx, tx, &reading)
+		return readBacklog(ctx, tx, &all)
 	})
-	return reading, err
+	return all, err
 }
 
 // BlobTable implements Database.
@@ -136,7 +136,7 @@ func scanBlobs(ctx context.Context, tx *sqlx.Tx, query string) ([]dnsblob.Blob, 
 	return blobs, err
 }
 
-func readBacklog(ctx context.Context, tx *sqlx.Tx, into *Reading) error {
+func readBacklog(ctx context.Context, tx *sqlx.Tx, into *AllTables) error {
 	const cleanup = "scheduled_dns_blobs_cleanup"
 	var failedTask sql.NullInt64
 	var failedAt sql.NullTime

@@ -120,14 +120,14 @@ func (s *Seen) readThisVM(ctx context.Context, where session.Options) error {
 	if isJumpbox || !fleet.IsName(s.name) {
 		asked = fleet.Questions{}
 	}
-	survey, err := fleet.AskHere(ctx, where.VcapRoot(), asked)
+	result, err := fleet.AskHere(ctx, where.VcapRoot(), asked)
 	if err != nil && isJumpbox {
 		return nil // it is not what the operator asked about
 	}
 	if err != nil {
 		return err
 	}
-	vm := survey.Look.VMs[0]
+	vm := result.Look.VMs[0]
 	job := cmp.Or(vm.BoshDNS, &vmfacts.BoshDNS{AliasFiles: vm.UnusedAliases})
 	config, malformed := job.Config()
 	for _, file := range append(malformed, job.BadHandlers...) {
@@ -138,9 +138,9 @@ func (s *Seen) readThisVM(ctx context.Context, where session.Options) error {
 		s.addJobs(config)
 	}
 	if !isJumpbox {
-		survey.Look.WithoutDatabase = true
+		result.Look.WithoutDatabase = true
 		s.onlyVMs = &dnsblob.Snapshot{TakenAt: time.Now().UTC(), Content: dnsblob.Content{State: dnsblob.ContentUnread}}
-		survey.Enter(s.onlyVMs)
+		result.Enter(s.onlyVMs)
 		s.enterLook(s.onlyVMs)
 	}
 	return nil

@@ -18,7 +18,7 @@ const aliasNotHere vmfacts.Cause = "alias-not-here"
 // vm is vmcheck's judgement of the name on one VM.
 type vm struct {
 	vmcheck.Verdict
-	vmcheck.Reading
+	vmcheck.Expectation
 	lookup vmfacts.Lookup
 	job    *vmfacts.BoshDNS
 	// fault is nil unless the lookup has a warning or worse.
@@ -63,7 +63,7 @@ func (t *tracer) enterVMs(verdicts []vmcheck.Verdict) {
 		v := vm{Verdict: verdict, job: t.look.VMs[i].BoshDNS, fault: faults[verdict.Instance]}
 		if v.wasAsked() {
 			v.lookup = verdict.Lookups[0]
-			v.Reading = verdict.Readings[0]
+			v.Expectation = verdict.Expectations[0]
 		}
 		// An empty answer is right for a name that asks for unhealthy instances.
 		if v.fault != nil && v.fault.Cause == "none-in-that-state" && v.Want.Health == boshdns.Unhealthy {

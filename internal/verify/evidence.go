@@ -3,6 +3,7 @@ package verify
 import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 )
 
 // APIAnswer is what the API said.
@@ -22,7 +23,7 @@ type APIAnswer struct {
 
 // Result judges a watch that is Done.
 func (s State) Result() Result {
-	result := Result{Verdict: Unproven, Failure: s.failure, Standby: s.standby}
+	result := Result{Verdict: proof.Unproven, Failure: s.failure, Standby: s.standby}
 	if s.failure != nil {
 		return result
 	}
@@ -32,7 +33,7 @@ func (s State) Result() Result {
 	}
 	result.Facts = s.facts()
 	result.SawPass = s.pass != noPass
-	result.Evidence = []Evidence{s.tablesEvidence(), s.apiEvidence(), evidence(Unseen, NotWatched), s.vmsEvidence()}
+	result.Evidence = []Evidence{s.tablesEvidence(), s.apiEvidence(), evidence(proof.Unseen, NotWatched), s.vmsEvidence()}
 	if s.fleet != nil {
 		result.Evidence = []Evidence{s.tablesEvidence(), s.apiEvidence(), s.agentsEvidence(), s.probeEvidence(),
 			s.passEvidence(), s.processEvidence(), s.blobEvidence(), s.vmsEvidence()}
@@ -44,9 +45,9 @@ func (s State) Result() Result {
 	decisive := result.Decisive()
 	switch {
 	case decisive == nil:
-		result.Verdict = Recovered
-	case decisive.Status == Broken:
-		result.Verdict = Failed
+		result.Verdict = proof.Recovered
+	case decisive.Status == proof.Broken:
+		result.Verdict = proof.Failed
 	}
 	return result
 }
@@ -73,99 +74,99 @@ func (s State) apiEvidence() Evidence {
 	api := s.api
 	switch {
 	case !api.Exists:
-		return evidence(NotUsed, NoAPI)
+		return evidence(proof.NotUsed, NoAPI)
 	case api.Contact.Problem != "" && api.Named:
-		return evidence(Unseen, NamedAPIDown)
+		return evidence(proof.Unseen, NamedAPIDown)
 	case api.Contact.Problem != "":
-		return evidence(NotUsed, FoundAPIDown)
+		return evidence(proof.NotUsed, FoundAPIDown)
 	case api.Foreign:
-		return evidence(Broken, APIForeign)
+		return evidence(proof.Broken, APIForeign)
 	case api.Contact.LocalDNS != nil && !*api.Contact.LocalDNS:
-		return evidence(Broken, APISaysOff)
+		return evidence(proof.Broken, APISaysOff)
 	case len(api.Unknown) > 0:
 		// A restored copy of the database has the live director's UUID.
-		return evidence(Broken, APIListsOthers)
+		return evidence(proof.Broken, APIListsOthers)
 	}
-	return evidence(Passed, APIAgrees)
+	return evidence(proof.Passed, APIAgrees)
 }
 
 func (s State) agentsEvidence() Evidence {
 	lagging := len(s.fleet.lagging)
 	switch {
 	case lagging == 0:
-		return evidence(Passed, AllAcknowledged)
+		return evidence(proof.Passed, AllAcknowledged)
 	case lagging <= s.options.AllowLagging:
-		return evidence(Passed, LagAllowed)
+		return evidence(proof.Passed, LagAllowed)
 	case s.pass == noPass:
-		return evidence(Broken, LagWithoutPass)
+		return evidence(proof.Broken, LagWithoutPass)
 	case s.probeEvidence().Reason == ProbeIgnored:
 		// VMs that were up to date do not answer either, so the fault is not with those that lag.
-		return evidence(Broken, LagUnheard)
+		return evidence(proof.Broken, LagUnheard)
 	}
-	return evidence(Broken, LagDespitePass)
+	return evidence(proof.Broken, LagDespitePass)
 }
 
 func (s State) probeEvidence() Evidence {
 	p := s.probe
 	switch {
 	case !s.options.Probe:
-		return evidence(NotUsed, NoProbe)
+		return evidence(proof.NotUsed, NoProbe)
 	case p.answer == resent:
-		return evidence(Passed, ProbeResent)
+		return evidence(proof.Passed, ProbeResent)
 	case p.answer == overtaken:
-		return evidence(Passed, ProbeOvertaken)
+		return evidence(proof.Passed, ProbeOvertaken)
 	case p.answer == notAsked, len(p.awaited) > 0 && !p.readBack:
-		return evidence(Unseen, ProbeNotMade)
+		return evidence(proof.Unseen, ProbeNotMade)
 	case len(p.awaited) == 0:
-		return evidence(NotUsed, NoneToLower)
+		return evidence(proof.NotUsed, NoneToLower)
 	case s.pass != noPass:
-		return evidence(Broken, ProbeIgnored)
+		return evidence(proof.Broken, ProbeIgnored)
 	}
-	return evidence(Broken, ProbeUnanswered)
+	return evidence(proof.Broken, ProbeUnanswered)
 }
 
 func (s State) passEvidence() Evidence {
-	markersStay := s.reading != nil && s.reading.MarkersStay
+	markersStay := s.poll != nil && s.poll.MarkersStay
 	switch {
 	case s.pass != noPass && s.tables.doubtsNATS():
-		return evidence(Unseen, PassWithoutNATS)
+		return evidence(proof.Unseen, PassWithoutNATS)
 	case s.pass == passRemovedMarker:
-		return evidence(Passed, PassRemovedMarker)
+		return evidence(proof.Passed, PassRemovedMarker)
 	case s.pass == passInLog:
-		return evidence(Passed, PassInLog)
+		return evidence(proof.Passed, PassInLog)
 	case s.pass == passByCatchUp:
-		return evidence(Passed, PassByCatchUp)
+		return evidence(proof.Passed, PassByCatchUp)
 	case s.cannotRecover():
-		return evidence(Unseen, EndedEarly)
+		return evidence(proof.Unseen, EndedEarly)
 	case s.options.Probe && markersStay:
-		return evidence(Unseen, MarkerCannotGo)
+		return evidence(proof.Unseen, MarkerCannotGo)
 	case s.probe.markerPhase == markerSeen:
-		return evidence(Broken, MarkerRemains)
+		return evidence(proof.Broken, MarkerRemains)
 	case s.probe.markersMade > 0 && !s.probe.readBack:
-		return evidence(Unseen, MarkerUnread)
+		return evidence(proof.Unseen, MarkerUnread)
 	case s.options.Probe || s.process.logShowsPasses:
-		return evidence(Unseen, NoPassSeen)
+		return evidence(proof.Unseen, NoPassSeen)
 	}
-	return evidence(Unseen, PassOutOfSight)
+	return evidence(proof.Unseen, PassOutOfSight)
 }
 
 func (s State) processEvidence() Evidence {
 	p := s.process
 	switch {
 	case !p.inSight():
-		return evidence(NotUsed, ProcessOutOfSight)
+		return evidence(proof.NotUsed, ProcessOutOfSight)
 	case s.pass == noPass && p.crashes > 0:
-		return evidence(Broken, Crashed)
+		return evidence(proof.Broken, Crashed)
 	case s.pass == noPass && p.newPIDs > 1:
-		return evidence(Broken, PIDChanged)
+		return evidence(proof.Broken, PIDChanged)
 	case s.pass == noPass:
-		return evidence(Unseen, RunsWithoutPass)
+		return evidence(proof.Unseen, RunsWithoutPass)
 	case !p.hasLog:
-		return evidence(Passed, SamePID)
+		return evidence(proof.Passed, SamePID)
 	case p.pid == 0:
-		return evidence(Passed, CleanLog)
+		return evidence(proof.Passed, CleanLog)
 	}
-	return evidence(Passed, CleanLogSamePID)
+	return evidence(proof.Passed, CleanLogSamePID)
 }
 
 // blobEvidence adds no demand: a bad blob is a critical finding. It says how far the proof reaches.
@@ -174,11 +175,11 @@ func (s State) blobEvidence() Evidence {
 	content := snapshot.Content
 	switch {
 	case content.Zone != nil && content.Zone.Version == snapshot.NewestVersion():
-		return evidence(Passed, BlobRead)
+		return evidence(proof.Passed, BlobRead)
 	case content.State != dnsblob.ContentUnread:
-		return evidence(NotUsed, BlobUnusable)
+		return evidence(proof.NotUsed, BlobUnusable)
 	case s.fleet.downloaded:
-		return evidence(Passed, BlobTaken)
+		return evidence(proof.Passed, BlobTaken)
 	}
-	return evidence(NotUsed, BlobUnseen)
+	return evidence(proof.NotUsed, BlobUnseen)
 }

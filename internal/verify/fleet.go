@@ -39,8 +39,8 @@ func (f *fleet) count(instance *dnsblob.Instance, vm dnsblob.VM) {
 	f.lagging = append(f.lagging, lagging)
 }
 
-// afterReading also reports whether a VM has caught up since the last reading. What a probe lowered does not lag.
-func (f *fleet) afterReading(now Reading, lowered store.Lowered) (next *fleet, caughtUp bool) {
+// afterPoll also reports whether a VM has caught up since the last poll. What a probe lowered does not lag.
+func (f *fleet) afterPoll(now Poll, lowered store.Lowered) (next *fleet, caughtUp bool) {
 	wasLagging := make(map[string]bool, len(f.lagging))
 	for _, vm := range f.lagging {
 		wasLagging[vm.AgentID] = true

@@ -10,7 +10,7 @@ import (
 )
 
 // readingOf has one VM that has acknowledged each of those versions. The latest is 7, and is an hour old.
-func readingOf(acks ...int64) (now Reading) {
+func readingOf(acks ...int64) (now Poll) {
 	now.Server = primary
 	now.DatabaseTime = noon
 	now.Clock.Now = noon
@@ -26,26 +26,26 @@ func readingOf(acks ...int64) (now Reading) {
 
 func TestWhatOnlyLooksLikeAPass(t *testing.T) {
 	marker := store.NewMarker(noon.Add(time.Minute), 1, nil)
-	probeWithMarker := func(s *State, before *Reading) {
+	probeWithMarker := func(s *State, before *Poll) {
 		s.options.Probe = true
 		s.probe = probe{marker: marker, markerPhase: markerWritten}
 		before.Markers = []store.Marker{marker}
 	}
-	// A VM catches up between two readings.
+	// A VM catches up between two polls.
 	for name, c := range map[string]struct {
-		change func(s *State, before, after *Reading)
+		change func(s *State, before, after *Poll)
 		want   pass
 	}{
-		"on an idle director": {func(*State, *Reading, *Reading) {}, passByCatchUp},
-		"as a deploy ends":    {func(_ *State, before, _ *Reading) { before.Busy = true }, noPass},
-		"as a deploy begins":  {func(_ *State, _, after *Reading) { after.Busy = true }, noPass},
-		"after a short task":  {func(_ *State, _, after *Reading) { after.TaskMark.HighestID++ }, noPass},
-		"on a copy that has shown no marker": {func(s *State, _, after *Reading) {
+		"on an idle director": {func(*State, *Poll, *Poll) {}, passByCatchUp},
+		"as a deploy ends":    {func(_ *State, before, _ *Poll) { before.Busy = true }, noPass},
+		"as a deploy begins":  {func(_ *State, _, after *Poll) { after.Busy = true }, noPass},
+		"after a short task":  {func(_ *State, _, after *Poll) { after.TaskMark.HighestID++ }, noPass},
+		"on a copy that has shown no marker": {func(s *State, _, after *Poll) {
 			s.options.Probe = true
 			after.MarkersStay = true
 		}, noPass},
-		"as the marker goes": {func(s *State, before, _ *Reading) { probeWithMarker(s, before) }, passRemovedMarker},
-		"as a marker goes that another run may remove": {func(s *State, before, after *Reading) {
+		"as the marker goes": {func(s *State, before, _ *Poll) { probeWithMarker(s, before) }, passRemovedMarker},
+		"as a marker goes that another run may remove": {func(s *State, before, after *Poll) {
 			probeWithMarker(s, before)
 			after.DatabaseTime = noon.Add(time.Hour)
 		}, noPass},
@@ -54,7 +54,7 @@ func TestWhatOnlyLooksLikeAPass(t *testing.T) {
 		opening := &dnsblob.Snapshot{Blobs: before.Blobs, Instances: before.Instances}
 		s := State{server: primary, tables: tables{snapshot: opening}, fleet: newFleet(opening)}
 		c.change(&s, &before, &after)
-		if got := s.afterReading(before).afterReading(after).pass; got != c.want {
+		if got := s.afterPoll(before).afterPoll(after).pass; got != c.want {
 			t.Errorf("%s: the pass is %d, and not %d", name, got, c.want)
 		}
 	}

@@ -115,8 +115,8 @@ func replyTo[T comparable](write T, writes []T, replies []Reply) Reply {
 	return NotSent
 }
 
-// afterReading drops what the reading shows to be gone.
-func (l Ledger) afterReading(now store.Deliveries) (next Ledger) {
+// afterPoll drops what the poll shows to be gone.
+func (l Ledger) afterPoll(now store.Deliveries) (next Ledger) {
 	for _, entry := range l.markers {
 		var left bool
 		entry.written, left = entry.seen(now.Server, hasMarker(now.Markers, entry.marker))
@@ -126,7 +126,7 @@ func (l Ledger) afterReading(now store.Deliveries) (next Ledger) {
 	}
 	for _, ack := range l.acks {
 		vm, exists := findVM(now, ack.vm)
-		// No reading shows a deleted VM's row, and a copy that lags may show an earlier probe's write come and go.
+		// No poll shows a deleted VM's row, and a copy that lags may show an earlier probe's write come and go.
 		unsettled := ack.putBack == NotSent || !exists && ack.putBack != Unmatched
 		var left bool
 		ack.written, left = ack.seen(now.Server, exists && vm.Acked == ack.vm.Acked-1)

@@ -51,12 +51,12 @@ func (l *listener) poll() {
 	l.heard.Troubles = append(l.heard.Troubles, troubles...)
 }
 
-// pid prefers the pid file, since monit's reading may be 10 s old. A monit that fails is not asked again.
+// pid prefers the pid file, since monit's status may be 10 s old. A monit that fails is not asked again.
 func (l *listener) pid(ctx context.Context) int {
 	if pid := l.vm.PID(); pid != 0 || !l.askMonit {
 		return pid
 	}
-	if time.Since(l.askedAt) >= restAfterReading {
+	if time.Since(l.askedAt) >= restAfterPoll {
 		process, err := l.vm.Process(ctx)
 		l.askMonit = err == nil
 		l.monitPID = process.PID
@@ -65,7 +65,7 @@ func (l *listener) pid(ctx context.Context) int {
 	return l.monitPID
 }
 
-// rest spares the database between readings. While no pass has been seen, it ends as soon as the log shows one.
+// rest spares the database between polls. While no pass has been seen, it ends as soon as the log shows one.
 func (l *listener) rest(ctx context.Context, length time.Duration, awaitsPass bool) error {
 	const naps = 4
 	if l.log == nil || !awaitsPass {

@@ -18,7 +18,7 @@ type Order struct {
 	Lower   []dnsblob.VM
 	// Asks is set when the order is the probe's question, even if there is no agent to lower.
 	Asks bool
-	// ReadOn is where the reading that led to the order was read.
+	// ReadOn is where the poll that led to the order was read.
 	ReadOn store.Server
 }
 
@@ -61,13 +61,13 @@ func (s State) nextOrder() (order Order) {
 	order.PutBack = p.ledger.acksOtherThan(awaited)
 
 	// The putting back of an agent in doubt may yet show that it has answered.
-	if len(awaited) == 0 && !p.inDoubt() && (!p.returned() || !passed && s.reading.MarkersStay) {
-		order.Lower = pickCurrent(*s.reading, random)
+	if len(awaited) == 0 && !p.inDoubt() && (!p.returned() || !passed && s.poll.MarkersStay) {
+		order.Lower = pickCurrent(*s.poll, random)
 		// Once there has been an agent to ask, the lack of one is no answer.
 		order.Asks = len(order.Lower) > 0 || p.answer == notAsked && len(p.everLowered) == 0
 	}
 	if len(order.Lower) > 0 || p.markerPhase == noMarker && (!passed || len(awaited) > 0) {
-		expires := s.reading.DatabaseTime.Add(s.options.Timeout + time.Minute)
+		expires := s.poll.DatabaseTime.Add(s.options.Timeout + time.Minute)
 		order.Add = new(store.NewMarker(expires, random.Uint32(), slices.Concat(awaited, order.Lower)))
 		order.Remove = p.ledger.markerRows()
 	}
@@ -75,7 +75,7 @@ func (s State) nextOrder() (order Order) {
 }
 
 // pickCurrent picks at random, so that the same few dead agents cannot fail every run.
-func pickCurrent(now Reading, random *rand.Rand) []dnsblob.VM {
+func pickCurrent(now Poll, random *rand.Rand) []dnsblob.VM {
 	var current []dnsblob.VM
 	version := now.NewestVersion()
 	lowered := store.LoweredBy(now.Markers)
@@ -99,7 +99,7 @@ func (p probe) wrote(order Order, receipt Receipt) probe {
 		case replyTo(q.vm, order.PutBack, receipt.PutBack) == Unmatched:
 			p.answer = max(p.answer, q.unconfirmed)
 		case q.unconfirmed != notAsked && !p.returned():
-			p.answer = notAsked // the reading was behind the writes, so this question is void
+			p.answer = notAsked // the poll was behind the writes, so this question is void
 		}
 	}
 	p.awaited = still

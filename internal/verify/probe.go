@@ -30,7 +30,7 @@ type probe struct {
 type question struct {
 	vm      dnsblob.VM // as it stood before
 	seenLow bool
-	// unconfirmed is the answer of an agent that was never seen low. Either sync-dns was quick, or the reading was
+	// unconfirmed is the answer of an agent that was never seen low. Either sync-dns was quick, or the poll was
 	// behind the write. Trying to put it back tells which.
 	unconfirmed answer
 }
@@ -68,10 +68,10 @@ func (p probe) certainlyAwaited() (vms []dnsblob.VM) {
 	return vms
 }
 
-// probeSigns are what one reading showed of the probe.
+// probeSigns are what one poll showed of the probe.
 type probeSigns struct{ markerGone, cameBack bool }
 
-func (p probe) afterReading(now Reading) (probe, probeSigns) {
+func (p probe) afterPoll(now Poll) (probe, probeSigns) {
 	var signs probeSigns
 	present := hasMarker(now.Markers, p.marker)
 	switch {
@@ -84,7 +84,7 @@ func (p probe) afterReading(now Reading) (probe, probeSigns) {
 		signs.markerGone = p.markerPhase == markerSeen && !p.marker.Expired(now.DatabaseTime)
 		p.markerPhase = noMarker
 	}
-	p.ledger = p.ledger.afterReading(now.Deliveries)
+	p.ledger = p.ledger.afterPoll(now.Deliveries)
 	if !p.readBack {
 		return p, signs
 	}
@@ -152,7 +152,7 @@ func (p probe) lowered(markers []store.Marker) store.Lowered {
 
 // hasOtherRunsMarker matters since that run's putting back could look like a VM catching up. And unless markers
 // stay, no pass has finished since it was written.
-func (p probe) hasOtherRunsMarker(seen Reading) bool {
+func (p probe) hasOtherRunsMarker(seen Poll) bool {
 	return slices.ContainsFunc(seen.Markers, func(marker store.Marker) bool {
 		abandoned := seen.MarkersStay && marker.Expired(seen.DatabaseTime)
 		return !abandoned && !p.ledger.hasMarker(marker) && marker.Name != p.marker.Name

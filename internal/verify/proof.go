@@ -21,20 +21,20 @@ func (s State) readFrom(server store.Server) State {
 	}
 	s.server = server
 	s.pass = noPass
-	s.reading = nil
+	s.poll = nil
 	s.probe = s.probe.onNewConnection()
 	return s
 }
 
-// afterReading takes in the database's evidence of a pass.
-func (s State) afterReading(now Reading) State {
+// afterPoll takes in the database's evidence of a pass.
+func (s State) afterPoll(now Poll) State {
 	now.elapsed = s.elapsed
 	s = s.readFrom(now.Server)
-	before := s.reading
-	s.reading = &now
+	before := s.poll
+	s.poll = &now
 	s = s.notePublish(before, now)
 
-	// A crash that the log showed between two readings may have come after what the database now shows.
+	// A crash that the log showed between two polls may have come after what the database now shows.
 	unbroken := !s.process.brokeSinceReading
 	s.process.brokeSinceReading = false
 
@@ -42,9 +42,9 @@ func (s State) afterReading(now Reading) State {
 	keptUp := !s.options.Probe || s.probe.readBack
 
 	var caughtUp bool
-	s.fleet, caughtUp = s.fleet.afterReading(now, s.probe.lowered(now.Markers))
+	s.fleet, caughtUp = s.fleet.afterPoll(now, s.probe.lowered(now.Markers))
 	var signs probeSigns
-	s.probe, signs = s.probe.afterReading(now)
+	s.probe, signs = s.probe.afterPoll(now)
 	switch {
 	case !unbroken:
 		s.probe = s.probe.startOver()
@@ -58,11 +58,11 @@ func (s State) afterReading(now Reading) State {
 
 // mayInferPass is false under a probe whose marker sync-dns can remove: then nothing else shows a finished pass.
 func (s State) mayInferPass() bool {
-	return !s.options.Probe || s.reading != nil && s.reading.MarkersStay
+	return !s.options.Probe || s.poll != nil && s.poll.MarkersStay
 }
 
 // notePublish times a publish by the watch's own clock, which no skew affects.
-func (s State) notePublish(before *Reading, now Reading) State {
+func (s State) notePublish(before *Poll, now Poll) State {
 	opening := s.tables.snapshot
 	was := store.BlobTable{Blobs: opening.Blobs, Counters: opening.Counters}
 	if before != nil {
@@ -75,8 +75,8 @@ func (s State) notePublish(before *Reading, now Reading) State {
 	return s
 }
 
-// undisturbed reports whether nothing but sync-dns can have written an acknowledgement between two readings.
-func (s State) undisturbed(before *Reading, now Reading) bool {
+// undisturbed reports whether nothing but sync-dns can have written an acknowledgement between two polls.
+func (s State) undisturbed(before *Poll, now Poll) bool {
 	if before == nil || before.Busy || now.Busy || before.TaskMark != now.TaskMark {
 		return false
 	}

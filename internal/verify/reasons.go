@@ -1,10 +1,12 @@
 package verify
 
+import "github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
+
 // Reason is why a rule has its status. Each rule has a type of its own, so that a switch which leaves out one of
 // its reasons fails the lint.
 type Reason interface{ rule() Rule }
 
-func evidence(status Status, reason Reason) Evidence {
+func evidence(status proof.Status, reason Reason) Evidence {
 	return Evidence{Rule: reason.rule(), Status: status, Reason: reason}
 }
 

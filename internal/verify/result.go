@@ -9,29 +9,8 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
-)
-
-// Verdict is the outcome of a watch.
-type Verdict string
-
-// Only Recovered says that DNS is delivered.
-const (
-	Recovered Verdict = "recovered"
-	Failed    Verdict = "failed"
-	Unproven  Verdict = "unproven"
-	Skipped   Verdict = "skipped"
-)
-
-// Status is what was seen of one rule.
-type Status string
-
-// A rule that does not apply here is NotUsed, and does not count against the verdict.
-const (
-	Passed  Status = "passed"
-	Broken  Status = "failed"
-	Unseen  Status = "unproven"
-	NotUsed Status = "skipped"
 )
 
 // Rule names a piece of evidence.
@@ -52,7 +31,7 @@ const (
 // Evidence is what was seen of one rule. Package report words its Reason, from the Facts.
 type Evidence struct {
 	Rule   Rule
-	Status Status
+	Status proof.Status
 	Reason Reason
 }
 
@@ -84,7 +63,7 @@ type LaggingVM struct {
 
 // Result is a verdict with its grounds.
 type Result struct {
-	Verdict  Verdict
+	Verdict  proof.Verdict
 	Evidence []Evidence
 	Facts    Facts
 	Lagging  []LaggingVM
@@ -100,7 +79,7 @@ type Result struct {
 
 // Decisive returns the first evidence that stands against a recovery, or nil. What failed outranks what was not seen.
 func (r Result) Decisive() *Evidence {
-	for _, status := range []Status{Broken, Unseen} {
+	for _, status := range []proof.Status{proof.Broken, proof.Unseen} {
 		if at := slices.IndexFunc(r.Evidence, func(e Evidence) bool { return e.Status == status }); at >= 0 {
 			return &r.Evidence[at]
 		}
@@ -119,7 +98,7 @@ func (r Result) Changed() store.Effect {
 // Ending says how a verify that gave this result ends.
 func (r Result) Ending() fault.Kind {
 	switch {
-	case r.Failure == nil && r.Verdict == Recovered:
+	case r.Failure == nil && r.Verdict == proof.Recovered:
 		return fault.OK
 	case fault.Is(r.Failure, fault.Interrupted):
 		return fault.Interrupted

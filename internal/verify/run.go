@@ -49,7 +49,7 @@ func (w watcher) observe(ctx context.Context, state State) (seen Observation) {
 	case AskingAPI:
 		seen.API, seen.Failure = w.askAPI(ctx, state.tables.snapshot)
 	case ReadingTables, ReadingBack:
-		seen.Reading, seen.Failure = w.read(ctx)
+		seen.Poll, seen.Failure = w.read(ctx)
 	case Probing:
 		seen.Receipt, seen.Failure = w.write(ctx, state.Order)
 	case AskingVMs:
@@ -63,7 +63,7 @@ func (w watcher) observe(ctx context.Context, state State) (seen Observation) {
 }
 
 func (w watcher) audit(ctx context.Context, lowered store.Lowered) (*JudgedSnapshot, error) {
-	taken, err := w.session.Look(ctx, w.options.held())
+	taken, err := w.session.SnapshotWithSource(ctx, w.options.held())
 	if err != nil {
 		return nil, err
 	}
@@ -71,14 +71,14 @@ func (w watcher) audit(ctx context.Context, lowered store.Lowered) (*JudgedSnaps
 }
 
 // judge leaves out what our own probe has lowered, even once sync-dns has removed the marker that lists it.
-func judge(taken session.Look, lowered store.Lowered) *JudgedSnapshot {
+func judge(taken session.SourcedSnapshot, lowered store.Lowered) *JudgedSnapshot {
 	lowered.UndoIn(taken.Snapshot)
-	return &JudgedSnapshot{Look: taken, Report: dnsblob.Audit(taken.Snapshot)}
+	return &JudgedSnapshot{SourcedSnapshot: taken, Report: dnsblob.Audit(taken.Snapshot)}
 }
 
 // askVMs also returns the director as it is after the look.
 func (w watcher) askVMs(ctx context.Context, lowered store.Lowered) (vms, after *JudgedSnapshot, err error) {
-	before, err := w.session.Look(ctx, w.options.held())
+	before, err := w.session.SnapshotWithSource(ctx, w.options.held())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -87,17 +87,17 @@ func (w watcher) askVMs(ctx context.Context, lowered store.Lowered) (vms, after 
 	if err != nil {
 		return nil, nil, err
 	}
-	return judge(session.Look{Snapshot: withVMs, Server: now.Server}, lowered), judge(now, lowered), nil
+	return judge(session.SourcedSnapshot{Snapshot: withVMs, Server: now.Server}, lowered), judge(now, lowered), nil
 }
 
-func (w watcher) read(ctx context.Context) (*Reading, error) {
+func (w watcher) read(ctx context.Context) (*Poll, error) {
 	now, err := w.session.Store.Deliveries(ctx)
 	if err != nil {
 		return nil, err
 	}
 	clock := w.session.Clock(now.Moment)
 	busy := len(clock.Publishers(now.Moment)) > 0 || w.session.OneTimeSyncRunning()
-	return &Reading{Deliveries: now, Clock: clock, Busy: busy}, nil
+	return &Poll{Deliveries: now, Clock: clock, Busy: busy}, nil
 }
 
 func (w watcher) askAPI(ctx context.Context, before *dnsblob.Snapshot) (*APIAnswer, error) {

@@ -58,7 +58,7 @@ type State struct {
 	tables  tables
 	api     *APIAnswer // nil until it has been asked
 	fleet   *fleet     // nil until the tables are sound
-	reading *Reading   // the last one
+	poll    *Poll      // the last one
 	process process
 	probe   probe
 	pass    pass
@@ -87,7 +87,7 @@ type Observation struct {
 
 	Snapshot *JudgedSnapshot
 	API      *APIAnswer
-	Reading  *Reading
+	Poll     *Poll
 	VMs      *JudgedSnapshot // with a fresh look at the deployed VMs; Snapshot is then from after that
 	Receipt  *Receipt        // may come with a Failure, for the writes before it
 
@@ -97,12 +97,12 @@ type Observation struct {
 
 // JudgedSnapshot is a snapshot with its findings.
 type JudgedSnapshot struct {
-	session.Look
+	session.SourcedSnapshot
 	Report dnsblob.Report
 }
 
-// Reading is one read of the tables that change while sync-dns works.
-type Reading struct {
+// Poll is one read of the tables that change while sync-dns works.
+type Poll struct {
 	store.Deliveries
 	Clock session.Clock
 	// Busy is set while something that publishes is running.

@@ -4,10 +4,11 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 )
 
 const (
-	restAfterReading = 200 * time.Millisecond
+	restAfterPoll = 200 * time.Millisecond
 	// An audit reads the blob, which may be large and far away.
 	restAfterAudit = 500 * time.Millisecond
 	// A connection that drops once should not cost the operator the proof.
@@ -29,8 +30,8 @@ func Step(s State, seen Observation) State {
 	case seen.API != nil:
 		s.api = seen.API
 		s.standby = s.standby || seen.API.fromStandby
-	case seen.Reading != nil:
-		s = s.afterReading(*seen.Reading)
+	case seen.Poll != nil:
+		s = s.afterPoll(*seen.Poll)
 	}
 	s = s.listened(seen.Process)
 	// A deploy has its own connection to NATS. Unless the log vouches for that of sync-dns, only a resend shows it.
@@ -54,7 +55,7 @@ func (s State) failed(err error) State {
 		s.failure = err
 		return s.enter(Done)
 	}
-	s.Rest = restAfterReading
+	s.Rest = restAfterPoll
 	return s.enter(Resting)
 }
 
@@ -120,11 +121,11 @@ func (s State) probeIfNeeded() State {
 
 // endRound spares the full audit, which is dear, until its answer could end the watch.
 func (s State) endRound() State {
-	latest := s.reading.Latest()
+	latest := s.poll.Latest()
 	if s.lastRound || s.standby || s.delivered() || latest == nil || !latest.Deliverable() || s.passIsOutOfSight() {
 		return s.enter(Confirming)
 	}
-	return s.rest(restAfterReading)
+	return s.rest(restAfterPoll)
 }
 
 // rest ends a round that went without a failure.
@@ -158,11 +159,11 @@ func (s State) delivered() bool {
 // hasSeenAll gives a sync-dns that may have lost NATS the time to log a delivery, if it has had anything to send.
 func (s State) hasSeenAll() bool {
 	awaitsDelivery := s.tables.doubtsNATS() && (s.options.Probe || s.pass == passByCatchUp)
-	return s.delivered() && s.tablesEvidence().Status == Passed && !awaitsDelivery
+	return s.delivered() && s.tablesEvidence().Status == proof.Passed && !awaitsDelivery
 }
 
 func (s State) cannotRecover() bool {
-	return s.tables.final || s.standby || s.options.StepLeft != "" || s.apiEvidence().Status == Broken
+	return s.tables.final || s.standby || s.options.StepLeft != "" || s.apiEvidence().Status == proof.Broken
 }
 
 // passIsOutOfSight is true with no probe, no log and no VM left to catch up.

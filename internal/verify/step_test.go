@@ -12,6 +12,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
@@ -40,7 +41,7 @@ type bench struct {
 	hidesWrites, refusesWrites bool
 	// lagsBehindAcks makes reads show each marker, and none of the lowering that follows it.
 	lagsBehindAcks bool
-	// answersAtOnce makes the agents answer between the probe's writes and the next reading.
+	// answersAtOnce makes the agents answer between the probe's writes and the next poll.
 	answersAtOnce bool
 	process       ProcessStatus
 	api           APIAnswer
@@ -84,20 +85,20 @@ func (b *bench) observe() (seen Observation) {
 	s := b.snapshot()
 	switch b.state.Phase {
 	case Opening, Confirming:
-		seen.Snapshot = &JudgedSnapshot{Look: session.Look{Snapshot: s, Server: b.server}, Report: dnsblob.Audit(s)}
+		seen.Snapshot = &JudgedSnapshot{SourcedSnapshot: session.SourcedSnapshot{Snapshot: s, Server: b.server}, Report: dnsblob.Audit(s)}
 	case AskingVMs:
 		s.VMs = &vmfacts.Look{Names: b.names}
-		seen.VMs = &JudgedSnapshot{Look: session.Look{Snapshot: s, Server: b.server}, Report: dnsblob.Report{VMs: b.deployed}}
+		seen.VMs = &JudgedSnapshot{SourcedSnapshot: session.SourcedSnapshot{Snapshot: s, Server: b.server}, Report: dnsblob.Report{VMs: b.deployed}}
 		if b.duringLook != nil {
 			b.duringLook()
 		}
 		after := b.snapshot()
-		seen.Snapshot = &JudgedSnapshot{Look: session.Look{Snapshot: after, Server: b.server}, Report: dnsblob.Audit(after)}
+		seen.Snapshot = &JudgedSnapshot{SourcedSnapshot: session.SourcedSnapshot{Snapshot: after, Server: b.server}, Report: dnsblob.Audit(after)}
 	case AskingAPI:
 		seen.API = new(b.api)
 	case ReadingTables, ReadingBack:
 		table := store.BlobTable{Moment: store.Moment{Server: b.server, DatabaseTime: noon}, Director: s.Director, Blobs: s.Blobs}
-		seen.Reading = &Reading{Clock: b.clock, Busy: b.busy, Deliveries: store.Deliveries{
+		seen.Poll = &Poll{Clock: b.clock, Busy: b.busy, Deliveries: store.Deliveries{
 			BlobTable: table, Instances: s.Instances, Markers: slices.Clone(b.markers), MarkersStay: b.markersStay,
 		}}
 	case Probing:
@@ -197,121 +198,121 @@ func TestWhatEachHistoryComesTo(t *testing.T) {
 		options       Options
 		process       ProcessStatus
 		before, after func(*bench)
-		verdict       Verdict
+		verdict       proof.Verdict
 		reason        Reason
 		probeLeft     bool
 	}{
-		"a pass under the probe": {options: probing, after: (*bench).pass, verdict: Recovered, reason: PassRemovedMarker},
-		"a dead process":         {options: probing, verdict: Failed, reason: MarkerRemains, probeLeft: true},
+		"a pass under the probe": {options: probing, after: (*bench).pass, verdict: proof.Recovered, reason: PassRemovedMarker},
+		"a dead process":         {options: probing, verdict: proof.Failed, reason: MarkerRemains, probeLeft: true},
 		"a broadcast answers the probe, and the marker stays": {
-			options: probing, after: (*bench).acknowledge, verdict: Failed, reason: MarkerRemains, probeLeft: true,
+			options: probing, after: (*bench).acknowledge, verdict: proof.Failed, reason: MarkerRemains, probeLeft: true,
 		},
 		"the log shows a pass, and the marker stays": {
 			options: probing, process: onVM, after: func(b *bench) { b.acknowledge(); b.log(dnsblob.LogTick) },
-			verdict: Failed, reason: MarkerRemains, probeLeft: true,
+			verdict: proof.Failed, reason: MarkerRemains, probeLeft: true,
 		},
 		"a pass that updates no VM": {
-			options: probing, after: func(b *bench) { b.markers = nil }, verdict: Failed, reason: ProbeIgnored, probeLeft: true,
+			options: probing, after: func(b *bench) { b.markers = nil }, verdict: proof.Failed, reason: ProbeIgnored, probeLeft: true,
 		},
 		"a failover to a server that never had the marker": {
 			options: probing, after: func(b *bench) { b.pass(); b.server = store.Server{ID: "replica", Connection: 2} },
-			verdict: Failed, reason: MarkerRemains, probeLeft: true,
+			verdict: proof.Failed, reason: MarkerRemains, probeLeft: true,
 		},
 		"a new connection to the same server": {
 			options: probing, after: func(b *bench) { b.pass(); b.server.Connection++ },
-			verdict: Failed, reason: MarkerRemains, probeLeft: true,
+			verdict: proof.Failed, reason: MarkerRemains, probeLeft: true,
 		},
 		"a standby answers": {
 			options: probing, after: func(b *bench) { b.pass(); b.server.Standby = true },
-			verdict: Unproven, reason: OnStandby, probeLeft: true,
+			verdict: proof.Unproven, reason: OnStandby, probeLeft: true,
 		},
 		"reads never show the probe": {
-			options: probing, before: func(b *bench) { b.hidesWrites = true }, verdict: Unproven, reason: MarkerUnread, probeLeft: true,
+			options: probing, before: func(b *bench) { b.hidesWrites = true }, verdict: proof.Unproven, reason: MarkerUnread, probeLeft: true,
 		},
 		"reads show the marker and not the lowering, so VMs seem to come back": {
 			options: probing, before: func(b *bench) { b.lagsBehindAcks, b.markersStay = true, true },
-			verdict: Unproven, reason: MarkerCannotGo, probeLeft: true,
+			verdict: proof.Unproven, reason: MarkerCannotGo, probeLeft: true,
 		},
 		"and a pass that updates no VM removes the marker": {
 			options: probing, before: func(b *bench) { b.lagsBehindAcks = true }, after: func(b *bench) { b.markers = nil },
-			verdict: Unproven, reason: ProbeNotMade, probeLeft: true,
+			verdict: proof.Unproven, reason: ProbeNotMade, probeLeft: true,
 		},
 		"VMs come back before they are ever seen low": {
 			options: probing, before: func(b *bench) { b.answersAtOnce = true }, after: (*bench).pass,
-			verdict: Recovered, reason: ProbeResent,
+			verdict: proof.Recovered, reason: ProbeResent,
 		},
 		"a crash just before the marker goes": {
 			options: probing, process: onVM, after: func(b *bench) { b.pass(); b.log(dnsblob.LogCrash) },
-			verdict: Failed, reason: Crashed, probeLeft: true,
+			verdict: proof.Failed, reason: Crashed, probeLeft: true,
 		},
 		"markers stay, and a VM comes back on an idle director": {
 			options: probing, before: func(b *bench) { b.markersStay = true }, after: (*bench).pass,
-			verdict: Recovered, reason: PassByCatchUp, probeLeft: true,
+			verdict: proof.Recovered, reason: PassByCatchUp, probeLeft: true,
 		},
 		"markers stay, and a task is running": {
 			options: probing, before: func(b *bench) { b.markersStay, b.busy = true, true },
-			after: func(b *bench) { b.pass(); b.acks = nil }, verdict: Unproven, reason: MarkerCannotGo, probeLeft: true,
+			after: func(b *bench) { b.pass(); b.acks = nil }, verdict: proof.Unproven, reason: MarkerCannotGo, probeLeft: true,
 		},
-		"a pass in the log": {process: onVM, after: func(b *bench) { b.log(dnsblob.LogTick) }, verdict: Recovered, reason: PassInLog},
+		"a pass in the log": {process: onVM, after: func(b *bench) { b.log(dnsblob.LogTick) }, verdict: proof.Recovered, reason: PassInLog},
 		"a pass with no version in the log": {
-			process: onVM, after: func(b *bench) { b.log(dnsblob.LogBlankTick) }, verdict: Unproven, reason: NoPassSeen,
+			process: onVM, after: func(b *bench) { b.log(dnsblob.LogBlankTick) }, verdict: proof.Unproven, reason: NoPassSeen,
 		},
 		"a pass, then a crash": {
-			process: onVM, after: func(b *bench) { b.log(dnsblob.LogTick, dnsblob.LogCrash) }, verdict: Failed, reason: Crashed,
+			process: onVM, after: func(b *bench) { b.log(dnsblob.LogTick, dnsblob.LogCrash) }, verdict: proof.Failed, reason: Crashed,
 		},
 		"a pass, then a new pid": {
-			process: onVM, after: func(b *bench) { b.log(dnsblob.LogTick); b.process.PID++ }, verdict: Unproven, reason: RunsWithoutPass,
+			process: onVM, after: func(b *bench) { b.log(dnsblob.LogTick); b.process.PID++ }, verdict: proof.Unproven, reason: RunsWithoutPass,
 		},
-		"nothing to see from a jumpbox": {verdict: Unproven, reason: PassOutOfSight},
+		"nothing to see from a jumpbox": {verdict: proof.Unproven, reason: PassOutOfSight},
 		"a VM catches up": {
-			before: func(b *bench) { b.acks[0] = 3 }, after: (*bench).acknowledge, verdict: Recovered, reason: BlobTaken,
+			before: func(b *bench) { b.acks[0] = 3 }, after: (*bench).acknowledge, verdict: proof.Recovered, reason: BlobTaken,
 		},
 		"a VM catches up soon after a publish, by a clock that is a guess": {
 			before: func(b *bench) { b.acks[0], b.clock.Guessed = 3, true }, after: (*bench).acknowledge,
-			verdict: Unproven, reason: PassOutOfSight,
+			verdict: proof.Unproven, reason: PassOutOfSight,
 		},
 		"a VM catches up soon after a publish that the watch saw, whatever its date": {
 			before: func(b *bench) { b.acks[0] = 3 }, after: func(b *bench) { b.version++; b.wait(5 * time.Second); b.acknowledge() },
-			verdict: Unproven, reason: PassOutOfSight,
+			verdict: proof.Unproven, reason: PassOutOfSight,
 		},
 		"a VM catches up long after that": {
 			before: func(b *bench) { b.acks[0] = 3 }, after: func(b *bench) { b.version++; b.wait(20 * time.Second); b.acknowledge() },
-			verdict: Recovered, reason: PassByCatchUp,
+			verdict: proof.Recovered, reason: PassByCatchUp,
 		},
 		"a VM catches up beside another run's marker": {
 			before: func(b *bench) { b.acks[0], b.markers = 3, []store.Marker{store.NewMarker(noon, 1, nil)} },
-			after:  (*bench).acknowledge, verdict: Unproven, reason: PassOutOfSight,
+			after:  (*bench).acknowledge, verdict: proof.Unproven, reason: PassOutOfSight,
 		},
 		"a VM lags": {
 			process: onVM, before: func(b *bench) { b.acks[0] = 3 }, after: func(b *bench) { b.log(dnsblob.LogTick) },
-			verdict: Failed, reason: LagDespitePass,
+			verdict: proof.Failed, reason: LagDespitePass,
 		},
 		"a VM may lag": {
 			options: Options{AllowLagging: 1}, process: onVM, before: func(b *bench) { b.acks[0] = 3 },
-			after: func(b *bench) { b.log(dnsblob.LogTick) }, verdict: Recovered, reason: LagAllowed,
+			after: func(b *bench) { b.log(dnsblob.LogTick) }, verdict: proof.Recovered, reason: LagAllowed,
 		},
 		"a row breaks during the watch": {
-			options: probing, verdict: Failed, reason: FindingRemains, probeLeft: true,
+			options: probing, verdict: proof.Failed, reason: FindingRemains, probeLeft: true,
 			after: func(b *bench) { b.damage = addEmptyRow },
 		},
 		"nothing is published": {
 			before:  func(b *bench) { b.damage = func(s *dnsblob.Snapshot) { s.Blobs, s.Instances = nil, nil } },
-			verdict: Unproven, reason: NothingPublished,
+			verdict: proof.Unproven, reason: NothingPublished,
 		},
-		"the VMs hold it":                         {options: asking, after: passTo(holding(7), skipped(vmfacts.Windows)), verdict: Recovered, reason: VMsAnswer},
-		"a VM's file is not what it acknowledged": {options: asking, after: passTo(holding(7), holding(6)), verdict: Failed, reason: VMsBehind},
-		"a VM cannot be asked":                    {options: asking, after: passTo(holding(7), unreachable), verdict: Unproven, reason: VMsUnreached},
-		"no VM can be asked":                      {options: asking, after: passTo(skipped(vmfacts.Windows)), verdict: Unproven, reason: NoVMJudged},
+		"the VMs hold it":                         {options: asking, after: passTo(holding(7), skipped(vmfacts.Windows)), verdict: proof.Recovered, reason: VMsAnswer},
+		"a VM's file is not what it acknowledged": {options: asking, after: passTo(holding(7), holding(6)), verdict: proof.Failed, reason: VMsBehind},
+		"a VM cannot be asked":                    {options: asking, after: passTo(holding(7), unreachable), verdict: proof.Unproven, reason: VMsUnreached},
+		"no VM can be asked":                      {options: asking, after: passTo(skipped(vmfacts.Windows)), verdict: proof.Unproven, reason: NoVMJudged},
 		"a file that arrives just after a repair": {
-			options: Options{Probe: true, AsksVMs: true, HeldPredates: true}, verdict: Recovered, reason: VMsAnswer,
+			options: Options{Probe: true, AsksVMs: true, HeldPredates: true}, verdict: proof.Recovered, reason: VMsAnswer,
 			after: func(b *bench) { passTo(holding(6))(b); b.round(); passTo(holding(7))(b) },
 		},
 		"a publish fails during the look": {
-			options: asking, after: passTo(holding(7)), verdict: Failed, reason: FindingRemains,
+			options: asking, after: passTo(holding(7)), verdict: proof.Failed, reason: FindingRemains,
 			before: func(b *bench) { b.duringLook = func() { b.damage = addEmptyRow } },
 		},
 		"a publish is under way as the look ends": {
-			options: asking, after: passTo(holding(7)), verdict: Recovered, reason: VMsAnswer,
+			options: asking, after: passTo(holding(7)), verdict: proof.Recovered, reason: VMsAnswer,
 			before: func(b *bench) {
 				b.duringLook = func() {
 					b.damage = addEmptyRow
@@ -320,39 +321,39 @@ func TestWhatEachHistoryComesTo(t *testing.T) {
 			},
 		},
 		"the connection drops while it idles through the look": {
-			options: asking, after: passTo(holding(7)), verdict: Recovered, reason: VMsAnswer,
+			options: asking, after: passTo(holding(7)), verdict: proof.Recovered, reason: VMsAnswer,
 			before: func(b *bench) { b.duringLook = func() { b.server.Connection++ } },
 		},
 		"another server answers after the look": {
-			options: asking, after: passTo(holding(7)), verdict: Unproven, reason: MarkerUnread,
+			options: asking, after: passTo(holding(7)), verdict: proof.Unproven, reason: MarkerUnread,
 			before: func(b *bench) { b.duringLook = func() { b.server.ID = "replica" } },
 		},
-		"a VM has no jobs":                   {options: asking, after: passTo(holding(7), skipped(vmcheck.NoJobs)), verdict: Recovered, reason: VMsAnswer},
-		"no VM has any":                      {options: asking, after: passTo(skipped(vmcheck.NoJobs)), verdict: Unproven, reason: NoVMJudged},
-		"a VM is being deployed":             {options: asking, after: passTo(holding(7), skipped(vmcheck.Deploying)), verdict: Unproven, reason: VMsDeploying},
-		"a VM is skipped for another reason": {options: asking, after: passTo(holding(7), skipped("other")), verdict: Unproven, reason: VMsDeploying},
-		"a VM's resolver is silent":          {options: asking, after: passTo(holding(7), silent), verdict: Failed, reason: ResolversSilent},
+		"a VM has no jobs":                   {options: asking, after: passTo(holding(7), skipped(vmcheck.NoJobs)), verdict: proof.Recovered, reason: VMsAnswer},
+		"no VM has any":                      {options: asking, after: passTo(skipped(vmcheck.NoJobs)), verdict: proof.Unproven, reason: NoVMJudged},
+		"a VM is being deployed":             {options: asking, after: passTo(holding(7), skipped(vmcheck.Deploying)), verdict: proof.Unproven, reason: VMsDeploying},
+		"a VM is skipped for another reason": {options: asking, after: passTo(holding(7), skipped("other")), verdict: proof.Unproven, reason: VMsDeploying},
+		"a VM's resolver is silent":          {options: asking, after: passTo(holding(7), silent), verdict: proof.Failed, reason: ResolversSilent},
 		"a name was seen on no VM": {
 			options: asking, before: func(b *bench) { b.names = []string{"db.internal"} }, after: passTo(holding(7)),
-			verdict: Unproven, reason: NamesNotSeen,
+			verdict: proof.Unproven, reason: NamesNotSeen,
 		},
 		"NATS was lost, and a pass has nothing to send": {
 			process: onVM, before: loseNATS, after: func(b *bench) { b.log(dnsblob.LogTick) },
-			verdict: Unproven, reason: PassWithoutNATS,
+			verdict: proof.Unproven, reason: PassWithoutNATS,
 		},
 		"NATS was lost, and a deploy answers the probe": {
-			options: probing, process: onVM, before: loseNATS, after: (*bench).pass, verdict: Unproven, reason: PassWithoutNATS,
+			options: probing, process: onVM, before: loseNATS, after: (*bench).pass, verdict: proof.Unproven, reason: PassWithoutNATS,
 		},
 		"NATS was lost, and the log then shows that the probe was delivered": {
 			options: probing, process: onVM, before: loseNATS, after: func(b *bench) { b.pass(); b.wait(time.Second); b.damage = nil },
-			verdict: Recovered, reason: PassRemovedMarker,
+			verdict: proof.Recovered, reason: PassRemovedMarker,
 		},
-		"a step is left": {options: Options{StepLeft: dnsblob.Publish}, verdict: Failed, reason: StepIsLeft},
+		"a step is left": {options: Options{StepLeft: dnsblob.Publish}, verdict: proof.Failed, reason: StepIsLeft},
 		"the API lists a VM that the tables lack": {
-			before: func(b *bench) { b.api = APIAnswer{Exists: true, Unknown: []string{"x"}} }, verdict: Failed, reason: APIListsOthers,
+			before: func(b *bench) { b.api = APIAnswer{Exists: true, Unknown: []string{"x"}} }, verdict: proof.Failed, reason: APIListsOthers,
 		},
 		"the named API is down": {
-			options: probing, after: (*bench).pass, verdict: Unproven, reason: NamedAPIDown,
+			options: probing, after: (*bench).pass, verdict: proof.Unproven, reason: NamedAPIDown,
 			before: func(b *bench) {
 				b.api = APIAnswer{Exists: true, Named: true, Contact: director.Contact{Problem: "refused"}}
 			},
@@ -383,7 +384,7 @@ func TestAProbeThatCannotBeWrittenEndsTheWatchAtTheThirdTry(t *testing.T) {
 	b := newBench(t, Options{Probe: true}, ProcessStatus{})
 	b.refusesWrites = true
 	b.wait(time.Hour)
-	if result := b.state.Result(); result.Failure == nil || result.Ending() != fault.Failed || b.elapsed != 2*restAfterReading {
+	if result := b.state.Result(); result.Failure == nil || result.Ending() != fault.Failed || b.elapsed != 2*restAfterPoll {
 		t.Errorf("after %s: %+v", b.elapsed, result)
 	}
 }
@@ -418,7 +419,7 @@ func TestAWriteLeavesTheLedgerOnlyWhenItIsKnownToBeGone(t *testing.T) {
 		"neither it nor its removal got a reply":   {NoReply, NoReply, primary, false},
 	} {
 		ledger := Ledger{}.Wrote(Order{Add: &marker, ReadOn: primary}, Receipt{Added: c.added})
-		ledger = ledger.Wrote(ledger.Reversal(), Receipt{Removed: []Reply{c.removed}}).afterReading(on(c.readFrom))
+		ledger = ledger.Wrote(ledger.Reversal(), Receipt{Removed: []Reply{c.removed}}).afterPoll(on(c.readFrom))
 		if ledger.IsEmpty() != c.gone {
 			t.Errorf("%s: gone is %t", name, ledger.IsEmpty())
 		}

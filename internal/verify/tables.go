@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 )
 
 // A publish made by hand shows no task, so from a jumpbox its empty row gets this long to fill.
@@ -94,20 +95,20 @@ func (s State) tablesEvidence() Evidence {
 	snapshot := s.tables.snapshot
 	switch {
 	case s.options.StepLeft != "":
-		return evidence(Broken, StepIsLeft)
+		return evidence(proof.Broken, StepIsLeft)
 	case s.standby:
-		return evidence(Unseen, OnStandby)
+		return evidence(proof.Unseen, OnStandby)
 	case snapshot.Settings.LocalDNSOff():
-		return evidence(Broken, LocalDNSOff)
+		return evidence(proof.Broken, LocalDNSOff)
 	case s.worstFinding() != nil:
-		return evidence(Broken, FindingRemains)
+		return evidence(proof.Broken, FindingRemains)
 	case snapshot.Latest() == nil:
-		return evidence(Unseen, NothingPublished)
+		return evidence(proof.Unseen, NothingPublished)
 	// A running task keeps the audit from calling these faults, but they are no recovery either.
 	case snapshot.Content.State == dnsblob.ContentMissing:
-		return evidence(Unseen, BlobBeingCleaned)
+		return evidence(proof.Unseen, BlobBeingCleaned)
 	case s.fleet != nil && !snapshot.Covers(s.fleet.counters), snapshot.HighestOnVMs() > snapshot.NewestVersion():
-		return evidence(Unseen, PublishAwaited)
+		return evidence(proof.Unseen, PublishAwaited)
 	}
-	return evidence(Passed, TablesSound)
+	return evidence(proof.Passed, TablesSound)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
@@ -116,7 +117,7 @@ func (s State) deservesSecondLook() bool {
 	}
 	justDelivered := s.options.HeldPredates || s.fleet.downloaded
 	publishing := s.tables.snapshot.Latest().Empty()
-	return publishing || justDelivered && s.vmsEvidence().Status == Broken
+	return publishing || justDelivered && s.vmsEvidence().Status == proof.Broken
 }
 
 // vmsEvidence says how far the proof reaches beyond the acknowledgements.
@@ -126,34 +127,34 @@ func (s State) vmsEvidence() Evidence {
 	}
 	switch {
 	case !slices.ContainsFunc(s.options.Held, func(held dnsblob.Held) bool { return len(held.Holders) > 0 }):
-		return evidence(NotUsed, VMsNotSeen)
+		return evidence(proof.NotUsed, VMsNotSeen)
 	case s.options.HeldPredates:
-		return evidence(NotUsed, VMsNotSeenAgain)
+		return evidence(proof.NotUsed, VMsNotSeenAgain)
 	}
-	return evidence(NotUsed, OnlyFilesSeen)
+	return evidence(proof.NotUsed, OnlyFilesSeen)
 }
 
 func (s State) lookEvidence() Evidence {
 	look := s.vms
 	switch {
 	case look.looks == 0:
-		return evidence(Unseen, VMsNotAsked)
+		return evidence(proof.Unseen, VMsNotAsked)
 	case look.Finding != nil:
-		return evidence(Broken, VMsHaveFinding)
+		return evidence(proof.Broken, VMsHaveFinding)
 	case len(look.Silent) > 0:
-		return evidence(Broken, ResolversSilent)
+		return evidence(proof.Broken, ResolversSilent)
 	case len(look.Deploying) > 0:
-		return evidence(Unseen, VMsDeploying)
+		return evidence(proof.Unseen, VMsDeploying)
 	case len(look.Behind) > s.options.AllowLagging:
-		return evidence(Broken, VMsBehind)
+		return evidence(proof.Broken, VMsBehind)
 	case len(look.Unreached) > 0:
-		return evidence(Unseen, VMsUnreached)
+		return evidence(proof.Unseen, VMsUnreached)
 	case look.Judged == 0:
-		return evidence(Unseen, NoVMJudged)
+		return evidence(proof.Unseen, NoVMJudged)
 	case look.Resolving == 0 && len(look.Names) > 0:
-		return evidence(Unseen, NamesNotSeen)
+		return evidence(proof.Unseen, NamesNotSeen)
 	}
-	return evidence(Passed, VMsAnswer)
+	return evidence(proof.Passed, VMsAnswer)
 }
 
 // held returns what an audit may take VMs to hold. Of a file from before the repair only the version still counts,

@@ -80,7 +80,7 @@ func (w watcher) putBack(ctx context.Context, ledger Ledger) error {
 		}
 		now, readErr := w.session.Store.Deliveries(ctx)
 		if readErr == nil {
-			ledger = ledger.afterReading(now)
+			ledger = ledger.afterPoll(now)
 		}
 		failure = cmp.Or(writeErr, readErr, ErrOtherServer)
 	}

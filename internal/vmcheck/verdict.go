@@ -42,8 +42,8 @@ type Verdict struct {
 	Resolved int `json:"-"`
 	// Excused is set for a VM whose lookups were not judged, even if another fault gives it the status Fault.
 	Excused vmfacts.Cause `json:"-"`
-	// Readings has one for each of Lookups.
-	Readings []Reading `json:"-"`
+	// Expectations has one for each of Lookups.
+	Expectations []Expectation `json:"-"`
 }
 
 // Blame is a warning or worse that names some VMs.
@@ -89,7 +89,7 @@ func (v *vm) verdict(checks []string) Verdict {
 			verdict.Reason = vmfacts.PortBlocked // scripts know both by this reason; the finding's cause tells them apart
 		}
 	}
-	verdict.Readings = v.readings()
+	verdict.Expectations = v.expectations()
 	verdict.Records = v.Records.State
 	if v.Records.State == vmfacts.FileRead || v.Records.State == vmfacts.FileUnread {
 		verdict.RecordsVersion = &v.Records.Version

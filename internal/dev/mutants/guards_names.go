@@ -11,7 +11,7 @@ var nameGuards = []guard{
 	{"an undo takes no name either", repair + "DecideUndo",
 		`g.refusal()`, `nil`, sim + "TestTheRestOfAnUndoTakesNoName"},
 	{"a publish is judged again just before it runs", repair + "readAndGate",
-		`gateAgain(step, resendTo, reading.Snapshot, j.Options)`, `nil`, sim + "TestAPublishIsJudgedAgainJustBeforeItRuns"},
+		`gateAgain(step, resendTo, current.Snapshot, j.Options)`, `nil`, sim + "TestAPublishIsJudgedAgainJustBeforeItRuns"},
 	{"a raise of the counter is judged again just before it runs", repair + "raiseCounter",
 		`if _, err := j.readAndGate(ctx, step, nil); err != nil`, leftOut,
 		sim + "TestARaiseOfTheCounterIsJudgedAgainJustBeforeItRuns"},

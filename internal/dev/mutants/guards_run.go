@@ -17,7 +17,7 @@ var runGuards = []guard{
 	{"the way back is on disk before the write", repair + "commit",
 		`j.Journal.Save(pending)`, `nil`, sim + "TestNothingIsWrittenWithoutAWayBack"},
 	{"the invariant is checked before COMMIT", repair + "write",
-		`after.CheckInvariant(w.plan)`, `nil`, sim + "TestATableThatIsNotSafeAfterTheWriteIsRolledBack"},
+		`w.plan.CheckRows(after.Director, after.Blobs)`, `nil`, sim + "TestATableThatIsNotSafeAfterTheWriteIsRolledBack"},
 	{"a lost COMMIT is judged by the rows", repair + "stateOf",
 		`len(progress.Before) > 0`, `false`, sim + "TestALostCommitIsNotTakenForOneThatLanded"},
 
@@ -48,7 +48,7 @@ var runGuards = []guard{
 	{"the steps stop at the first failure", repair + "runSteps",
 		`return err`, leftOut, sim + "TestNoPublishFollowsARaiseThatFailed"},
 	{"no publish on another server", repair + "readAndGate",
-		`j.requireSameServer(reading.Server)`, `nil`, sim + "TestNoStepRunsOnAnotherServer"},
+		`j.requireSameServer(current.Server)`, `nil`, sim + "TestNoStepRunsOnAnotherServer"},
 	{"no resend on another server", repair + "resend",
 		`j.requireSameServer(now.Server)`, `nil`, sim + "TestAResendIsNotWrittenToAServerThatTookOverAtTheLastMoment"},
 	{"no step is planned on a stopped director", repair + "gate",

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
 // Each of these is the plainest case of a rule for claims.
@@ -23,7 +23,7 @@ func (s *stage) withName(what command) *run {
 	return r
 }
 
-func (s *stage) verdictIsNot(r *run, verdict verify.Verdict) {
+func (s *stage) verdictIsNot(r *run, verdict proof.Verdict) {
 	s.t.Helper()
 	s.want(r.verdict == nil || r.verdict.Verdict != verdict, "the verdict is other than "+string(verdict))
 }
@@ -123,7 +123,7 @@ func TestAKilledRepairIsNotProvenWithoutItsName(t *testing.T) {
 		s.run(first)
 		for _, second := range []*run{s.command(repairing, onVM), s.withVMs(repairing)} {
 			s.run(second)
-			s.verdictIsNot(second, verify.Recovered)
+			s.verdictIsNot(second, proof.Recovered)
 		}
 	})
 }
@@ -136,7 +136,7 @@ func TestAKilledRepairIsNotProvenOnFewerVMs(t *testing.T) {
 		s.run(first)
 		fewer := s.withVMs(repairing, 2)
 		s.run(fewer)
-		s.verdictIsNot(fewer, verify.Recovered)
+		s.verdictIsNot(fewer, proof.Recovered)
 		s.ends(s.withVMs(repairing), repair.Recovered)
 	})
 }

@@ -134,7 +134,7 @@ func (i *interview) conduct(ctx context.Context, db, rival store.Database) {
 	db.SetRelease("sim", "270.7.0")
 	i.note("director", db.Director(), nil)
 	tables := i.readAll(ctx, db)
-	stale, err := db.RecordRows(ctx, tables.StaleRecords())
+	stale, err := db.RecordRows(ctx, dnsblob.StaleRecords(tables.Instances, tables.Records))
 	i.note("stale records", stale, err)
 	for _, prune := range []bool{false, true} {
 		plan, err := dnsblob.NewPlan(tables, dnsblob.Options{Prune: prune, RemoveRecords: stale})

@@ -45,7 +45,7 @@ func read[T any](ctx context.Context, d *database, view func(*server) T) (seen T
 
 func (d *database) Now(ctx context.Context) (store.Moment, error) { return read(ctx, d, d.moment) }
 
-func (d *database) Read(ctx context.Context) (store.Reading, error) {
+func (d *database) Read(ctx context.Context) (store.AllTables, error) {
 	return read(ctx, d, d.everything)
 }
 
@@ -120,9 +120,9 @@ func (d *database) blobTable(s *server) store.BlobTable {
 	return store.BlobTable{Moment: d.moment(s), Director: d.director, Blobs: blobs, Counters: counters}
 }
 
-func (d *database) everything(s *server) store.Reading {
+func (d *database) everything(s *server) store.AllTables {
 	table := d.blobTable(s)
-	all := store.Reading{Moment: table.Moment, Markers: s.readMarkers(), Tables: dnsblob.Snapshot{
+	all := store.AllTables{Moment: table.Moment, Markers: s.readMarkers(), Tables: dnsblob.Snapshot{
 		Director: d.director, Blobs: table.Blobs, Instances: s.readInstances(), Records: s.readRecords(),
 		Counters: table.Counters, Aliases: []dnsblob.Alias{}, LiveTasks: []dnsblob.Task{}, Held: []dnsblob.Held{},
 	}}

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
 // Each of these fails without a guard of the steps, or of the proof. Package mutants says which.
@@ -119,7 +119,7 @@ func TestARepairIsNoRecoveryWhileAStepIsLeft(t *testing.T) {
 		r.options.Restart = true
 		r.options.NoPublish = true
 		s.exits(r, 14)
-		s.verdictIsNot(r, verify.Recovered)
+		s.verdictIsNot(r, proof.Recovered)
 	})
 }
 

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
 // Invariant is something that must hold on every seed. What each takes for granted is marked ASSUMPTION.
@@ -66,7 +66,7 @@ func (r *run) judge() {
 	}
 	w.saw("verdict: " + string(r.verdict.Verdict))
 	r.checkFindings(r.verdict.Audit)
-	if r.verdict.Verdict == verify.Recovered {
+	if r.verdict.Verdict == proof.Recovered {
 		r.checkRecovery()
 	}
 }
@@ -153,7 +153,7 @@ func (r *run) hadReasonToDoubt() bool {
 // checkExitCode holds the run to the table in docs/scripting.md.
 func (r *run) checkExitCode() {
 	code := r.document.ExitCode
-	recovered := r.verdict != nil && r.verdict.Verdict == verify.Recovered
+	recovered := r.verdict != nil && r.verdict.Verdict == proof.Recovered
 	var untrue string
 	switch {
 	case r.document.Summary == "":

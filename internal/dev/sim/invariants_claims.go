@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 )
 
 // These hold a run to the rules for claims in docs/safety.md.
@@ -164,8 +164,8 @@ func (r *run) checkHealthy() {
 }
 
 // checkVerdict judges a verdict that the run is about to give an entry of the journal.
-func (r *run) checkVerdict(kept *shelved, verdict verify.Verdict) {
-	if verdict != verify.Recovered || kept.Verdict == verify.Recovered {
+func (r *run) checkVerdict(kept *shelved, verdict proof.Verdict) {
+	if verdict != proof.Recovered || kept.Verdict == proof.Recovered {
 		return
 	}
 	for _, asked := range kept.asked {

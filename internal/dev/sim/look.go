@@ -69,7 +69,7 @@ func (r *run) showVMs(snapshot *dnsblob.Snapshot) {
 }
 
 // askVMs is session.Fleet's Ask. The director carries on while it goes from VM to VM.
-func (r *run) askVMs(ctx context.Context) (fleet.Survey, error) {
+func (r *run) askVMs(ctx context.Context) (fleet.LookResult, error) {
 	w := r.world
 	var agents []string
 	err := api{r}.ask(ctx, reading, func() error {
@@ -77,7 +77,7 @@ func (r *run) askVMs(ctx context.Context) (fleet.Survey, error) {
 		return nil
 	})
 	if err != nil {
-		return fleet.Survey{}, err
+		return fleet.LookResult{}, err
 	}
 	w.logf("%s asks the VMs", r)
 	seen := &look{began: w.now(), lowered: r.lowered, metDeploy: r.sawDeploy}
@@ -85,33 +85,33 @@ func (r *run) askVMs(ctx context.Context) (fleet.Survey, error) {
 	if r.watch != nil {
 		r.comeTo(onLastLook)
 	}
-	survey := fleet.Survey{Look: &vmfacts.Look{}}
+	result := fleet.LookResult{Look: &vmfacts.Look{}}
 	if r.asksName {
-		survey.Look.Names = []string{askedName}
+		result.Look.Names = []string{askedName}
 	}
 	for _, name := range agents {
 		vm := w.agents[name]
 		if !r.covers(vm.instance) {
-			survey.Look.LeftOut++
+			result.Look.LeftOut++
 			continue
 		}
 		r.actor.sleepBetween(0, 2*time.Second)
 		if err := endOf(ctx); err != nil {
-			return fleet.Survey{}, err
+			return fleet.LookResult{}, err
 		}
 		facts := vmfacts.VM{Instance: nameOf(vm.instance), AgentID: name, GroupSize: len(agents)}
 		vm.describe(&facts, r.asksName)
-		survey.Look.VMs = append(survey.Look.VMs, facts)
+		result.Look.VMs = append(result.Look.VMs, facts)
 		seen.vms = append(seen.vms, visit{*vm, name, w.deploying.alive()})
 		w.logf("%s finds %s with %v, %+v (seen: %t)", r, name, vm.file, vm.condition, vm.canBeSeen())
 	}
 	for _, file := range seen.files() {
-		survey.Held = append(survey.Held, w.asHeld(file))
+		result.Held = append(result.Held, w.asHeld(file))
 	}
 	r.look = seen
 	if r.watch == nil {
 		r.files = seen.files()
 	}
 	r.noteOutage()
-	return survey, nil
+	return result, nil
 }

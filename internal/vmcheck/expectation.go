@@ -7,8 +7,8 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
-// Reading is how one VM takes a name, for those who show more of a lookup than its finding.
-type Reading struct {
+// Expectation is how one VM takes a name, for those who show more of a lookup than its finding.
+type Expectation struct {
 	// Jobs are its aliases and handlers, and Want is what the name should give with those.
 	Jobs *boshdns.Config
 	Want boshdns.Answer
@@ -16,18 +16,18 @@ type Reading struct {
 	Suspects []vmfacts.Probe
 }
 
-func (v *vm) readings() (readings []Reading) {
+func (v *vm) expectations() (expectations []Expectation) {
 	for i, lookup := range v.Lookups {
 		t := v.try(lookup, v.due())
-		reading := Reading{Jobs: &v.config().Config, Want: t.want}
+		expectation := Expectation{Jobs: &v.config().Config, Want: t.want}
 		if p := v.lookupResults()[i].problem; p != nil {
 			if found := t.locate(); found != nil && found.hop == p.hop {
-				reading.Suspects = found.probes
+				expectation.Suspects = found.probes
 			}
 		}
-		readings = append(readings, reading)
+		expectations = append(expectations, expectation)
 	}
-	return readings
+	return expectations
 }
 
 // Spare returns the verdict without the blame of one check, which does not apply to the VM for that reason.

@@ -30,8 +30,8 @@ type RunningTask struct {
 	CheckedIn time.Time `db:"checked_in"`
 }
 
-// Reading is every table that the checks need. Package session makes it a snapshot.
-type Reading struct {
+// AllTables is every table that the checks need. Package session makes it a snapshot.
+type AllTables struct {
 	Moment
 	// Tables lacks what needs the director's clock, or anything outside the database. Acknowledgements are as stored.
 	Tables  dnsblob.Snapshot
@@ -76,21 +76,11 @@ func (t BlobTable) Covers(counters dnsblob.Counters) bool {
 	return t.Director.Covers(t.Blobs, counters)
 }
 
-// CheckInvariant holds the table to the invariant of the plan that has just been written to it.
-func (t BlobTable) CheckInvariant(plan dnsblob.Plan) error {
-	return plan.CheckInvariant(&dnsblob.Snapshot{Director: t.Director, Blobs: t.Blobs})
-}
-
 // RecordTables is the instances and their records.
 type RecordTables struct {
 	Moment
 	Instances []dnsblob.Instance
 	Records   []dnsblob.Record
-}
-
-// StaleRecords returns the ids, in order, of the records that have outlived their VM.
-func (t RecordTables) StaleRecords() []int64 {
-	return (&dnsblob.Snapshot{Instances: t.Instances, Records: t.Records}).StaleRecords()
 }
 
 // Deliveries is what changes while sync-dns works. Acknowledgements are as stored.
