@@ -21,7 +21,7 @@ var wrongAddress = Check{
 		About: trait.RecordAddresses,
 		Causes: []trait.Cause{
 			{ID: "wrong-address", Meaning: "The record's address is not the VM's"},
-			{ID: "previous-vm", Meaning: "The record is from an earlier VM, whose address may be the same"},
+			{ID: trait.PreviousVM, Meaning: "The record is from an earlier VM, whose address may be the same"},
 		},
 	},
 	lacks:   lacksLocalDNS,
@@ -68,13 +68,13 @@ func findWrongAddresses(s *Snapshot) []Finding {
 		}),
 		leftFromPreviousVM(unknown, Finding{
 			Severity: Warning,
-			Cause:    "previous-vm",
+			Cause:    trait.PreviousVM,
 			Summary:  "and the new VM's address cannot be seen from here.",
 			Impact:   "If `bosh vms` shows another address, traffic for these names goes astray.",
 		}),
 		leftFromPreviousVM(right, Finding{
 			Severity: Info,
-			Cause:    "previous-vm",
+			Cause:    trait.PreviousVM,
 			Summary:  "but the address is still right.",
 			Impact:   "Names resolve correctly. The update that made the new VM probably did not finish.",
 		}))

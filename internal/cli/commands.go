@@ -100,8 +100,8 @@ sudo bosh-dns-repair show 20260301-091500-5f3a9c`,
 	}, {
 		name: "trace", argument: "NAME", summary: "Say at which stage a name is lost", act: r.trace,
 		flags: append(f.traceFlags(), f.vmFlags()...),
-		about: "Follows a name through the tables, the latest blob, the acknowledgements, a VM's records and its " +
-			"resolver. On a deployed VM it reads the files there. Exits 10 if a stage is at fault.",
+		about: "Follows a name through the tables, the latest blob, the acknowledgements, and a VM's records. " +
+			"On a deployed VM, and with --vms, it also asks each hop on the name's path. Exits 10 if a stage is at fault.",
 		examples: `bosh-dns-repair trace db.internal --ssh bbr@DIRECTOR --vms -d shop
 sudo bosh-dns-repair trace q-s0.web.default.shop.bosh
 sudo bosh-dns-repair trace db.internal --resolver 169.254.0.2`,

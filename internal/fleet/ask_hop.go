@@ -42,8 +42,8 @@ type hop struct {
 	cutShort  bool
 	notAsked  string
 	canonical string // the name that the system's resolver answered for
-	// closed is set for a handler's HTTP port that takes no connection.
-	closed bool
+	// closed is set for a handler's HTTP port that takes no connection, and unreachable for a DNS port.
+	closed, unreachable bool
 }
 
 func (h *hop) add(name string, often bool) {
@@ -149,6 +149,7 @@ func (h *hop) askServer(q *questions, limit string, forA, forAAAA []string) {
 		output, exit := frames.one("query", label).result()
 		h.noteExit("dig", output, exit, digNoReply)
 		for line := range strings.Lines(output) {
+			h.unreachable = h.unreachable || strings.TrimSpace(line) == "unreachable"
 			h.hear(strings.Fields(line), forA)
 		}
 	})
@@ -228,6 +229,7 @@ func (h *hop) probe(name string) vmfacts.Probe {
 	if heard := h.heard[name]; heard != nil && h.notAsked == "" {
 		probe = heard.probe()
 	}
+	probe.Unreachable = h.unreachable
 	probe.Hop = h.kind
 	probe.Server = h.address
 	probe.Container = h.container.Name

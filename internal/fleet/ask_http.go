@@ -21,7 +21,8 @@ func (h *hop) askOverHTTP(q *questions) {
 	host, port, _ := net.SplitHostPort(h.address)
 	q.add(call("connect", label, host, port), func(frames reply) {
 		_, exit := frames.one("connect", label).result()
-		h.closed = exit == 1 || exit == timedOut
+		h.unreachable = exit == 1
+		h.closed = h.unreachable || exit == timedOut
 	})
 	for _, name := range h.often {
 		label := q.nextLabel()

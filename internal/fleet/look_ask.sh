@@ -1,9 +1,10 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016,SC2154 # awk's fields are not the shell's, and look.sh sets $vcap
-# The queries. Replies are counted here, so that asking often sends little. Each call gives lines of two kinds:
+# The queries. Replies are counted here, so that asking often sends little. Each call gives lines of these kinds:
 #
 #   replies NAME TYPE STATUS SLOW COUNT       STATUS is ANSWER for a reply with an address, and SLOW is 0 or 1
 #   addresses NAME TYPE VARIED ADDRESS...     VARIED is 1 if not every answer had all of them
+#   unreachable                               a query could not be delivered
 
 # enter is what query_from puts before dig.
 enter=()
@@ -28,6 +29,7 @@ ask_server() {
 	set -o pipefail
 	timeout "$1" "${enter[@]}" dig "@$2" -p "$3" +tries=1 +time=2 +noall +comments +question +answer +stats "${@:4}" |
 		awk "$count_replies"'
+			/^;; .*(connection refused|unreachable)/ && !closed++ { print "unreachable" }
 			/->>HEADER<<-/ { status = $6; sub(/,/, "", status); key = "- A"; found = 0 }
 			/^;[^; ]/ && $2 == "IN" { key = tolower(substr($1, 2)) " " $3 }
 			/^[^;]/ && ($4 == "A" || $4 == "AAAA") { found = 1; address($5) }

@@ -6,10 +6,14 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
-// Traced enters a trace, and words its summary.
+// Traced enters a trace, and words it.
 func (d *Document) Traced(result trace.Result) {
+	for i, stage := range result.Stages {
+		result.Stages[i].Detail, _ = wordStage(stage, result)
+	}
+	result.Next = traceAdvice(result)
 	result.Summary = traceSummary(result)
-	if !result.Failed() && result.Critical == "" && result.Remaining > 0 {
+	if !result.Failed() && result.Critical == nil && result.Remaining > 0 {
 		result.Summary += " Apart from this name, check finds " + words.Count(result.Remaining, "warning") + "."
 	}
 	d.Trace = &result
@@ -39,11 +43,11 @@ func traceSummary(result trace.Result) string {
 	case trace.Unjudged:
 		summary := "This name cannot be judged from here. It may be a job's alias, or under a job's handler, " +
 			"and only the VMs have those."
-		if result.Critical != "" {
-			summary += " But the director has a critical finding, " + result.Critical + ", which can break any alias."
+		if result.Critical != nil {
+			summary += " But the director has a critical finding, " + result.Critical.Check + ", which can break any alias."
 		}
 		return summary
-	case trace.RightOnVMs:
+	case trace.RightOnVMs, trace.RightOnJudgedVMs:
 		return "The name is right on every VM that was judged."
 	case trace.PassedOn:
 		return whereItGoes(result) + " " + noFault
@@ -59,10 +63,10 @@ func traceSummary(result trace.Result) string {
 func whereItGoes(result trace.Result) string {
 	switch {
 	case result.Kind == trace.HandlerName:
-		return "bosh-dns gives this name to the handler for " + result.Domain + "."
-	case !result.JobsKnown:
+		return "bosh-dns gives this name to the handler for " + result.Facts.Expected.Domain + "."
+	case !result.Facts.JobsKnown:
 		return "This is an outside name, unless a job makes it an alias. The director has no part in it."
-	case result.Resolved:
+	case result.Facts.Resolved:
 		return "No record, alias or handler has this name, so systemd-resolved asks its own servers, not bosh-dns."
 	}
 	return "No record, alias or handler has this name, so bosh-dns takes it for an outside name."

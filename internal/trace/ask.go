@@ -14,20 +14,49 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
 const queryTimeout = 3 * time.Second
 
-// reply is what came of asking one server.
-type reply struct {
-	server    string
-	code      boshdns.Code // empty if there was no answer
-	addresses []string
-	timedOut  bool
-	failure   string
+// Reply is what came of asking one server.
+type Reply struct {
+	Server    string
+	Code      boshdns.Code // empty if there was no answer
+	Addresses []string
+	TimedOut  bool
+	Failure   string
 }
 
-func (r reply) hasAddress() bool { return len(r.addresses) > 0 }
+func (r Reply) hasAddress() bool { return len(r.Addresses) > 0 }
+
+// ReplyOf is the best of a hop's replies.
+func ReplyOf(probe vmfacts.Probe) Reply {
+	answer := probe.Summary()
+	if answer.Status == vmfacts.NoReply {
+		return Reply{Server: probe.Server, TimedOut: !probe.Unreachable}
+	}
+	return Reply{Server: probe.Server, Code: boshdns.Code(answer.Status), Addresses: answer.Addresses}
+}
+
+func (r Reply) outcome() string {
+	switch {
+	case r.TimedOut:
+		return "timeout"
+	case r.Code == "":
+		return "unreachable"
+	case r.Code != boshdns.NoError:
+		return strings.ToLower(string(r.Code))
+	case !r.hasAddress():
+		return "empty"
+	}
+	return "answered"
+}
+
+// worth ranks an address over a denial, and that over a failure.
+func (r Reply) worth() int {
+	return slices.Index([]string{"nxdomain", "empty", "answered"}, r.outcome())
+}
 
 // parseResolver reads a --resolver, and adds the usual port.
 func parseResolver(text string) (string, error) {
@@ -54,15 +83,15 @@ func isAddress(text string) bool {
 }
 
 // askDNS asks for IPv6 addresses only if the name exists and has no IPv4 one.
-func askDNS(ctx context.Context, server, name string) reply {
+func askDNS(ctx context.Context, server, name string) Reply {
 	heard := exchange(ctx, server, name, dns.TypeA)
-	if heard.code != boshdns.NoError || heard.hasAddress() {
+	if heard.Code != boshdns.NoError || heard.hasAddress() {
 		return heard
 	}
 	return exchange(ctx, server, name, dns.TypeAAAA)
 }
 
-func exchange(ctx context.Context, server, name string, kind uint16) reply {
+func exchange(ctx context.Context, server, name string, kind uint16) Reply {
 	question := new(dns.Msg).SetQuestion(dns.Fqdn(name), kind)
 	client := dns.Client{Timeout: queryTimeout}
 	message, _, err := client.ExchangeContext(ctx, question, server)
@@ -73,25 +102,25 @@ func exchange(ctx context.Context, server, name string, kind uint16) reply {
 	if err != nil {
 		return unanswered(server, err)
 	}
-	heard := reply{server: server, code: boshdns.Code(dns.RcodeToString[message.Rcode])}
+	heard := Reply{Server: server, Code: boshdns.Code(dns.RcodeToString[message.Rcode])}
 	for _, answer := range message.Answer {
 		switch record := answer.(type) {
 		case *dns.A:
-			heard.addresses = append(heard.addresses, record.A.String())
+			heard.Addresses = append(heard.Addresses, record.A.String())
 		case *dns.AAAA:
-			heard.addresses = append(heard.addresses, record.AAAA.String())
+			heard.Addresses = append(heard.Addresses, record.AAAA.String())
 		}
 	}
 	return heard.sorted()
 }
 
-func unanswered(server string, err error) reply {
+func unanswered(server string, err error) Reply {
 	network, isNetwork := errors.AsType[net.Error](err)
-	return reply{server: server, timedOut: isNetwork && network.Timeout(), failure: err.Error()}
+	return Reply{Server: server, TimedOut: isNetwork && network.Timeout(), Failure: err.Error()}
 }
 
-func (r reply) sorted() reply {
-	slices.Sort(r.addresses)
-	r.addresses = slices.Compact(r.addresses)
+func (r Reply) sorted() Reply {
+	slices.Sort(r.Addresses)
+	r.Addresses = slices.Compact(r.Addresses)
 	return r
 }

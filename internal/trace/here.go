@@ -1,12 +1,6 @@
 package trace
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
@@ -18,7 +12,6 @@ func (t *tracer) ownResolverStage() Stage {
 	}
 	stage := t.judgeVM(v)
 	stage.Stage = StageResolver
-	stage.Detail = "On this VM, " + stage.Detail
 	return stage
 }
 
@@ -50,32 +43,29 @@ func (t *tracer) sourceStage() []Stage {
 	case name == "":
 		return nil
 	case name == StageHandler && t.expected.Code != "":
-		return []Stage{lost(name, "The handler for "+t.expected.Domain+" denies every name below it.",
-			advice.Say("If that is not meant, remove the handler from the manifest or runtime config, and deploy."))}
+		return []Stage{lost(name, HandlerDenies)}
 	case t.askedHere():
 		return []Stage{t.judgeSource(name, t.vms[0])}
 	case t.look != nil:
 		return nil // the VMs have asked them
 	}
-	return []Stage{skipped(name, "They can be asked only from the VM.")}
+	return []Stage{skipped(name, OnlyFromVM)}
 }
 
 func (t *tracer) judgeSource(name StageName, v vm) Stage {
-	stage := skipped(name, "This VM's files name no server to ask.")
-	var said []string
-	var best reply
+	stage := skipped(name, ServersAsked)
+	var best Reply
 	for _, probe := range v.lookup.Path {
 		if !isSource(probe.Hop) {
 			continue
 		}
-		said = append(said, describeProbe(probe))
-		stage.Detail = strings.Join(said, "; ") + "."
-		if heard := replyOf(probe); probe.Asked > 0 && (stage.Outcome == "" || heard.worth() > best.worth()) {
+		stage.Servers = append(stage.Servers, probe)
+		if heard := ReplyOf(probe); probe.Asked > 0 && (stage.Outcome == "" || heard.worth() > best.worth()) {
 			best = heard
 			stage.Outcome = best.outcome()
 		}
 	}
-	stage.Addresses = append(stage.Addresses, best.addresses...)
+	stage.Addresses = append(stage.Addresses, best.Addresses...)
 	switch {
 	case t.isLostAtSource():
 		return stage.blame(v.fault)
@@ -85,27 +75,4 @@ func (t *tracer) judgeSource(name StageName, v vm) Stage {
 	return stage
 }
 
-func replyOf(probe vmfacts.Probe) reply {
-	answer := probe.Summary()
-	if answer.Status == vmfacts.NoReply {
-		return reply{server: probe.Server, timedOut: true}
-	}
-	return reply{server: probe.Server, code: boshdns.Code(answer.Status), addresses: answer.Addresses}
-}
-
-// worth ranks an address over a denial, and that over a failure.
-func (r reply) worth() int {
-	return slices.Index([]string{"nxdomain", "empty", "answered"}, r.outcome())
-}
-
-func describeProbe(probe vmfacts.Probe) string {
-	switch {
-	case probe.Asked == 0:
-		return strings.TrimSpace(probe.Server+" not asked: ") + " " + probe.NotAsked
-	case probe.Lost() == probe.Asked:
-		return probe.Server + " timed out or cannot be reached"
-	case probe.Answered > 0 && probe.Answered < probe.Asked:
-		return fmt.Sprintf("%s to %d of %d queries", replyOf(probe), probe.Answered, probe.Asked)
-	}
-	return replyOf(probe).String()
-}
+func isSource(hop vmfacts.Hop) bool { return hop == vmfacts.HopHandler || hop == vmfacts.HopUpstream }

@@ -5,11 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 )
 
@@ -102,23 +100,13 @@ func isPublic(name string) bool {
 	return listed
 }
 
-// bypass says why the name depends on no record, if that is so.
-func (t *tracer) bypass() string {
+func (t *tracer) needsRecords() bool {
 	switch t.kind {
-	case OutsideName:
-		return "An outside name does not pass here."
-	case HandlerName:
-		return "A handler's name does not pass here."
-	case Upcheck:
-		return "bosh-dns answers this name by itself."
-	case UnknownName:
-		return "No record or link alias is known to have this name."
+	case OutsideName, HandlerName, Upcheck, UnknownName:
+		return false
 	case InstanceName, LinkAlias, JobAlias, BelowAlias:
 	}
-	if len(t.aliasStage()) > 0 {
-		return "bosh-dns needs no record for this name."
-	}
-	return ""
+	return len(t.aliasStage()) == 0
 }
 
 func (t *tracer) givesOnlyAddresses() bool {
@@ -129,24 +117,19 @@ func (t *tracer) givesOnlyAddresses() bool {
 
 // aliasStage is there only for a name whose answer is the same whatever the records hold.
 func (t *tracer) aliasStage() []Stage {
-	const redeploy = " Correct the alias in the manifest or runtime config, and deploy."
 	switch {
 	case t.kind == JobAlias && t.givesOnlyAddresses():
-		return []Stage{found(StageAliases, "The alias itself gives", t.expected.Addresses)}
+		return []Stage{passed(StageAliases, AliasGives, t.expected.Addresses...)}
 	case t.kind == BelowAlias:
-		return []Stage{lost(StageAliases,
-			"It is no alias, but an alias claims "+t.claimedBy()+". bosh-dns answers every name below that itself, "+
-				"and passes none on.",
-			advice.Say("Add an alias for this name, or rename the one above it."))}
+		return []Stage{lost(StageAliases, HiddenByAlias)}
 	case t.broken == nil, t.unrecorded != "":
 		return nil
 	case t.broken.Kind == boshdns.Loop:
-		return []Stage{lost(StageAliases, t.broken.Why, advice.Say("Do not restart bosh-dns with these files."+redeploy))}
+		return []Stage{lost(StageAliases, AliasLoop)}
 	case t.broken.Kind == boshdns.NoInstance && t.broken.Target != "":
 		return nil
 	}
-	return []Stage{lost(StageAliases, t.broken.Why,
-		advice.Say("A target is an IPv4 address, or a name such as *.GROUP.NETWORK.DEPLOYMENT.DOMAIN."+redeploy))}
+	return []Stage{lost(StageAliases, AliasBroken)}
 }
 
 func (t *tracer) claimedBy() string {
@@ -155,20 +138,4 @@ func (t *tracer) claimedBy() string {
 		domain = cmp.Or(domain, t.given[zone].Domain)
 	}
 	return domain
-}
-
-func (t *tracer) adviceOnOutsideName() advice.Advice {
-	switch {
-	case !t.jobsKnown:
-		return t.askTheVMs()
-	case t.kind == OutsideName && !isPublic(t.name):
-		return advice.Say("If it should be an alias, check that the job or link which defines it is deployed, " +
-			"and trace it on the director VM.")
-	}
-	return ifItStillFails
-}
-
-func (t *tracer) askTheVMs() advice.Advice {
-	return advice.Say("Run ").Command("bosh-dns-repair trace " + shellquote.Join(t.name) + " --vms").
-		Say(", or trace it on a VM where it fails.")
 }

@@ -38,7 +38,7 @@ type Seen struct {
 	held     []dnsblob.Held
 	jobs     boshdns.Config
 	// heard is the reply to --resolver, or nil.
-	heard *reply
+	heard *Reply
 	// look is nil if no VM was asked. onlyVMs is the snapshot that holds it, if there is no database.
 	look    *vmfacts.Look
 	onlyVMs *dnsblob.Snapshot

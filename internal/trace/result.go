@@ -1,9 +1,10 @@
 package trace
 
 import (
+	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 // StageName is a place that a name passes through.
@@ -48,8 +49,9 @@ type Stage struct {
 	// Instances are the VMs that a line of StageVMs is about.
 	Instances []string `json:"instances,omitempty"`
 
-	next advice.Advice
-	from *finding // the one that next comes from, if any
+	// Detail is worded from these.
+	Reason     Reason `json:"-"`
+	StageFacts `json:"-"`
 }
 
 // Result is a whole trace. LostAt is empty when no stage is at fault.
@@ -68,16 +70,21 @@ type Result struct {
 	// Owners has the instance behind each address on the Paths that the records know.
 	Owners map[string]string `json:"-"`
 
-	// The rest is what Summary is worded from.
+	// The rest is what Summary, Next and the stages are worded from.
 	Ending Ending `json:"-"`
-	// Domain is the one that claims the name.
-	Domain string `json:"-"`
-	// JobsKnown is set when a VM's aliases and handlers were seen, and Resolved when it uses systemd-resolved.
-	JobsKnown, Resolved bool `json:"-"`
-	DirectorIsHealthy   bool `json:"-"`
-	// Critical is the check of a critical finding that is not about the name. Remaining counts such warnings.
-	Critical  string `json:"-"`
-	Remaining int    `json:"-"`
+	Facts  Facts  `json:"-"`
+	// Blamed is the stage at which the name is Lost.
+	Blamed            Stage `json:"-"`
+	DirectorIsHealthy bool  `json:"-"`
+	// Critical is the worst finding that is not about the name, if it is critical. Remaining counts all those warnings.
+	Critical  *Finding `json:"-"`
+	Remaining int      `json:"-"`
+}
+
+// Finding is one of the audit's, with what its check says about itself.
+type Finding struct {
+	dnsblob.Finding
+	trait.Traits
 }
 
 // Ending is what a trace comes to.
@@ -85,10 +92,11 @@ type Ending int
 
 // The endings.
 const (
-	NoFault    Ending = iota
-	PassedOn          // likewise, for a name that bosh-dns does not answer itself
-	RightOnVMs        // on all that were judged
-	Unjudged          // only the VMs could tell
+	NoFault  Ending = iota
+	PassedOn        // likewise, for a name that bosh-dns does not answer itself
+	RightOnVMs
+	RightOnJudgedVMs // and some were not judged
+	Unjudged         // only the VMs could tell
 	Lost
 	NoVMAsked
 	OnNoVM // every VM that was seen was skipped
@@ -100,37 +108,27 @@ func (r Result) Failed() bool {
 	case Lost, NoVMAsked, OnNoVM:
 		return true
 	case Unjudged:
-		return r.Critical != ""
-	case NoFault, PassedOn, RightOnVMs:
+		return r.Critical != nil
+	case NoFault, PassedOn, RightOnVMs, RightOnJudgedVMs:
 	}
 	return false
 }
 
 func (s Stage) atFault() bool { return s.Status == Fault }
 
-func (s Stage) withOutcome(outcome string) Stage {
-	s.Outcome = outcome
+func passed(stage StageName, why Reason, addresses ...string) Stage {
+	return Stage{Stage: stage, Status: OK, Reason: why, Addresses: append([]string{}, addresses...)}
+}
+
+func skipped(stage StageName, why Reason) Stage {
+	return Stage{Stage: stage, Status: Skipped, Reason: why, Addresses: []string{}}
+}
+
+func lost(stage StageName, why Reason) Stage { return passed(stage, why).blame(nil) }
+
+// blame takes nil for a fault that no finding explains.
+func (s Stage) blame(cause *Finding) Stage {
+	s.Status = Fault
+	s.Finding = cause
 	return s
-}
-
-func passed(stage StageName, detail string) Stage {
-	return Stage{Stage: stage, Status: OK, Detail: detail, Addresses: []string{}}
-}
-
-func found(stage StageName, subject string, addresses []string) Stage {
-	return Stage{Stage: stage, Status: OK, Detail: subject + " " + words.List(addresses) + ".", Addresses: addresses}
-}
-
-func lost(stage StageName, detail string, next advice.Advice) Stage {
-	return Stage{Stage: stage, Status: Fault, Detail: detail, Addresses: []string{}, next: next}
-}
-
-func lostTo(stage StageName, detail string, cause *finding) Stage {
-	at := lost(stage, detail, cause.next)
-	at.from = cause
-	return at
-}
-
-func skipped(stage StageName, why string) Stage {
-	return Stage{Stage: stage, Status: Skipped, Detail: why, Addresses: []string{}}
 }

@@ -1,61 +1,54 @@
 package trace
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/release"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 func (t *tracer) tablesStage() Stage {
 	if off := t.finding(dnsblob.Warning, trait.Settings); off != nil {
-		return lostTo(StageTables, off.Summary, off)
+		return lost(StageTables, ByFinding).blame(off)
 	}
 	if t.unrecorded != "" {
-		return lostTo(StageTables, t.describeUnrecorded(), t.findingOn(t.unrecorded))
+		return lost(StageTables, NoRecordOfInstance).blame(t.findingOn(t.unrecorded))
 	}
 	if len(t.expected.Addresses) == 0 {
 		return t.explainAbsence()
 	}
-	behind := map[int64]string{} // the addresses of the name's records, by id
+	behind := map[int64]dnsblob.Record{} // the name's records, by id
 	for _, at := range t.expected.Records {
-		behind[t.snapshot.Records[at].ID] = t.snapshot.Records[at].IP
+		behind[t.snapshot.Records[at].ID] = t.snapshot.Records[at]
 	}
 	for _, finding := range t.findings {
 		// A record from an earlier VM does no harm while the address is the same.
-		harmless := finding.Cause == "previous-vm" && finding.Severity == dnsblob.Info
+		harmless := finding.Cause == trait.PreviousVM && finding.Severity == dnsblob.Info
 		outdated := finding.IsAbout(trait.RecordAddresses) && !harmless
-		at := slices.IndexFunc(finding.Rows, func(id int64) bool { return behind[id] != "" })
+		at := slices.IndexFunc(finding.Rows, func(id int64) bool { return behind[id].IP != "" })
 		if outdated && at >= 0 {
-			id := finding.Rows[at]
-			detail := fmt.Sprintf("It gives %s, by record %d, which has outlived its VM.", behind[id], id)
-			return lostTo(StageTables, detail, finding)
+			stage := lost(StageTables, RecordOutlivedVM).blame(finding)
+			stage.Record = behind[finding.Rows[at]]
+			return stage
 		}
 	}
-	return found(StageTables, "The records give", t.expected.Addresses)
+	return passed(StageTables, RecordsGive, t.expected.Addresses...)
 }
 
-func (t *tracer) describeUnrecorded() string {
-	detail := t.unrecorded + " is running, but has no record."
+func (t *tracer) mayBeKeptErrand() bool {
 	mayBeErrand := func(instance dnsblob.Instance) bool {
 		return instance.Name() == t.unrecorded && (instance.Errand == nil || *instance.Errand)
 	}
-	if release.Parse(t.snapshot.Director.Version).LeavesErrandsUnnamed() &&
-		slices.ContainsFunc(t.snapshot.Instances, mayBeErrand) {
-		detail += " On this release that is normal for an errand run with --keep-alive."
-	}
-	return detail
+	return t.unrecorded != "" && release.Parse(t.snapshot.Director.Version).LeavesErrandsUnnamed() &&
+		slices.ContainsFunc(t.snapshot.Instances, mayBeErrand)
 }
 
 // findingOn returns the finding that says the instance has no record, or nil.
-func (t *tracer) findingOn(instance string) *finding {
+func (t *tracer) findingOn(instance string) *Finding {
 	for _, finding := range t.findings {
 		if _, listed := slices.BinarySearch(finding.Instances, instance); listed && finding.IsAbout(trait.MissingRecords) {
 			return finding
@@ -142,50 +135,31 @@ func (t *tracer) rootDomain() string {
 func (t *tracer) explainAbsence() Stage {
 	moved := t.finding(dnsblob.Warning, trait.RootDomain)
 	if moved != nil && (t.kind == LinkAlias || isUnder(t.name, t.rootDomain())) {
-		return lostTo(StageTables, "No record has this name. "+moved.Summary, moved)
+		return lost(StageTables, RootDomainMoved).blame(moved)
 	}
-	if boshdns.StartsWithIndex(t.name) && len(t.server.ResolveOnVM("q-i"+t.name).Addresses) > 0 {
-		const needs = "Names that start with an index exist only with local_dns.include_index, "
-		if t.snapshot.Settings.IncludeIndex == nil && t.snapshot.Content.Zone == nil {
-			return skipped(StageTables, needs+"and only director.yml or the blob shows whether that is on.")
-		}
-		return lost(StageTables, needs+"which is off.", advice.Say("Use q-i"+t.name+", or the instance's UUID."))
+	existsByIndex := boshdns.StartsWithIndex(t.name) && len(t.server.ResolveOnVM("q-i"+t.name).Addresses) > 0
+	switch {
+	case !existsByIndex:
+		return lost(StageTables, NotInRecords)
+	case t.snapshot.Settings.IncludeIndex == nil && t.snapshot.Content.Zone == nil:
+		return skipped(StageTables, IndexSettingUnknown)
 	}
-	detail, next := t.unknownName()
-	// missing-record stands down during a deploy, so a VM that has just booted ends up here.
-	if t.snapshot.Busy() && t.expected.Code == boshdns.NXDomain {
-		next = next.Say(" If a running task is still adding it, trace again when that has ended.")
-	}
-	return lost(StageTables, detail, next)
+	return lost(StageTables, IndexSettingOff)
 }
 
-// unknownName says why the records do not give a name that bosh-dns looks for in them.
-func (t *tracer) unknownName() (detail string, next advice.Advice) {
-	const shape = "A name is UUID.GROUP.NETWORK.DEPLOYMENT.DOMAIN."
+func (t *tracer) absence() Absence {
 	root := t.rootDomain()
 	switch {
 	case root != strings.ToLower(root):
-		return "The root domain " + root + " has a capital letter, and bosh-dns compares it with names in lower case.",
-			advice.Say("Write dns.domain_name in lower case, redeploy the director, and then deploy each deployment.")
+		return CapitalInRoot
 	case t.broken != nil:
-		return t.broken.Why + t.groupsLike(t.broken.Target),
-			advice.Say("Check that the alias names an instance group, network and deployment that exist.")
+		return NoSuchTarget
 	case t.kind == LinkAlias:
-		return "No link alias has this name.", advice.Say("Check that the link which should define it is deployed, " +
-			"and that any UUID in the name is of an instance in the link's group.")
+		return NoSuchLinkAlias
 	case t.expected.Code == boshdns.FormErr:
-		return "bosh-dns answers FORMERR, because " + t.expected.Flaw + ".", advice.Say(shape)
+		return Malformed
 	case strings.HasPrefix(t.name, "*."):
-		return `No record has this name. A leading "*" means all instances only in an alias's target.`,
-			advice.Say("Use q-s0" + t.name[1:] + ".")
+		return LeadingStar
 	}
-	return "No record has this name.", advice.Say("Compare it with ").Command("bosh instances").Say(". " + shape)
-}
-
-func (t *tracer) groupsLike(target string) string {
-	groups := t.index.Groups(target)
-	if len(groups) == 0 {
-		return ""
-	}
-	return words.Pick(len(groups), " The only group is ", " The groups are ") + words.List(groups) + "."
+	return NoSuchRecord
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
@@ -22,7 +21,7 @@ func canonical(name string) string {
 type tracer struct {
 	Seen
 	kind     Kind
-	findings []*finding // worst first
+	findings []*Finding // worst first
 	vms      []vm
 	// jobsKnown is set when jobs has every alias and handler of a VM, so that any other name is an outside one.
 	jobsKnown bool
@@ -41,19 +40,12 @@ type tracer struct {
 	unrecorded string
 }
 
-// finding is one of the audit's, with what its check says about itself.
-type finding struct {
-	dnsblob.Finding
-	trait.Traits
-	next advice.Advice
-}
-
 func newTracer(seen Seen) *tracer {
 	t := &tracer{Seen: seen, zone: seen.earliestZone()}
 	if audited := cmp.Or(seen.snapshot, seen.onlyVMs); audited != nil {
 		audit := dnsblob.Audit(audited)
 		for _, found := range audit.Findings {
-			t.findings = append(t.findings, &finding{found, check.TraitsOf(found), check.Next(found)})
+			t.findings = append(t.findings, &Finding{found, check.TraitsOf(found)})
 		}
 		t.enterVMs(audit.VMs)
 	}
@@ -82,7 +74,7 @@ func (t *tracer) resolveIn(zone *dnsblob.Zone) boshdns.Answer {
 }
 
 // finding returns the worst finding on that subject that is at least that severe, or nil.
-func (t *tracer) finding(least dnsblob.Severity, subject trait.Subject) *finding {
+func (t *tracer) finding(least dnsblob.Severity, subject trait.Subject) *Finding {
 	for _, found := range t.findings {
 		if found.IsAbout(subject) && found.Severity.AtLeast(least) {
 			return found
@@ -91,12 +83,12 @@ func (t *tracer) finding(least dnsblob.Severity, subject trait.Subject) *finding
 	return nil
 }
 
-// Judge says where the name is lost. It leaves the Summary to be worded.
+// Judge says where the name is lost. It leaves the wording to package report.
 func Judge(seen Seen) Result {
 	t := newTracer(seen)
 	result := Result{
 		Name: t.name, Kind: t.kind, AliasOf: []string{}, Suggestions: []string{}, Warnings: t.warnings(),
-		Domain: t.expected.Domain, JobsKnown: t.jobsKnown, Resolved: t.resolved,
+		Facts: t.facts(),
 	}
 	if t.expected.Alias != nil {
 		result.AliasOf = t.expected.Alias.Targets
@@ -119,6 +111,31 @@ func Judge(seen Seen) Result {
 	}
 	t.conclude(&result, slices.Concat(causes, usual, onVMs))
 	return result
+}
+
+func (t *tracer) facts() Facts {
+	facts := Facts{
+		Expected: t.expected, Broken: t.broken, Absence: t.absence(), RootDomain: t.rootDomain(), ClaimedBy: t.claimedBy(),
+		Unrecorded: t.unrecorded, Here: t.isHere(), JobsKnown: t.jobsKnown, Resolved: t.resolved, Public: isPublic(t.name),
+	}
+	if t.broken != nil {
+		facts.LikeGroups = t.index.Groups(t.broken.Target)
+	}
+	if t.snapshot == nil {
+		return facts
+	}
+	facts.HasDatabase = true
+	facts.TaskIsRunning = t.snapshot.Busy()
+	facts.MayBeKeptErrand = t.mayBeKeptErrand()
+	facts.BlobProblem = t.snapshot.Content.Detail
+	facts.NewestVersion = t.snapshot.NewestVersion()
+	for _, vm := range t.snapshot.Receivers() {
+		facts.Receivers++
+		if vm.Holds(facts.NewestVersion) {
+			facts.Acknowledged++
+		}
+	}
+	return facts
 }
 
 func (t *tracer) warnings() (warnings []string) {

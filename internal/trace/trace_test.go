@@ -53,9 +53,16 @@ func judgeOn(local bool, vms ...vmfacts.VM) Result {
 	return Judge(seen)
 }
 
+func blamedAdvice(result Result) string {
+	if result.Blamed.Finding == nil {
+		return ""
+	}
+	return result.Blamed.Finding.Next
+}
+
 func expectLost(t *testing.T, result Result, stage StageName, advice string) {
 	t.Helper()
-	if result.LostAt != stage || result.Failed() != (stage != "") || !strings.Contains(result.Next.Text, advice) {
+	if result.LostAt != stage || result.Failed() != (stage != "") || !strings.Contains(blamedAdvice(result), advice) {
 		t.Errorf("got %+v, want it lost at %q with %q", result, stage, advice)
 	}
 }
@@ -77,8 +84,9 @@ func TestTheSpellingIsDoubtedOnlyWhenEveryHopDeniesTheName(t *testing.T) {
 		"a dead server":       {withPath(notFound, dead)},
 		"a hop not asked":     {withPath(notFound, denies, unasked)},
 		"another VM finds it": {withPath(notFound, denies), withPath(found80, knows)},
+		"at another server":   {withPath(notFound, denies), withPath(found80, gives(vmfacts.HopUpstream, "192.0.2.54:53", address))},
 	} {
-		if result := judgeOn(false, vms...); !result.Failed() || strings.Contains(result.Next.Text, "spelling") {
+		if result := judgeOn(false, vms...); !result.Failed() || strings.Contains(blamedAdvice(result), "spelling") {
 			t.Errorf("%s: got %+v", name, result)
 		}
 	}
@@ -105,7 +113,9 @@ func TestASkippedVMHasNotPassed(t *testing.T) {
 	if last := result.Stages[len(result.Stages)-1]; last.Status != Skipped || !result.Failed() {
 		t.Errorf("got %+v", result)
 	}
-	expectLost(t, judgeOn(false, bare, withPath(found80, knows)), "", "check --vms")
+	if result := judgeOn(false, bare, withPath(found80, knows)); result.Ending != RightOnJudgedVMs || result.Failed() {
+		t.Errorf("got %+v", result)
+	}
 }
 
 func TestARoundRobinNameTakesAFewLines(t *testing.T) {

@@ -6,14 +6,13 @@ import (
 	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
-const aliasNotHere vmfacts.Cause = "alias-not-here"
+const aliasNotHere vmfacts.Cause = trait.AliasNotHere
 
 // vm is vmcheck's judgement of the name on one VM.
 type vm struct {
@@ -22,7 +21,7 @@ type vm struct {
 	lookup vmfacts.Lookup
 	job    *vmfacts.BoshDNS
 	// fault is nil unless the lookup has a warning or worse.
-	fault *finding
+	fault *Finding
 }
 
 func (v vm) wasAsked() bool { return len(v.Lookups) > 0 }
@@ -51,7 +50,7 @@ func (t *tracer) anyAddress() bool {
 func hasAddress(probe vmfacts.Probe) bool { return probe.Answered > 0 }
 
 func (t *tracer) enterVMs(verdicts []vmcheck.Verdict) {
-	faults := map[string]*finding{}
+	faults := map[string]*Finding{}
 	for _, found := range t.findings {
 		if found.IsAbout(trait.Lookup) && found.Severity.AtLeast(dnsblob.Warning) {
 			for _, instance := range found.Instances {
@@ -66,18 +65,13 @@ func (t *tracer) enterVMs(verdicts []vmcheck.Verdict) {
 			v.Expectation = verdict.Expectations[0]
 		}
 		// An empty answer is right for a name that asks for unhealthy instances.
-		if v.fault != nil && v.fault.Cause == "none-in-that-state" && v.Want.Health == boshdns.Unhealthy {
+		if v.fault != nil && v.fault.Cause == trait.NoneInThatState && v.Want.Health == boshdns.Unhealthy {
 			v.fault = nil
 		}
 		t.vms = append(t.vms, v)
 	}
 	t.spareOtherDeployments()
 	t.adoptJobs()
-	for _, found := range t.findings {
-		if found.IsAbout(trait.Lookup) {
-			found.next = t.adviceOnLookup(found)
-		}
-	}
 }
 
 // spareOtherDeployments skips the VMs that lack an alias because their whole deployment does.
@@ -89,7 +83,7 @@ func (t *tracer) spareOtherDeployments() {
 		}
 	}
 	for i, v := range t.vms {
-		if v.fault != nil && v.fault.Cause == string(aliasNotHere) && !mayHaveIt[v.deployment()] {
+		if v.fault != nil && v.fault.Cause == trait.AliasNotHere && !mayHaveIt[v.deployment()] {
 			t.vms[i].Verdict = v.Spare(v.fault.Check, aliasNotHere)
 			t.vms[i].fault = nil
 		}
@@ -134,29 +128,3 @@ func meaning(answer boshdns.Answer) string {
 	}
 	return fmt.Sprint(slices.Sorted(slices.Values(answer.Alias.Targets)))
 }
-
-// adviceOnLookup is the finding's own, unless that is to trace the name, or doubts a name that may well exist.
-func (t *tracer) adviceOnLookup(found *finding) advice.Advice {
-	isAbsent := found.Cause == "no-such-name"
-	hop := vmfacts.Hop(found.Hop)
-	switch {
-	case found.Cause == "broken-alias":
-		return advice.Say("Correct the alias in the manifest or runtime config of those VMs, and deploy.")
-	case isAbsent && hop == vmfacts.HopBoshDNS:
-		return advice.Say("Compare the name with ").Command("bosh instances").Say(".")
-	case isAbsent && t.anyAddress():
-		return advice.Say("The name exists, since another query gave an address. Compare the servers on each path.")
-	case isAbsent && !t.everyHopDenies(), found.Cause == trait.UnknownCause && isSource(hop):
-		return advice.Say("Not every hop gave a clear answer, so the name may exist. Ask the VM's DNS servers for it by hand.")
-	}
-	return found.next
-}
-
-func (t *tracer) everyHopDenies() bool {
-	isUnsure := func(probe vmfacts.Probe) bool {
-		return probe.Hop != vmfacts.HopHosts && probe.Count(vmfacts.Status.Denies) == 0
-	}
-	return !slices.ContainsFunc(t.vms, func(v vm) bool { return v.isJudged() && slices.ContainsFunc(v.lookup.Path, isUnsure) })
-}
-
-func isSource(hop vmfacts.Hop) bool { return hop == vmfacts.HopHandler || hop == vmfacts.HopUpstream }

@@ -43,5 +43,13 @@ type Cause struct {
 // UnknownCause is that of a fault which was only located.
 const UnknownCause = "unknown"
 
+// The causes that code outside their own check goes by.
+const (
+	PreviousVM      = "previous-vm"
+	NoSuchName      = "no-such-name"
+	AliasNotHere    = "alias-not-here"
+	NoneInThatState = "none-in-that-state"
+)
+
 // IsAbout reports whether the check has any of those subjects.
 func (t Traits) IsAbout(subjects Subject) bool { return t.About&subjects != 0 }

@@ -31,11 +31,11 @@ var sharedCauses = slices.Concat(processCauses, []trait.Cause{
 
 var lookupCauses = slices.Concat(sharedCauses, []trait.Cause{
 	{ID: "old-records", Meaning: "The latest records have the name, and the VM's do not agree"},
-	{ID: "no-such-name", Meaning: "No record, alias or server has the name"},
+	{ID: trait.NoSuchName, Meaning: "No record, alias or server has the name"},
 	{ID: "broken-alias", Meaning: "The alias gives no address"},
 	{ID: "filter-before-alias", Meaning: "A filter such as q-s0 stands before an alias"},
-	{ID: "alias-not-here", Meaning: "Only other VMs have the job that defines the alias"},
-	{ID: "none-in-that-state", Meaning: "The name asks for instances by health, and none is in that state"},
+	{ID: trait.AliasNotHere, Meaning: "Only other VMs have the job that defines the alias"},
+	{ID: trait.NoneInThatState, Meaning: "The name asks for instances by health, and none is in that state"},
 	{ID: "no-link-aliases", Meaning: "This release of bosh-dns is too old for link aliases"},
 	{ID: "stale-cache", Meaning: "A cache holds an answer that the upstream server no longer gives"},
 	{ID: "upstream-error", Meaning: "An upstream server or a handler replies with an error for this name"},
@@ -123,7 +123,7 @@ func (t trial) atBoshDNS(found suspect) problem {
 		return problem{cause: "records-unreadable", impact: "bosh-dns may not read the VM's records.json.", remedy: openRecords}
 	case t.isFilteredOut():
 		return problem{
-			cause: "none-in-that-state", impact: "It asks for instances by health, and bosh-dns knows of none in that state.",
+			cause: trait.NoneInThatState, impact: "It asks for instances by health, and bosh-dns knows of none in that state.",
 			remedy: just(advice.Say("Run ").Command("bosh instances --ps").Say(" to see their health.")),
 		}
 	case job.NoLinkAliases && t.want.Alias != nil && t.want.Alias.Source == "":
@@ -164,7 +164,7 @@ func (t trial) isFilteredOut() bool {
 
 func (t trial) aliasNotHere(found suspect) problem {
 	p := problem{
-		severity: critical, cause: "alias-not-here", hop: vmfacts.HopBoshDNS,
+		severity: critical, cause: trait.AliasNotHere, hop: vmfacts.HopBoshDNS,
 		impact: "Other VMs have it as an alias, and no job here defines it.",
 		remedy: say("If those VMs need the name, give them the job that defines it. If not, leave them out with -d or --instance."),
 	}
@@ -176,11 +176,12 @@ func (t trial) aliasNotHere(found suspect) problem {
 }
 
 func (t trial) notInRecords() problem {
-	p := problem{severity: critical, cause: "no-such-name", impact: "No record has that name.", remedy: t.vm.fleet.trace(t.Name)}
+	p := problem{severity: critical, cause: trait.NoSuchName, impact: "No record has that name.", remedy: t.vm.fleet.trace(t.Name)}
 	filter, alias, _ := strings.Cut(t.Name, ".")
 	if broken := t.model.Explain(t.Name); broken != nil {
 		p.cause = "broken-alias"
 		p.impact = broken.Why
+		p.remedy = redeployWith("the alias")
 	} else if strings.HasPrefix(strings.ToLower(filter), "q-") && t.model.want(alias).Alias != nil {
 		p.cause = "filter-before-alias"
 		p.impact = alias + " is an alias, and bosh-dns takes no filter before an alias."

@@ -1,6 +1,8 @@
 package vmcheck
 
 import (
+	"slices"
+
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
@@ -45,7 +47,6 @@ func (t trial) atSource(found suspect) problem {
 func (t trial) nobodyHasIt() problem {
 	v := t.vm
 	others := v.fleet.elsewhereOf(t.Name)
-	sourceWasAsked := len(t.path.at(vmfacts.HopHandler, vmfacts.HopUpstream)) > 0
 	switch {
 	case len(others.byRecords) > 0:
 		return t.aliasNotHere(suspect{})
@@ -71,22 +72,38 @@ func (t trial) nobodyHasIt() problem {
 			cause: "no-search-domain", hop: vmfacts.HopSystem, impact: "It is a short name, and /etc/resolv.conf has no search domain.",
 			remedy: say("Use the full name, or give the VM's network its search domain again."),
 		}
-	case !sourceWasAsked:
+	case others.exists:
 		return problem{
-			cause: trait.UnknownCause, impact: "No record or alias on the VM has that name, and the servers behind were not asked.",
-			remedy: v.fleet.trace(t.Name),
+			cause: "upstreams-differ", impact: "The VM's DNS servers say that the name does not exist, but those of other VMs have it.",
+			remedy: say("Give the name the same records on all of those servers, or give these VMs the servers that have it."),
+		}
+	case !t.everyHopDenies():
+		return problem{
+			cause:  trait.UnknownCause,
+			impact: "No record or alias on the VM has that name. Not every server behind gave a clear answer, so it may exist.",
+			remedy: say("Ask the VM's DNS servers for it by hand."),
 		}
 	case t.want.Route == boshdns.ToHandler:
 		return problem{
-			cause: "no-such-name", hop: vmfacts.HopHandler,
+			cause: trait.NoSuchName, hop: vmfacts.HopHandler,
 			impact: "The handler for " + t.want.Domain + " takes the name, and has no address for it.",
 			remedy: say("Check the spelling, and that the job behind the handler knows the name."),
 		}
 	}
 	return problem{
-		cause: "no-such-name", impact: "No record, alias or handler on the VM has that name, and every upstream server says that it does not exist.",
+		cause: trait.NoSuchName, impact: "No record, alias or handler on the VM has that name, and every upstream server says that it does not exist.",
 		remedy: say("Check the spelling. If it should be an alias, check that the job or link which defines it is deployed."),
 	}
+}
+
+// everyHopDenies is false if a hop was not asked, since that one may have the name.
+func (t trial) everyHopDenies() bool {
+	isUnsure := func(probe vmfacts.Probe) bool {
+		return probe.Count(vmfacts.Status.Denies) == 0
+	}
+	// On Noble bosh-dns refuses every external name, by right.
+	hops := path(t.Path).at(vmfacts.HopSystem, vmfacts.HopResolved, vmfacts.HopHandler, vmfacts.HopUpstream)
+	return len(hops.at(vmfacts.HopHandler, vmfacts.HopUpstream)) > 0 && !slices.ContainsFunc(hops, isUnsure)
 }
 
 var addUpstream = thenDeploy("Set `dns` for the VM's network in the cloud config, or `recursors` for bosh-dns")

@@ -29,7 +29,7 @@ func TestALookupIsHeldToWhatTheRecordsGive(t *testing.T) {
 		{"gone.web.net.shop.bosh", gives("127.0.1.3"), gives("127.0.1.3"), "No record has that name"},
 		{"q-s3.web.net.shop.bosh", gives(), notFound, "asks for instances by health"},
 		{"q-s0.web.net.shop.bosh", gives("127.0.1.1"), notFound, "nsswitch.conf"},
-		{"outside.example", unknown, notFound, "trace outside.example --vms"},
+		{"outside.example", unknown, notFound, "so it may exist"},
 	} {
 		s := lookedAt(1)
 		ask(s, vmfacts.Lookup{Name: tc.name, BoshDNS: tc.boshDNS, System: tc.system})

@@ -12,6 +12,8 @@ type elsewhere struct {
 	// byRecords are its addresses on the VMs where the records decide it, as for an alias that only some jobs have.
 	byRecords []string
 	inHosts   bool
+	// exists is set when some server gave some VM an address for it.
+	exists bool
 	// usualFrom is the answer that more than half of the VMs which asked a server got every time, by server.
 	usualFrom map[string][]string
 }
@@ -45,6 +47,7 @@ func (f *Fleet) compare(name string) *elsewhere {
 			e.inHosts = e.inHosts || len(hops.at(vmfacts.HopHosts).addresses()) > 0
 			for _, probe := range hops.at(vmfacts.HopHandler, vmfacts.HopUpstream) {
 				heard[probe.Server] = append(heard[probe.Server], probe)
+				e.exists = e.exists || probe.Answered > 0
 			}
 		}
 	}

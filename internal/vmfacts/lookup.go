@@ -60,6 +60,8 @@ type Probe struct {
 	Slow int `json:"slow,omitempty"`
 	// Varied is set when not every answer had the same addresses.
 	Varied bool `json:"varied,omitempty"`
+	// Unreachable is set when a query could not even be delivered, as to a closed port.
+	Unreachable bool `json:"unreachable,omitempty"`
 	// NotAsked says why Asked is 0.
 	NotAsked string `json:"not_asked,omitempty"`
 }

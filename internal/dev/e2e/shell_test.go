@@ -224,7 +224,7 @@ func (o output) skips(check string) bool {
 }
 
 // needVMs are the checks that only a look at the deployed VMs can make.
-const needVMs = "vm-records vm-resolver vm-lookup alias-broken vm-unreachable"
+const needVMs = "vm-records vm-resolver vm-lookup vm-health vm-history alias-broken vm-unreachable"
 
 func (o output) skipped() string {
 	var list []string

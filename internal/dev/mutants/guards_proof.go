@@ -13,7 +13,7 @@ var proofGuards = []guard{
 		repair + "TestNoVerdictVouchesForARestoreThatIsNotRepaired"},
 
 	{"what was not seen is no recovery", verify + "Decisive",
-		`[]Status{Broken, Unseen}`, `[]Status{Broken}`, histories},
+		`[]proof.Status{proof.Broken, proof.Unseen}`, `[]proof.Status{proof.Broken}`, histories},
 	{"a standby is no recovery", verify + "readFrom",
 		`server.Standby`, `false`, histories},
 	{"a new connection starts the proof again", verify + "readFrom",

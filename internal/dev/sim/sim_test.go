@@ -19,7 +19,7 @@ const usualSeeds = 2000
 var (
 	seeds   = flag.Uint64("seeds", usualSeeds, "run the seeds from 1 up to this")
 	oneSeed = flag.Uint64("seed", 0, "replay just this seed, and print its history")
-	result  = flag.Bool("result", false, "go on after a failure, and list every seed that fails")
+	survey  = flag.Bool("survey", false, "go on after a failure, and list every seed that fails")
 )
 
 // wanted are outcomes without which the invariants would hold for lack of a chance to fail.
@@ -59,7 +59,7 @@ func (t *tally) add(seed uint64, result Result) bool {
 	if len(result.Violations) > 0 {
 		t.failed[seed] = result.Violations[0]
 	}
-	return len(t.failed) == 0 || *result
+	return len(t.failed) == 0 || *survey
 }
 
 func playAll(t *testing.T) *tally {
@@ -98,7 +98,7 @@ func TestSimulation(t *testing.T) {
 	all := playAll(t)
 	failed := slices.Sorted(maps.Keys(all.failed))
 	switch {
-	case *result:
+	case *survey:
 		for _, seed := range failed {
 			t.Errorf("seed %d breaks %s: %s", seed, all.failed[seed].Invariant, all.failed[seed].Detail)
 		}
