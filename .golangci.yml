@@ -1,6 +1,7 @@
 version: "2"
 run:
   timeout: 15m
+  build-tags: [testnet]
 linters:
   default: standard
   enable: [bodyclose, containedctx, depguard, errorlint, exhaustive, forbidigo, misspell, nilerr, nilnil, nolintlint, rowserrcheck, unconvert, unparam]
@@ -10,18 +11,18 @@ linters:
     forbidigo:
       forbid:
         - pattern: ^time\.(Now|Since|Until|Sleep)$
-          msg: dnsblob has no clock; use Snapshot.TakenAt
+          msg: a check has no clock; use Snapshot.TakenAt
     depguard:
       rules:
         domain-is-pure:
-          files: ["**/dnsblob/*.go", "**/internal/boshdns/**", "**/internal/vmfacts/**", "**/internal/release/**", "**/internal/ipaddr/**", "!$test"]
+          files: ["**/dnsblob/*.go", "**/internal/boshdns/**", "**/internal/vmfacts/**", "**/internal/release/**", "**/internal/ipaddr/**", "**/internal/advice/**", "**/internal/zone/**", "**/internal/trait/**", "**/internal/vmcheck/**", "**/internal/monit/**", "**/internal/loss/**", "**/internal/proof/**", "!$test"]
           deny:
             - { pkg: os, desc: the domain does no I/O }
             - { pkg: net$, desc: the domain does no I/O }
             - { pkg: net/http, desc: the domain does no I/O }
             - { pkg: database/sql, desc: the domain does no I/O }
         stand-in-is-independent:
-          files: ["**/internal/dev/standin/*.go", "**/sqlfixtures/*.go"]
+          files: ["**/internal/dev/standin/*.go", "**/internal/dev/testnet/standindns/*.go", "**/sqlfixtures/*.go"]
           deny:
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/dnsblob, desc: the stand-in shares no decision code }
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/director, desc: the stand-in shares no decision code }
@@ -58,8 +59,13 @@ linters:
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/repair, desc: the journal sits below repair }
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/check, desc: the journal sits below repair }
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/trace, desc: the journal sits below repair }
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/verify, desc: the journal sits below repair }
+        files-knows-no-domain:
+          files: ["**/internal/files/**", "!$test"]
+          deny:
+            - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/dnsblob, desc: it reads any kind of file }
         plumbing-knows-no-state:
-          files: ["**/internal/remote/**", "**/internal/tunnel/**", "**/internal/files/**", "**/internal/fault/**", "**/internal/secret/**", "**/internal/words/**", "**/internal/boshdns/**", "**/internal/vmfacts/**", "**/internal/release/**", "**/internal/ipaddr/**", "**/director/*.go", "**/dnsblob/*.go", "!$test"]
+          files: ["**/internal/remote/**", "**/internal/tunnel/**", "**/internal/files/**", "**/internal/fault/**", "**/internal/secret/**", "**/internal/words/**", "**/internal/boshdns/**", "**/internal/vmfacts/**", "**/internal/release/**", "**/internal/ipaddr/**", "**/internal/advice/**", "**/internal/zone/**", "**/internal/trait/**", "**/internal/vmcheck/**", "**/internal/monit/**", "**/internal/loss/**", "**/internal/proof/**", "**/internal/boshapi/**", "**/director/*.go", "**/dnsblob/*.go", "!$test"]
           deny:
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/records, desc: this sits at the bottom }
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet, desc: this sits at the bottom }
@@ -81,7 +87,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: ^dnsblob/
+        path-except: ^(dnsblob|internal/vmcheck)/
       - linters: [forbidigo, unparam]
         path: _test\.go
 issues:

@@ -9,8 +9,11 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 TEST_PACKAGES = postgresql mariadb-server monit openssh-server openssh-client sudo bind9-dnsutils curl pgbouncer faketime
+# For the hosts in network namespaces. The libraries are for systemd-resolved and unbound, which are only unpacked.
+NET_PACKAGES = bind9-dnsutils curl dbus-daemon iproute2 nftables util-linux \
+	libevent-2.1-7 libnghttp2-14 libprotobuf-c1 libpython3.11 systemd
 
-.PHONY: build help demo test test-quick test-race test-sweep test-engines mutants sim bench docs dist install lint
+.PHONY: build help demo test test-quick test-race test-sweep test-engines test-net test-real mutants sim bench docs dist install lint
 
 build: ## Build bin/bosh-dns-repair
 	go build -buildvcs=false -tags urfave_cli_no_docs \
@@ -41,6 +44,15 @@ test-engines: ## Run the database tests on old and new PostgreSQL and MySQL
 	@scripts/need $(TEST_PACKAGES)
 	scripts/test-engines
 
+test-net: ## Run the tests on hosts in network namespaces, as root
+	@scripts/need $(NET_PACKAGES)
+	go test -count=1 -timeout 20m -p 1 -tags testnet ./internal/dev/testnet/... ./internal/dev/nete2e
+
+test-real: ## Run those against the real bosh-dns, whose programs are in the folder BOSH_DNS
+	@test -x '$(BOSH_DNS)/bosh-dns' -a -x '$(BOSH_DNS)/bosh-dns-health' || \
+		{ echo 'Pass BOSH_DNS=DIR, a folder with the programs bosh-dns and bosh-dns-health.' >&2; exit 1; }
+	$(MAKE) test-net BOSH_DNS='$(abspath $(BOSH_DNS))'
+
 mutants: ## Remove each guard in turn, in a copy, and fail unless a test notices
 	@scripts/need postgresql mariadb-server
 	go run ./internal/dev/mutants
@@ -51,6 +63,8 @@ sim: ## Run the simulation on 100,000 seeds
 bench: ## Measure the figures in docs/performance.md
 	@scripts/need $(TEST_PACKAGES) time
 	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/dev/e2e
+	@scripts/need $(NET_PACKAGES)
+	go test -run '^$$' -bench . -benchtime 1x -timeout 30m -tags testnet ./internal/dev/nete2e
 
 docs: ## Rewrite docs/checks.md
 	go run ./internal/dev/gendocs checks > docs/checks.md
@@ -63,5 +77,5 @@ install: build ## Install the program, its man page and completions under PREFIX
 
 lint: ## Run go vet, shellcheck and golangci-lint
 	@scripts/need shellcheck
-	go vet ./...
+	go vet -tags testnet ./...
 	scripts/lint

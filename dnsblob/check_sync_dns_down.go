@@ -72,7 +72,7 @@ func findSyncDNSDown(s *Snapshot) []Finding {
 		cause = "no-answer"
 		next = advice.Say("If ").Command("bosh vms").Say(" shows the VMs running, run ").Command(runRestart).
 			Say(". If not, fix NATS or the VMs first.")
-	case state == SyncUnknown && process.mayLackNATS():
+	case (state == SyncUnknown || state == SyncBlank) && process.mayLackNATS():
 		return []Finding{lostNATS(process)}
 	default:
 		return nil

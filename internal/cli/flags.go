@@ -198,7 +198,7 @@ func (f *flags) undoFlags() flagSet {
 	return flagSet{
 		toggle(&options.DryRun, flag{name: "dry-run", usage: "Preview, and change nothing"}),
 		toggle(&options.NoPublish, flag{name: "no-publish", usage: "Print the publish command in place of running it"}),
-		toggle(&options.AcceptRecordLoss, flag{name: "accept-record-loss", usage: "Publish even if VMs lose names"}),
+		toggle(&options.AcceptRecordLoss, flag{name: "accept-record-loss", usage: "Publish or resend even if VMs lose names"}),
 		text(&options.Reason, flag{
 			name: "reason", usage: "Keep `TEXT`, such as a ticket, in the plan, the journal and the event",
 			mayBeEmpty: true,

@@ -40,8 +40,11 @@ func AskHere(ctx context.Context, root director.Root, asked Questions) (LookResu
 	}
 	if err != nil {
 		unseen := asUnseen(err)
-		hint := "Run the command with sudo."
-		if unseen.Cause == vmfacts.BadConfig && os.Geteuid() == 0 {
+		hint := "Fix that, and run the command again."
+		switch {
+		case os.Geteuid() != 0:
+			hint = "Run the command with sudo."
+		case unseen.Cause == vmfacts.BadConfig:
 			hint = "Do not restart bosh-dns: it cannot start like that. Replace this VM with `bosh recreate`."
 		}
 		return LookResult{}, fault.Wrap(err, fault.Failed, "This VM could not be looked at: "+tidy(unseen.Detail)+".", hint)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
@@ -40,6 +39,9 @@ func (s State) askedVMs(audit JudgedSnapshot) State {
 		switch vm.Status {
 		case vmcheck.OK, vmcheck.Fault:
 			facts.addJudged(vm, s.fleet.version)
+			if vm.Excused == vmcheck.Deploying { // one fault was seen there, and its lookups were not judged
+				facts.Deploying = append(facts.Deploying, vm.Instance)
+			}
 		case vmcheck.Unreachable:
 			facts.Unreached = append(facts.Unreached, vm.Instance)
 		case vmcheck.Skipped:
@@ -63,25 +65,9 @@ func (f *VMFacts) addJudged(vm vmcheck.Verdict, version int64) {
 	if vm.Silent {
 		f.Silent = append(f.Silent, vm.Instance)
 	}
-	if resolvesAll(vm, f.Names) {
+	if vm.Resolved == len(f.Names) {
 		f.Resolving++
 	}
-}
-
-// resolvesAll wants an address for each name, which no check has objected to.
-func resolvesAll(vm vmcheck.Verdict, names []string) bool {
-	for _, check := range dnsblob.Checks() {
-		if check.Traits.IsAbout(trait.Lookup) && slices.Contains(vm.Checks, check.ID) {
-			return false
-		}
-	}
-	resolved := 0
-	for _, lookup := range vm.Lookups {
-		if len(lookup.System.Addresses) > 0 {
-			resolved++
-		}
-	}
-	return resolved == len(names)
 }
 
 // addSkipped excuses a VM only for the two reasons that waiting would not change.
