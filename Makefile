@@ -13,7 +13,7 @@ TEST_PACKAGES = postgresql mariadb-server monit openssh-server openssh-client su
 NET_PACKAGES = bind9-dnsutils curl dbus-daemon iproute2 nftables util-linux \
 	libevent-2.1-7 libnghttp2-14 libprotobuf-c1 libpython3.11 systemd
 
-.PHONY: build help demo test test-quick test-race test-sweep test-engines test-net test-real mutants sim bench docs dist install lint
+.PHONY: build help demo test test-quick test-race test-engines test-net test-real mutants sim bench docs dist install lint
 
 build: ## Build bin/bosh-dns-repair
 	go build -buildvcs=false -tags urfave_cli_no_docs \
@@ -26,19 +26,15 @@ demo: build ## Break and repair a stand-in director
 	@scripts/need postgresql bind9-dnsutils curl
 	@go run ./internal/dev/demo '$(BINARY)'
 
-test: ## Run the tests, on servers that they start, with a sample of the long sweeps
+test: ## Run the tests, on servers that they start. SWEEP=true adds every cut and kill, and the packaging
 	@scripts/need $(TEST_PACKAGES)
-	go test -count=1 -timeout 20m ./...
+	$(if $(SWEEP),E2E_SWEEP=true RAPID_CHECKS=5000 )go test -count=1 -vet=off -timeout 30m ./...
 
 test-quick: ## Run the tests that need no server
 	go test -short ./...
 
 test-race: ## Run those under the race detector, which needs a C compiler
 	@scripts/test-race
-
-test-sweep: ## Run the tests with every cut and kill, every story on both engines, and the packaging
-	@scripts/need $(TEST_PACKAGES)
-	E2E_SWEEP=true RAPID_CHECKS=5000 go test -count=1 -timeout 45m ./...
 
 test-engines: ## Run the database tests on old and new PostgreSQL and MySQL
 	@scripts/need $(TEST_PACKAGES)

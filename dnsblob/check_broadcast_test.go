@@ -90,6 +90,7 @@ func TestAfterAnErrorFromNATSSyncDNSIsInDoubtUntilItIsSeenConnected(t *testing.T
 	}{
 		"the connection cannot be seen":    {SyncDNS{Last: LogTick}, true},
 		"it has none":                      {SyncDNS{Last: LogTick, NATSConnected: new(false)}, true},
+		"the last pass had no version":     {SyncDNS{Last: LogBlankTick}, true},
 		"nothing is published":             {SyncDNS{Last: LogEmptyTick}, true},
 		"it has connected again":           {SyncDNS{Last: LogTick, NATSConnected: new(true)}, false},
 		"connected, and it got no answer":  {SyncDNS{Last: LogTick, NATSConnected: new(true), Unanswered: 1}, true},

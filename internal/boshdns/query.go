@@ -164,9 +164,9 @@ func (f field) of(r *Record) []string {
 		return r.GroupIDs
 	case byDeployment:
 		return []string{r.Deployment}
-	default:
-		return []string{r.Group}
+	case byGroup:
 	}
+	return []string{r.Group}
 }
 
 // narrowest returns the part of the query that is likely to leave the fewest records to look at.

@@ -111,7 +111,7 @@ func newLook(api boshapi.API, proxy tunnel.Dialer, options Options) (*look, erro
 	if err != nil {
 		return nil, err
 	}
-	key, err := newLoginKey()
+	key, err := processLoginKey()
 	return &look{
 		client:    newClient(api),
 		route:     route,

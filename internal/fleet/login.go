@@ -29,6 +29,9 @@ type loginKey struct {
 	public string // an authorized_keys line
 }
 
+// processLoginKey serves every look of this process, since making one takes longer than a login.
+var processLoginKey = sync.OnceValues(newLoginKey)
+
 // newLoginKey makes the kind that bosh does, which FIPS stemcells accept too.
 func newLoginKey() (loginKey, error) {
 	private, err := rsa.GenerateKey(rand.Reader, 2048)

@@ -45,7 +45,7 @@ func (t *Text) verification(result *Verification) {
 func (t *Text) evidence(all []journal.Evidence) {
 	var rows []statusRow
 	for _, evidence := range all {
-		name := string(evidence.Rule)
+		name := evidence.Rule
 		if evidence.Rule == string(verify.RulePass) {
 			name = "sync-dns"
 		}

@@ -328,9 +328,13 @@ func TestWhatEachHistoryComesTo(t *testing.T) {
 			options: asking, after: passTo(holding(7)), verdict: proof.Unproven, reason: MarkerUnread,
 			before: func(b *bench) { b.duringLook = func() { b.server.ID = "replica" } },
 		},
-		"a VM has no jobs":                   {options: asking, after: passTo(holding(7), skipped(vmcheck.NoJobs)), verdict: proof.Recovered, reason: VMsAnswer},
-		"no VM has any":                      {options: asking, after: passTo(skipped(vmcheck.NoJobs)), verdict: proof.Unproven, reason: NoVMJudged},
-		"a VM is being deployed":             {options: asking, after: passTo(holding(7), skipped(vmcheck.Deploying)), verdict: proof.Unproven, reason: VMsDeploying},
+		"a VM has no jobs":       {options: asking, after: passTo(holding(7), skipped(vmcheck.NoJobs)), verdict: proof.Recovered, reason: VMsAnswer},
+		"no VM has any":          {options: asking, after: passTo(skipped(vmcheck.NoJobs)), verdict: proof.Unproven, reason: NoVMJudged},
+		"a VM is being deployed": {options: asking, after: passTo(holding(7), skipped(vmcheck.Deploying)), verdict: proof.Unproven, reason: VMsDeploying},
+		"one with another fault is too": {
+			options: asking, after: passTo(vmcheck.Verdict{Status: vmcheck.Fault, RecordsVersion: new(int64(7)), Excused: vmcheck.Deploying}),
+			verdict: proof.Unproven, reason: VMsDeploying,
+		},
 		"a VM is skipped for another reason": {options: asking, after: passTo(holding(7), skipped("other")), verdict: proof.Unproven, reason: VMsDeploying},
 		"a VM's resolver is silent":          {options: asking, after: passTo(holding(7), silent), verdict: proof.Failed, reason: ResolversSilent},
 		"a name was seen on no VM": {

@@ -82,14 +82,12 @@ func (s shell) complete(codes []int, words string, args ...string) output {
 // A look starts dozens of programs on each VM, and times their answers. Many looks at once would make healthy VMs slow.
 var looksAtVMs = make(chan struct{}, 2)
 
-// takeTurnAtVMs does not wait for ever, since a test may run one look from inside another.
+// takeTurnAtVMs lasts for the busy start of a look. One that takes longer is waiting for a timeout.
 func takeTurnAtVMs() (done func()) {
-	select {
-	case looksAtVMs <- struct{}{}:
-		return func() { <-looksAtVMs }
-	case <-time.After(30 * time.Second):
-		return func() {}
-	}
+	looksAtVMs <- struct{}{}
+	done = sync.OnceFunc(func() { <-looksAtVMs })
+	time.AfterFunc(2*time.Second, done)
+	return done
 }
 
 // lockedBuffer takes writes from several goroutines, as a file does.

@@ -44,7 +44,7 @@ func swept(few, all int) int {
 
 func TestMain(m *testing.M) {
 	// Most tests wait on a child process, so many more than one a core can run.
-	_ = flag.Set("test.parallel", "8")
+	_ = flag.Set("test.parallel", "12")
 	flag.Parse()
 	debug.SetGCPercent(400)
 	if testing.Short() {

@@ -56,7 +56,7 @@ type Fleet struct {
 // NewFleet makes an empty fleet in the folder dir.
 func NewFleet(dir string) (f *Fleet, err error) {
 	f = &Fleet{Bin: filepath.Join(dir, "bin"), dir: dir, machines: map[string]*Machine{}, tasks: map[string]*sshTask{}}
-	f.hostKey, err = newHostKey()
+	f.hostKey, err = usualHostKey()
 	if err != nil {
 		return nil, err
 	}
@@ -203,6 +203,8 @@ func serveDNS(socket net.PacketConn, handler dns.HandlerFunc) *dns.Server {
 	<-started
 	return server
 }
+
+var usualHostKey = sync.OnceValues(newHostKey)
 
 // newHostKey makes an RSA key, the only kind that an agent reports.
 func newHostKey() (ssh.Signer, error) {

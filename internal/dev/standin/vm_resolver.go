@@ -51,7 +51,7 @@ func (m *Machine) RestartDNS() {
 	for _, path := range slices.Backward(paths) { // the first definition wins
 		text, _ := os.ReadFile(path)
 		if err := json.Unmarshal(text, &r.aliases); err != nil {
-			m.log("main", "ERROR", "loading alias configuration: alias config file malformed: " + err.Error())
+			m.log("main", "ERROR", "loading alias configuration: alias config file malformed: "+err.Error())
 			return
 		}
 	}

@@ -33,8 +33,8 @@ status() {
 
 act() {
 	[[ $1 == start ]] || : >"$state/$2"
-	[[ $1 == stop || $1 == restart ]] && $(field "$2" 'stop program')
-	[[ $1 == start || $1 == restart ]] && $(field "$2" 'start program') && rm -f "$state/$2"
+	[[ $1 == stop || $1 == restart ]] && bash -c "$(field "$2" 'stop program')"
+	[[ $1 == start || $1 == restart ]] && bash -c "$(field "$2" 'start program')" && rm -f "$state/$2"
 }
 
 case $1 in
