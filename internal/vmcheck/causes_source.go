@@ -98,12 +98,10 @@ func (t trial) nobodyHasIt() problem {
 
 // everyHopDenies is false if a hop was not asked, since that one may have the name.
 func (t trial) everyHopDenies() bool {
-	isUnsure := func(probe vmfacts.Probe) bool {
-		return probe.Count(vmfacts.Status.Denies) == 0
-	}
-	// On Noble bosh-dns refuses every external name, by right.
-	hops := path(t.Path).at(vmfacts.HopSystem, vmfacts.HopResolved, vmfacts.HopHandler, vmfacts.HopUpstream)
-	return len(hops.at(vmfacts.HopHandler, vmfacts.HopUpstream)) > 0 && !slices.ContainsFunc(hops, isUnsure)
+	sources := t.path.at(vmfacts.HopHandler, vmfacts.HopUpstream)
+	return len(sources) > 0 &&
+		!slices.ContainsFunc(sources, func(probe vmfacts.Probe) bool { return probe.Count(vmfacts.Status.Denies) == 0 }) &&
+		!slices.ContainsFunc(t.Path, func(probe vmfacts.Probe) bool { return probe.Asked == 0 })
 }
 
 var addUpstream = thenDeploy("Set `dns` for the VM's network in the cloud config, or `recursors` for bosh-dns")

@@ -2,6 +2,8 @@ package vmcheck
 
 import (
 	"fmt"
+	"net/netip"
+	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -15,12 +17,25 @@ func (v *vm) upstreamFaults() (problems []problem) {
 			what: "there is no upstream server", impact: "No external name resolves there.", remedy: addUpstream,
 		})
 	}
-	problems = append(problems, v.serverFaults(v.BoshDNS.Recursors, vmfacts.HopUpstream, "the recursor for outside names")...)
+	problems = append(problems, v.serverFaults(v.knownRecursors(), vmfacts.HopUpstream, "the recursor for outside names")...)
 	problems = append(problems, v.serverFaults(v.System.Upstreams, vmfacts.HopUpstream, "the server for outside names")...)
 	for _, handler := range v.BoshDNS.Handlers {
 		problems = append(problems, v.serverFaults(handler.Upstreams, vmfacts.HopHandler, "the handler for names under "+handler.Domain)...)
 	}
 	return problems
+}
+
+// knownRecursors leaves out a nameserver that has taken the place of bosh-dns in resolv.conf. bosh-dns read that file
+// when it started, and the fault is at the hop system.
+func (v *vm) knownRecursors() []vmfacts.Upstream {
+	first := v.System.FirstNameserver()
+	if v.BoshDNS.Monit.Resolvconf == "" || first == v.BoshDNS.Address {
+		return v.BoshDNS.Recursors
+	}
+	return slices.DeleteFunc(slices.Clone(v.BoshDNS.Recursors), func(server vmfacts.Upstream) bool {
+		address, _ := netip.ParseAddrPort(server.Address)
+		return address.Addr().String() == first
+	})
 }
 
 func (v *vm) serverFaults(servers []vmfacts.Upstream, hop vmfacts.Hop, who string) (problems []problem) {

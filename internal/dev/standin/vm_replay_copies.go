@@ -38,7 +38,7 @@ func (m *Machine) Imitate(model *Machine, records func() []byte) {
 func (c *imitation) serve(m *Machine, line string, client io.ReadWriter) (status int) {
 	input := bufio.NewReader(client)
 	var script strings.Builder
-	greeting := "\x00"
+	greeted := false
 	for {
 		text, err := input.ReadString('\n')
 		if err != nil {
@@ -48,25 +48,28 @@ func (c *imitation) serve(m *Machine, line string, client io.ReadWriter) (status
 			script.WriteString(text)
 			continue
 		}
+		// The first field is the script's greeting.
 		fields := strings.Split(c.model.answerOnce(line, script.String(), text), "\x00")
-		for i := 0; i+2 < len(fields); i += 3 {
+		for i := 1; i+2 < len(fields); i += 3 {
 			fields[i+2] = c.ownBody(m, fields[i], fields[i+2])
 		}
-		if _, err := io.WriteString(client, greeting+strings.Join(fields, "\x00")); err != nil {
+		if greeted {
+			fields = fields[1:]
+		}
+		if _, err := io.WriteString(client, strings.Join(fields, "\x00")); err != nil {
 			return 1
 		}
-		greeting = ""
+		greeted = true
 	}
 }
 
-// answerOnce returns the frames that the machine gave when it was first sent that call.
+// answerOnce returns the greeting and the frames that the machine gave when it was first sent that call.
 func (m *Machine) answerOnce(line, script, call string) string {
 	answer, _ := m.recordings.LoadOrStore(modelCall(call), sync.OnceValue(func() string {
 		command := m.command(line)
 		command.Stdin = strings.NewReader(script + call)
 		output, _ := command.Output() // a client finds out from frames that are missing
-		_, frames, _ := strings.Cut(string(output), "\x00")
-		return frames
+		return string(output)
 	}))
 	return answer.(func() string)()
 }

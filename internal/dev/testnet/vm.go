@@ -126,7 +126,8 @@ func (vm *VM) awaitBoshDNS() error {
 
 // Configure changes bosh-dns's settings and restarts its processes, as a deploy would.
 func (vm *VM) Configure(change func(*Settings)) error {
-	if err := vm.do(vm.control("stop") + "rm -f /var/vcap/monit/job/bosh-dns* " + defaultRouteFile); err != nil {
+	const order = `echo "[$(date -u '+UTC %b %e %T')] info     : stop service 'bosh-dns' on user request" >>/var/vcap/monit/monit.log` + "\n"
+	if err := vm.do(order + vm.control("stop") + "rm -f /var/vcap/monit/job/bosh-dns* " + defaultRouteFile); err != nil {
 		return err
 	}
 	change(&vm.settings)
