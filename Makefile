@@ -10,7 +10,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 TEST_PACKAGES = postgresql mariadb-server monit openssh-server openssh-client sudo bind9-dnsutils curl pgbouncer faketime
 # For the hosts in network namespaces. The libraries are for systemd-resolved and unbound, which are only unpacked.
-NET_PACKAGES = bind9-dnsutils curl dbus-daemon iproute2 nftables util-linux \
+NET_PACKAGES = bind9-dnsutils curl dbus-daemon iproute2 monit nftables util-linux \
 	libevent-2.1-7 libnghttp2-14 libprotobuf-c1 libpython3.11 systemd
 
 .PHONY: build help demo test test-quick test-race test-engines test-net test-real mutants sim bench docs dist install lint
@@ -42,7 +42,8 @@ test-engines: ## Run the database tests on old and new PostgreSQL and MySQL
 
 test-net: ## Run the tests on hosts in network namespaces, as root
 	@scripts/need $(NET_PACKAGES)
-	go test -count=1 -timeout 20m -p 1 -tags testnet ./internal/dev/testnet/... ./internal/dev/nete2e
+	go test -count=1 -timeout 20m -vet=off -tags testnet ./internal/dev/testnet/...
+	cd internal/dev/nete2e && go test -count=1 -timeout 20m -vet=off -tags testnet
 
 test-real: ## Run those against the real bosh-dns, whose programs are in the folder BOSH_DNS
 	@test -x '$(BOSH_DNS)/bosh-dns' -a -x '$(BOSH_DNS)/bosh-dns-health' || \

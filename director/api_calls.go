@@ -84,6 +84,7 @@ type Event struct {
 type EventContext struct {
 	Rows    string `json:"rows,omitempty"`
 	Steps   string `json:"steps,omitempty"`
+	VMs     string `json:"vms,omitempty"`
 	Verdict string `json:"verdict,omitempty"`
 	Reason  string `json:"reason,omitempty"`
 }

@@ -3,6 +3,7 @@ package dnsblob
 import (
 	"slices"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cure"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/loss"
 )
 
@@ -12,6 +13,8 @@ type Plan struct {
 	// Records come with one new tombstone in the same transaction, so that the director notices them.
 	Records Changes[RecordRow]
 	Steps   []Step
+	// OnVMs are the steps of --fix-vms, which follow the others. NewPlan makes none.
+	OnVMs []cure.Step
 	// HighestRow is the highest local_dns_blobs id that the plan saw. A later row is a publish under way.
 	HighestRow int64
 	// LatestBefore and LatestAfter are what .latest returns now and will return. Nil means nothing.
@@ -61,7 +64,7 @@ func NewPlan(s *Snapshot, options Options) (Plan, error) {
 func (p Plan) HasChanges() bool { return len(p.Blobs)+len(p.Records) > 0 }
 
 // HasWork reports whether the plan writes a row or has a step.
-func (p Plan) HasWork() bool { return p.HasChanges() || len(p.Steps) > 0 }
+func (p Plan) HasWork() bool { return p.HasChanges() || len(p.Steps)+len(p.OnVMs) > 0 }
 
 // RisksNames reports whether the steps may take away names that VMs hold.
 func (p Plan) RisksNames() bool { return len(p.NamesAtRisk) > 0 || p.NamesUnknown }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cure"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/loss"
 )
 
@@ -12,7 +13,7 @@ import (
 type planJSON struct {
 	Changes      []json.RawMessage `json:"changes"`
 	Tombstone    bool              `json:"tombstone"`
-	Steps        []Step            `json:"steps"`
+	Steps        []stepJSON        `json:"steps"`
 	HighestRow   int64             `json:"highest_row"`
 	LatestBefore *BlobRow          `json:"latest_before"`
 	LatestAfter  *BlobRow          `json:"latest_after"`
@@ -20,6 +21,38 @@ type planJSON struct {
 	NamesUnknown bool              `json:"names_unknown"`
 	Loss         loss.Loss         `json:"loss,omitzero"`
 	ResendTo     []string          `json:"resend_to"`
+}
+
+// stepJSON is a step on the director, or one on VMs.
+type stepJSON struct {
+	Step
+	Instances []string    `json:"instances,omitempty"`
+	Runs      cure.Action `json:"runs,omitempty"`
+}
+
+func (p Plan) allSteps() []stepJSON {
+	all := []stepJSON{}
+	for _, step := range p.Steps {
+		all = append(all, stepJSON{Step: step})
+	}
+	for _, step := range p.OnVMs {
+		all = append(all, stepJSON{Step{Kind: StepKind(step.Kind), Why: step.Why, By: ByTool}, step.Instances, step.Action})
+	}
+	return all
+}
+
+func (p *Plan) setSteps(all []stepJSON) {
+	if all != nil {
+		p.Steps = []Step{}
+	}
+	for _, step := range all {
+		if step.Runs == "" {
+			p.Steps = append(p.Steps, step.Step)
+			continue
+		}
+		onVMs := cure.Cure{Kind: cure.Kind(step.Kind), Action: step.Runs}
+		p.OnVMs = append(p.OnVMs, cure.Step{Cure: onVMs, Why: step.Why, Instances: step.Instances})
+	}
 }
 
 // MarshalJSON writes the plan as --json, saved plans and the journal show it.
@@ -33,7 +66,7 @@ func (p Plan) MarshalJSON() ([]byte, error) {
 		return nil, err
 	}
 	return json.Marshal(planJSON{
-		Changes: changes, Tombstone: len(p.Records) > 0, Steps: append([]Step{}, p.Steps...), HighestRow: p.HighestRow,
+		Changes: changes, Tombstone: len(p.Records) > 0, Steps: p.allSteps(), HighestRow: p.HighestRow,
 		LatestBefore: p.LatestBefore, LatestAfter: p.LatestAfter,
 		NamesAtRisk: append([]string{}, p.NamesAtRisk...), NamesUnknown: p.NamesUnknown, Loss: p.Loss,
 		ResendTo: append([]string{}, p.ResendTo...),
@@ -47,9 +80,10 @@ func (p *Plan) UnmarshalJSON(text []byte) error {
 		return err
 	}
 	*p = Plan{
-		Steps: wire.Steps, HighestRow: wire.HighestRow, LatestBefore: wire.LatestBefore, LatestAfter: wire.LatestAfter,
+		HighestRow: wire.HighestRow, LatestBefore: wire.LatestBefore, LatestAfter: wire.LatestAfter,
 		NamesAtRisk: wire.NamesAtRisk, NamesUnknown: wire.NamesUnknown, Loss: wire.Loss, ResendTo: wire.ResendTo,
 	}
+	p.setSteps(wire.Steps)
 	for _, raw := range wire.Changes {
 		var head struct {
 			Table string          `json:"table"`

@@ -13,6 +13,11 @@ func (p Plan) CheckShape() error {
 			return fmt.Errorf("it has an unknown step %q", step.Kind)
 		}
 	}
+	for _, step := range p.OnVMs {
+		if !step.IsKnown() {
+			return fmt.Errorf("it has an unknown step %q, which runs %q", step.Kind, step.Action)
+		}
+	}
 	return errors.Join(p.Blobs.checkShape(BlobsTable, blobChangeIsPossible), p.Records.checkShape(RecordsTable,
 		func(before RecordRow, after *RecordRow) bool { return after == nil && before.InstanceID != nil }))
 }

@@ -229,6 +229,7 @@ func (f *flags) repairFlags() flagSet {
 		f.minVersionFlag("Publish a version above `N`, which a VM holds"),
 		toggle(&options.Publish, flag{name: "publish", usage: "Publish even though no finding needs it"}),
 		toggle(&options.Restart, flag{name: "restart", usage: "Restart sync-dns through monit"}),
+		toggle(&options.FixVMs, flag{name: "fix-vms", usage: "Restart bosh-dns on the VMs where that would help, and is safe"}),
 		toggle(&f.noProbe, flag{name: "no-probe", usage: "Verify without the probe"}),
 		toggle(&options.NoVerify, flag{name: "no-verify", usage: "Stop once the plan is applied"}),
 	}, f.watchFlags("Probe after a change, as is the default"))

@@ -19,6 +19,9 @@ func (r *run) repair(ctx context.Context, _ string) (err error) {
 	options.Verify.Probe = !f.noProbe
 	options.Deployments = f.where.VMs.Deployments
 	options.Instances = f.where.VMs.Instances
+	if options.FixVMs && f.where.OnlyVMs() {
+		return r.fixVMsOnly(ctx, options)
+	}
 	if f.plan != "" {
 		options.Saved, err = repair.LoadPlan(f.plan)
 		if err != nil {
@@ -39,6 +42,8 @@ func (f *flags) checkRepairFlags() error {
 	switch {
 	case f.plan != "" && shapesPlan:
 		return usage("repair", "--plan applies just what was saved, so it takes no flag that makes a plan.")
+	case options.FixVMs && f.where.OnlyVMs() && (shapesPlan || f.plan != ""):
+		return usage("repair", "With no database, repair only fixes VMs. Saved plans and the flags for the director need --ssh or --db-url.")
 	case options.Verify.Probe && f.noProbe:
 		return usage("repair", "--probe and --no-probe contradict each other.")
 	case options.Publish && options.NoPublish:
@@ -63,13 +68,24 @@ func (r *run) runJob(ctx context.Context, options repair.Options, work func(*rep
 		return err
 	}
 	defer s.Close()
-	book := r.journal()
-	options.Author = journal.Operator()
-	outcome := work(&repair.Job{
-		Session: s, Journal: book, Operator: operator{r}, Options: options, WordEvidence: report.WordProof,
-	})
-	r.doc.AddOutcome(outcome, report.Setting{Journal: book, Prune: options.Prune})
+	job := r.newJob(options)
+	job.Session = s
+	r.doc.AddOutcome(work(job), report.Setting{Journal: r.journal(), Prune: options.Prune})
 	return nil
+}
+
+func (r *run) fixVMsOnly(ctx context.Context, options repair.Options) error {
+	vms, err := r.openVMsOnly(ctx)
+	if err != nil {
+		return err
+	}
+	r.doc.AddOutcome(r.newJob(options).FixVMsOnly(ctx, vms), report.Setting{Journal: r.journal()})
+	return nil
+}
+
+func (r *run) newJob(options repair.Options) *repair.Job {
+	options.Author = journal.Operator()
+	return &repair.Job{Journal: r.journal(), Operator: operator{r}, Options: options, WordEvidence: report.WordProof}
 }
 
 // operator is the console, as a repair sees it.

@@ -60,7 +60,7 @@ func distinct(values []string) (kept []string) {
 func (f *flags) checkVMFlags(c command) error {
 	vms := f.where.VMs
 	narrows := len(vms.Deployments)+len(vms.Instances) > 0
-	judgesItself := f.where.OnDeployedVM() && c.judgesOwnVM
+	judgesItself := f.where.OnDeployedVM() && (c.judgesOwnVM || f.repair.FixVMs)
 	switch {
 	// An unset shell variable must not widen the look to every VM.
 	case slices.Contains(slices.Concat(vms.Deployments, vms.Instances, vms.Names), ""):
@@ -71,6 +71,8 @@ func (f *flags) checkVMFlags(c command) error {
 		return usage(c.name, "--deployment or --instance needs --vms.")
 	case len(vms.Names) > 0 && !vms.Ask && !judgesItself:
 		return usage(c.name, "--name needs --vms.")
+	case f.repair.FixVMs && !vms.Ask && !judgesItself:
+		return usage(c.name, "--fix-vms needs --vms, except on a deployed VM.")
 	case vms.Containers && !vms.Ask && !f.where.OnDeployedVM():
 		return usage(c.name, "--containers needs --vms, except on a deployed VM.")
 	case f.vms.hasSince && !vms.Ask && !f.where.OnDeployedVM():
@@ -90,14 +92,23 @@ func (f *flags) checkVMFlags(c command) error {
 
 // lookAtVMs is takeSnapshot with no database: on a deployed VM, or with only a bosh login.
 func (r *run) lookAtVMs(ctx context.Context, held []dnsblob.Held) (*dnsblob.Snapshot, error) {
-	r.tidiesUp.Store(true)
-	snapshot, err := session.LookAtVMs(ctx, r.flags.where)
+	vms, err := r.openVMsOnly(ctx)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := vms.Look(ctx)
 	if err != nil {
 		return nil, err
 	}
 	snapshot.Held = append(snapshot.Held, held...)
-	if !snapshot.VMs.Local {
-		r.doc.Meet(snapshot.Director)
-	}
 	return snapshot, nil
+}
+
+func (r *run) openVMsOnly(ctx context.Context) (*session.VMsOnly, error) {
+	r.tidiesUp.Store(true)
+	vms, err := session.OpenVMsOnly(ctx, r.flags.where)
+	if err == nil && vms.API != nil {
+		r.doc.Meet(vms.Director)
+	}
+	return vms, err
 }

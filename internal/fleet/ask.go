@@ -29,6 +29,7 @@ var factsAfterQueries = []fact{
 // followUps are asked last. They ask nothing of a healthy VM.
 var followUps = []fact{
 	askWhyPeersAreUnknown,
+	askWhatARestartMeets,
 }
 
 // factsOnFailure are asked after the queries, on a VM where bosh-dns failed one.

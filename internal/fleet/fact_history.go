@@ -82,10 +82,13 @@ func parseSeries(line string) (series vmfacts.Series, ok bool) {
 	return series, len(series.Counts) == vmfacts.Slots
 }
 
-// monitTime reads the start of a line in monit's log, which has no year. It gives the zero time for anything else.
+// monitTime reads the start of a line in monit's log, which in 5.2.5 has no year. It gives the zero time for anything else.
 func monitTime(line string, now time.Time) time.Time {
-	_, stamp, _ := strings.Cut(line, " ")
-	stamp, _, _ = strings.Cut(stamp, "]")
+	stamp, _, _ := strings.Cut(line, "]")
+	if at, err := time.Parse("[2006-01-02T15:04:05-0700", stamp); err == nil {
+		return at.UTC()
+	}
+	_, stamp, _ = strings.Cut(stamp, " ")
 	at, err := time.Parse("2006 Jan _2 15:04:05", fmt.Sprint(now.Year(), " ", stamp))
 	if err == nil && at.After(now.AddDate(0, 0, 1)) {
 		return at.AddDate(-1, 0, 0)

@@ -23,6 +23,7 @@ func askProcesses(s *inspection, q *questions) {
 		now := parseMonit(frames.one("monit", ""))
 		job.Monit.Heard, job.Monit.AllStopped = now.Heard, now.AllStopped
 		job.Monit.Server, job.Monit.Healthcheck, job.Monit.Resolvconf = now.Server, now.Healthcheck, now.Resolvconf
+		job.Monit.OthersStopped = job.Monit.OthersStopped || now.OthersStopped
 		job.Monit.Unsettled = job.Monit.Unsettled || now.Unsettled
 	})
 }
@@ -42,6 +43,9 @@ func parseMonit(f frame) (seen vmfacts.Monit) {
 		state := processStates[service.State]
 		seen.AllStopped = seen.AllStopped && state == vmfacts.Unmonitored
 		seen.Unsettled = seen.Unsettled || state != vmfacts.Running
+		if !isBoshDNSProcess(service.Name) && (state == vmfacts.Unmonitored || state == vmfacts.Changing) {
+			seen.OthersStopped = true
+		}
 		switch service.Name {
 		case "bosh-dns":
 			seen.Server = state

@@ -27,6 +27,9 @@ type Options struct {
 	// Director is what was read of the director, if anything. Its blob need not be fetched from a VM.
 	Director *dnsblob.Snapshot
 
+	// Stay is given each VM that was seen, before we log out. It is nil for a run that only looks.
+	Stay func(context.Context, *Machine)
+
 	// Progress is told how many VMs are done, from none to all. It may be nil.
 	Progress func(done, total int)
 	// Interrupted is told at once which users are still to be removed, in case we are killed first. It may be nil.
@@ -56,6 +59,7 @@ type look struct {
 	logins    *semaphore.Weighted
 	ledger    *ledger
 	inspector *inspector
+	stay      func(context.Context, *Machine)
 
 	progress    func(done, total int)
 	mutex       sync.Mutex
@@ -118,7 +122,8 @@ func newLook(api boshapi.API, proxy tunnel.Dialer, options Options) (*look, erro
 		key:       key,
 		logins:    semaphore.NewWeighted(LoginsAtOnce),
 		ledger:    newLedger(),
-		inspector: &inspector{Questions: options.Questions},
+		inspector: &inspector{Questions: options.Questions, mayAct: options.Stay != nil},
+		stay:      options.Stay,
 		progress:  options.Progress,
 	}, err
 }

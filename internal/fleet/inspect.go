@@ -19,6 +19,8 @@ const reloadTime = 1500 * time.Millisecond
 // inspector looks at one VM after another, and shares between them what they have in common.
 type inspector struct {
 	Questions
+	// mayAct is set under Options.Stay.
+	mayAct       bool
 	recordsCache recordsCache
 	keyring      keyring
 	addresses    addressLists
@@ -28,6 +30,7 @@ type inspector struct {
 type inspection struct {
 	vmfacts.VM
 	asked          Questions
+	mayBeActedOn   bool
 	file           *recordsFile
 	certificates   []heldCertificate
 	temporaryUsers []temporaryUser
@@ -64,9 +67,10 @@ func (s *inspection) mayBeReloading() bool {
 // inspectOnce returns the instance's id even with an error in its files, which may be a sibling's.
 func (i *inspector) inspectOnce(sh *shell) (*inspection, error) {
 	seen := &inspection{
-		asked:       i.Questions,
-		config:      config{RecordsFile: usualRecordsFile, AliasGlob: usualAliasGlob},
-		handlerURLs: map[string]string{},
+		asked:        i.Questions,
+		mayBeActedOn: i.mayAct,
+		config:       config{RecordsFile: usualRecordsFile, AliasGlob: usualAliasGlob},
+		handlerURLs:  map[string]string{},
 	}
 	if err := i.readSettings(sh, seen); err != nil {
 		return seen, err

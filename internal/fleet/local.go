@@ -32,9 +32,10 @@ func IsDeployedVM(root director.Root) bool {
 }
 
 // AskHere looks at the machine that the command runs on, with the script that other VMs are sent.
-func AskHere(ctx context.Context, root director.Root, asked Questions) (LookResult, error) {
-	here := &inspector{Questions: asked}
-	seen, err := here.inspectHere(ctx, root)
+// stay is as Options.Stay.
+func AskHere(ctx context.Context, root director.Root, asked Questions, stay func(context.Context, *Machine)) (LookResult, error) {
+	here := &inspector{Questions: asked, mayAct: stay != nil}
+	seen, err := here.inspectHere(ctx, root, stay)
 	if ctx.Err() != nil {
 		return LookResult{}, fault.Interruption()
 	}
@@ -56,7 +57,7 @@ func AskHere(ctx context.Context, root director.Root, asked Questions) (LookResu
 	return result, nil
 }
 
-func (i *inspector) inspectHere(ctx context.Context, root director.Root) (*inspection, error) {
+func (i *inspector) inspectHere(ctx context.Context, root director.Root, stay func(context.Context, *Machine)) (*inspection, error) {
 	vcap, err := filepath.Abs(string(root))
 	if err != nil {
 		return nil, err
@@ -80,7 +81,11 @@ func (i *inspector) inspectHere(ctx context.Context, root director.Root) (*inspe
 	}
 	// A command that outlives bash could hold the pipe open.
 	context.AfterFunc(ctx, func() { _ = output.Close() })
-	seen, err := i.inspect(ctx, &shell{input: input, output: bufio.NewReader(output), hangUp: hangUp})
+	sh := &shell{input: input, output: bufio.NewReader(output), hangUp: hangUp}
+	seen, err := i.inspect(ctx, sh)
+	if err == nil && stay != nil {
+		err = (&Machine{sh: sh, inspector: i, member: *identify(root), local: true, fresh: seen}).stay(ctx, stay)
+	}
 	hangUp()
 	_ = bash.Wait()
 	if errors.Is(err, io.EOF) {

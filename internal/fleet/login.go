@@ -46,7 +46,7 @@ func newLoginKey() (loginKey, error) {
 }
 
 // logIn inspects one VM over one connection.
-func (l *look) logIn(ctx context.Context, user string, host boshdirector.SSHResp) (*inspection, error) {
+func (l *look) logIn(ctx context.Context, user string, host boshdirector.SSHResp, m member) (*inspection, error) {
 	connection, err := l.connect(ctx, user, host)
 	if err != nil {
 		return nil, err
@@ -77,7 +77,14 @@ func (l *look) logIn(ctx context.Context, user string, host boshdirector.SSHResp
 	if seen == nil {
 		return nil, err
 	}
-	return seen, cmp.Or(checkInstance(host, seen.instanceID), err)
+	if err := cmp.Or(checkInstance(host, seen.instanceID), err); err != nil || l.stay == nil {
+		return seen, err
+	}
+	// A look may take the VM for the right one. An action needs proof of that.
+	if seen.instanceID == "" {
+		return seen, &vmfacts.Unseen{Cause: vmfacts.WrongInstance, Detail: "the VM at " + host.IP + " has no instance id"}
+	}
+	return seen, (&Machine{sh: sh, inspector: l.inspector, member: m, fresh: seen}).stay(ctx, l.stay)
 }
 
 // checkInstance catches an agent that reports a sibling's address. The sibling has the same user, and may have the

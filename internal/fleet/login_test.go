@@ -124,11 +124,11 @@ func TestALookThroughOpenSSH(t *testing.T) {
 	r := newTestLook(t, Options{Questions: Questions{Names: []string{"web.internal", "gone.bosh"}}})
 	host := boshdirector.SSHResp{ID: machine.UUID, IP: server.Address(), HostPublicKey: pinned}
 
-	_, err := r.logIn(t.Context(), server.User, host)
+	_, err := r.logIn(t.Context(), server.User, host, member{})
 	same(t, "with an unknown key", asUnseen(err).Cause, vmfacts.LoginRefused)
 
 	must(t, os.WriteFile(server.AuthorizedKeys, []byte(r.key.public), 0o600))
-	seen, err := r.logIn(t.Context(), server.User, host)
+	seen, err := r.logIn(t.Context(), server.User, host, member{})
 	must(t, err)
 	found := vmfacts.Answer{Status: vmfacts.NoError, Addresses: []string{"127.10.0.9"}}
 	web, gone := seen.Lookups[0], seen.Lookups[1]
@@ -141,7 +141,7 @@ func TestALookThroughOpenSSH(t *testing.T) {
 	same(t, "certificates", len(seen.certificates), 8)
 
 	host.HostPublicKey = machine.HostKey()
-	_, err = r.logIn(t.Context(), server.User, host)
+	_, err = r.logIn(t.Context(), server.User, host, member{})
 	same(t, "with another host key", asUnseen(err).Cause, vmfacts.WrongHostKey)
 	same(t, "logins", server.Logins(), 1)
 }
@@ -151,18 +151,18 @@ func TestASiblingIsNotTakenForTheVM(t *testing.T) {
 	r := newTestLook(t, Options{})
 	user, host := admit(t, r, sibling)
 	host.ID = "u2"
-	_, err := r.logIn(t.Context(), user, host)
+	_, err := r.logIn(t.Context(), user, host, member{})
 	same(t, "with the sibling's id", asUnseen(err).Cause, vmfacts.WrongInstance)
 
 	id, err := os.ReadFile(sibling.Path("instance/id"))
 	must(t, err)
 	must(t, os.Remove(sibling.Path("instance/id")))
-	_, err = r.logIn(t.Context(), user, host)
+	_, err = r.logIn(t.Context(), user, host, member{})
 	must(t, err)
 
 	must(t, os.WriteFile(sibling.Path("instance/id"), id, 0o600))
 	must(t, os.WriteFile(sibling.Path("jobs/bosh-dns/config/config.json"), []byte("{"), 0o600))
-	_, err = r.logIn(t.Context(), user, host)
+	_, err = r.logIn(t.Context(), user, host, member{})
 	same(t, "with the sibling's bad config", asUnseen(err).Cause, vmfacts.WrongInstance)
 }
 
@@ -192,7 +192,7 @@ func TestARefusalIsToldFromSilence(t *testing.T) {
 		"no answer":              {silence, vmfacts.PortBlocked},
 	} {
 		r.route.proxy = test.dial
-		_, err := r.logIn(t.Context(), user, host)
+		_, err := r.logIn(t.Context(), user, host, member{})
 		same(t, fmt.Sprint(name, ": ", err), asUnseen(err).Cause, test.cause)
 	}
 }
@@ -259,7 +259,7 @@ func TestALookThroughAGateway(t *testing.T) {
 		before := gateway.Logins()
 		for range 2 {
 			var cause vmfacts.Cause
-			if _, err := r.logIn(t.Context(), user, host); err != nil {
+			if _, err := r.logIn(t.Context(), user, host, member{}); err != nil {
 				cause = asUnseen(err).Cause
 			}
 			same(t, name, cause, test.cause)
@@ -283,7 +283,7 @@ func TestNoSecretLeavesTheVM(t *testing.T) {
 		`[{"domain":"corp.","source":{"type":"http","url":"http://me:hush@%s/?token=hush"}}]`, machine.SSHAddress())))
 	r := newTestLook(t, Options{})
 	user, host := admit(t, r, machine)
-	seen, err := r.logIn(t.Context(), user, host)
+	seen, err := r.logIn(t.Context(), user, host, member{})
 	must(t, err)
 	same(t, "the handler", seen.BoshDNS.Handlers[0].Upstreams, []vmfacts.Upstream{{Address: machine.SSHAddress()}})
 	facts, err := json.Marshal(seen.VM)
@@ -299,7 +299,7 @@ func TestWhatAVMHoldsIsNeverRun(t *testing.T) {
 	must(t, machine.Write("jobs/odd \x1b[2J/dns/aliases.json", "{\"$(: >ran)\":[]}\x00end\x00\x00\x00"))
 	r := newTestLook(t, Options{})
 	user, host := admit(t, r, machine)
-	seen, err := r.logIn(t.Context(), user, host)
+	seen, err := r.logIn(t.Context(), user, host, member{})
 	must(t, err)
 	same(t, "the version", seen.Records.Version, 7)
 	same(t, "the odd file", seen.BoshDNS.AliasFiles[1],

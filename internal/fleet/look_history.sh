@@ -136,6 +136,6 @@ print_orders() {
 	# The agent writes these in each deploy. monit's log tells of the earlier ones.
 	stat -c 'order %Y' "$vcap/bosh/spec.json" "$job"
 	tail -c 1048576 "$vcap/monit/monit.log" |
-		awk '/(stop|restart) service \047bosh-dns\047 on user request|\047bosh-dns\047 stop action done|Monit started/ {
+		awk '/(stop|restart) service \047bosh-dns\047 on user request|\047bosh-dns\047 (stop action done|restart on user request)|Monit started/ {
 			print "monit", substr($0, 1, 40) }' | tail -n 100
 }

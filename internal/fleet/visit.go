@@ -159,7 +159,7 @@ func (l *look) inspectOne(ctx context.Context, m *member, user string, host bosh
 		return
 	}
 	defer l.logins.Release(1)
-	seen, err := l.logIn(ctx, user, host)
+	seen, err := l.logIn(ctx, user, host, *m)
 	if err != nil {
 		unseen := asUnseen(err)
 		l.miss([]*member{m}, unseen.Cause, unseen.Detail)

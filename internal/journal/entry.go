@@ -68,6 +68,8 @@ type Entry struct {
 	SavedPlanAt time.Time `json:"saved_plan_at,omitzero"`
 	// VMs is what --vms was asked. A later run that asks less cannot call this repair recovered.
 	VMs *Scope `json:"vms,omitempty"`
+	// Turns are those of the VMs that --fix-vms came to, in order.
+	Turns []Turn `json:"turns,omitempty"`
 
 	// The rest can be large, so it comes last in the file, and a skimmed entry lacks it.
 	Plan     dnsblob.Plan      `json:"plan"`

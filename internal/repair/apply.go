@@ -76,7 +76,7 @@ func (j *Job) commit(ctx context.Context, w work) (*journal.Entry, error) {
 		if err != nil {
 			return err
 		}
-		pending := j.newEntry(w)
+		pending := j.newEntry(w, j.Session.Now(), j.Session.Director())
 		pending.Serial = earlier.NextSerial()
 		if err := j.Journal.Save(pending); err != nil {
 			return err
@@ -107,8 +107,8 @@ func (j *Job) commit(ctx context.Context, w work) (*journal.Entry, error) {
 	return entry, err
 }
 
-func (j *Job) newEntry(w work) *journal.Entry {
-	entry := journal.NewEntry(w.kind, j.Session.Now(), j.Session.Director(), w.plan)
+func (j *Job) newEntry(w work, now time.Time, director dnsblob.Director) *journal.Entry {
+	entry := journal.NewEntry(w.kind, now, director, w.plan)
 	entry.User = j.Author
 	entry.Reason = j.Reason
 	entry.VMs = w.scope

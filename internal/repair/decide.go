@@ -37,6 +37,8 @@ type Decision struct {
 
 	// Withheld is what the steps that were taken out of the plan would have cost.
 	Withheld loss.Loss
+	// Refused are the fixes of VMs that the plan leaves out.
+	Refused []Turn
 	// Unfinished are the earlier runs whose steps or proof this one takes over.
 	Unfinished journal.Entries
 	// Cleared are earlier runs' steps that need no more doing.
@@ -55,6 +57,7 @@ type situation struct {
 	audit   dnsblob.Report
 	earlier earlierRuns
 	asked   *journal.Scope
+	refused []Turn
 	// alreadyApplied is set for a saved plan whose rows and steps are all in place.
 	alreadyApplied bool
 }
@@ -68,14 +71,20 @@ func Decide(facts Facts, options Options) Decision {
 	}
 	asked := askedOfVMs(facts.Snapshot, options)
 	earlier := reviewJournal(facts, asked)
+	var refused []Turn
+	plan.OnVMs, refused = planCures(facts, audit, options, plan)
 	wanted := proposal{plan: plan, resumed: earlier.resume(plan, facts.Snapshot, audit, options.Saved)}
 	s := situation{
 		Facts: facts, gated: gate(wanted, facts, options), options: options, audit: audit, earlier: earlier, asked: asked,
-		alreadyApplied: options.Saved != nil && options.Saved.isApplied(facts),
+		alreadyApplied: options.Saved != nil && options.Saved.isApplied(facts), refused: refused,
+	}
+	if options.Saved != nil && len(options.Saved.Plan.OnVMs) > 0 && !options.FixVMs {
+		s.remarks = append(s.remarks, Remark{About: VMStepsNeedFlag})
+		s.alreadyApplied = false
 	}
 
 	decision := Decision{
-		Audit: audit, Remarks: s.remarks, Withheld: s.withheldLoss(), Unfinished: earlier.unfinished,
+		Audit: audit, Remarks: s.remarks, Withheld: s.withheldLoss(), Unfinished: earlier.unfinished, Refused: refused,
 		Asked: asked, Unasked: unasked(asked, earlier.unfinished, options.Saved), FailedTask: facts.Snapshot.FailedTask(),
 		Plan: new(s.plan), // a copy, or the snapshot would stay in memory for the whole watch
 	}
@@ -146,6 +155,8 @@ func (s situation) endPreview() *Ending {
 		return &Ending{Reason: PlanSaved, Name: s.options.Out, Loss: s.unaccepted}
 	case s.plan.HasWork():
 		return &Ending{Reason: DryRun, Loss: s.unaccepted}
+	case len(s.refused) > 0:
+		return &Ending{Reason: FixRefused, Turn: &s.refused[0]}
 	case len(s.audit.Findings) > 0 && s.audit.Findings[0].Severity == dnsblob.Critical:
 		return &Ending{Reason: CriticalRemains, Finding: &s.audit.Findings[0]}
 	}
@@ -161,13 +172,15 @@ func (s situation) reasonToStop() *Ending {
 	switch {
 	case !s.plan.HasWork() && showsAllStopped(s.Snapshot.SyncDNS):
 		return &Ending{Reason: DirectorStopped}
+	case !s.plan.HasWork() && len(s.refused) > 0:
+		return &Ending{Reason: VMNotFixed, Turn: &s.refused[0]}
 	case !s.plan.HasWork() && s.provesEarlierRun():
 		return nil
 	case !s.plan.HasWork():
 		return s.nothingToDo()
 	case s.refusal() != nil:
 		return s.refusal()
-	case !s.plan.HasChanges() && !slices.ContainsFunc(s.plan.Steps, isTheTools):
+	case !s.plan.HasChanges() && len(s.plan.OnVMs) == 0 && !slices.ContainsFunc(s.plan.Steps, isTheTools):
 		return &Ending{Reason: LeftToOperator, Step: s.plan.Steps[0]}
 	}
 	return requireIdleForRecords(s.plan, s.Snapshot.LiveTasks)

@@ -19,6 +19,7 @@ type Ending struct {
 	Entry       *journal.Entry
 	Step        dnsblob.Step
 	Loss        loss.Loss
+	Turn        *Turn
 	// Name is a journal id, a file, an instance or a UUID, and Detail is someone else's words.
 	Name, Detail string
 	Cause        error
@@ -44,6 +45,7 @@ const (
 	PlanSaved       Reason = "plan-saved"
 	CriticalRemains Reason = "critical-remains"
 	VMsNotSeen      Reason = "vms-not-seen"
+	FixRefused      Reason = "fix-refused"
 )
 
 // Runs that showed no recovery.
@@ -59,6 +61,7 @@ const (
 	ScriptDidNotRun Reason = "script-did-not-run"
 	RestartFailed   Reason = "restart-failed"
 	JobsWereStopped Reason = "jobs-were-stopped"
+	VMNotFixed      Reason = "vm-not-fixed"
 )
 
 // Refusals.
@@ -126,10 +129,10 @@ func (e Ending) kind() fault.Kind {
 	switch e.Reason {
 	case Recovered, StillHealthy, NotVerified, NothingToDo, AlreadyApplied, Undone, AlreadyUndone:
 		return fault.OK
-	case DryRun, PlanSaved, CriticalRemains, VMsNotSeen:
+	case DryRun, PlanSaved, CriticalRemains, VMsNotSeen, FixRefused:
 		return fault.Problems
 	case FindingRemains, DirectorStopped, LeftToOperator, NotShown, AskedTooLittle, PublishWithheld, WatchFailed,
-		NoNewBlob, ScriptDidNotRun, RestartFailed, JobsWereStopped:
+		NoNewBlob, ScriptDidNotRun, RestartFailed, JobsWereStopped, VMNotFixed:
 		return fault.NotRecovered
 	case RowsKeepChanging, TaskMayPublish, RowMayBeInUse, TaskIsLive, OtherServer:
 		return fault.Busy

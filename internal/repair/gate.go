@@ -37,6 +37,7 @@ func gate(wanted proposal, facts Facts, options Options) (out gated) {
 	// Someone stopped it on purpose, as for a backup. With its blobstore down, a publish would only leave a new row.
 	if showsAllStopped(facts.Snapshot.SyncDNS) && plan.HasWork() {
 		plan.Steps = nil
+		plan.OnVMs = nil
 		plan.Loss = loss.Loss{}
 		out.remarks = append(out.remarks, Remark{About: DirectorIsStopped})
 	}

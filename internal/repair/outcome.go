@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"slices"
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -14,10 +15,14 @@ import (
 type Outcome struct {
 	Audit   dnsblob.Report
 	Standby bool
-	Plan    *dnsblob.Plan
+	// WithoutDatabase is set for a run that only fixes VMs, and OnThisVM if that is the machine it runs on.
+	WithoutDatabase, OnThisVM bool
+	Plan                      *dnsblob.Plan
 	// Undoes is the repair that an undo is about.
 	Undoes  *journal.Entry
 	Remarks []Remark
+	// Refused are the fixes of VMs that were left out of the plan.
+	Refused []Turn
 	// FailedTask is the task that the findings name as the cause of an empty row, or 0.
 	FailedTask int64
 
@@ -39,6 +44,26 @@ func (o Outcome) Kind() fault.Kind {
 	return kind
 }
 
+// Turns lists those that were taken, in order.
+func (o Outcome) Turns() (turns []Turn) {
+	for _, action := range o.Actions {
+		if action.Result == TurnTaken {
+			turns = append(turns, action.Turn)
+		}
+	}
+	return turns
+}
+
+// refusedTurn returns the first VM that needed a fix and did not get it, or nil.
+func (o Outcome) refusedTurn() *Turn {
+	for _, turn := range slices.Concat(o.Turns(), o.Refused) {
+		if !turn.EndedWell() {
+			return &turn
+		}
+	}
+	return nil
+}
+
 // Action is something that the run did or tried.
 type Action struct {
 	Result Result
@@ -47,6 +72,7 @@ type Action struct {
 	Number int64
 	// Failure is set for StepFailed.
 	Failure Ending
+	Turn    Turn
 }
 
 // Result is what came of an action.
@@ -61,6 +87,7 @@ const (
 	PublishedByOthers
 	MarkedOutOfDate
 	Restarted
+	TurnTaken
 	StepLeft
 	StepFailed
 	EventPosted
@@ -84,6 +111,7 @@ const (
 	ProofResumed
 	StepsStay
 	StepHeldBack
+	VMStepsNeedFlag
 	DirectorIsStopped
 
 	FaultReturns
@@ -100,6 +128,9 @@ type Progress struct {
 	Rows  []int64
 	Left  time.Duration
 	Watch verify.Progress
+	// Instance is the VM whose turn it is, after Done of Total.
+	Instance    string
+	Done, Total int
 }
 
 // Stage is a part of a run that takes time.
@@ -111,6 +142,10 @@ const (
 	Settling
 	Publishing
 	Restarting
+	AwaitingRecords
+	FixingVM
+	ProvingVM
+	AwaitingPeers
 	Verifying
 	Watching
 )

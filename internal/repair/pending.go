@@ -14,11 +14,17 @@ type measurer interface {
 }
 
 // readJournal reads whole only the entries that a run may have to finish, since one repair's can be very large.
-func (j *Job) readJournal() (own journal.Entries, damaged []journal.Damage) {
+func (j *Job) readJournal(director dnsblob.Director) (own journal.Entries, damaged []journal.Damage) {
 	all, damaged := j.Journal.Skim(func(entry *journal.Entry) bool {
 		return isPending(entry) || isUnfinished(entry, j.now) || isRecent(entry, j.now) && awaitsLook(entry)
 	})
-	return all.Of(j.Session.Director()), damaged
+	return all.Of(director), damaged
+}
+
+func (j *Job) reportDamage(damaged []journal.Damage) {
+	for _, damage := range damaged {
+		j.remark(Remark{About: JournalTrouble, Cause: damage.Err})
+	}
 }
 
 // settlePending learns what became of runs that were cut off inside their transaction. A preview records nothing.
@@ -41,7 +47,7 @@ func (j *Job) settlePending(ctx context.Context, own journal.Entries) (journal.E
 
 // recordPending reads the journal under the lock, where a pending entry can only be that of a run that has ended.
 func (j *Job) recordPending(ctx context.Context, tx store.Transaction) (journal.Entries, error) {
-	own, _ := j.readJournal() // any damage has been reported
+	own, _ := j.readJournal(j.Session.Director()) // any damage has been reported
 	if !slices.ContainsFunc(own, isPending) {
 		return own, nil
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/store"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -36,12 +37,30 @@ func (j *Job) prove(ctx context.Context, decision Decision, entry *journal.Entry
 			result.Verdict = proof.Unproven
 		}
 	}
+	return j.conclude(decision, entry, verdict, ending)
+}
+
+// conclude records the verdict. A VM whose fix was refused outranks an ending that would pass it over.
+func (j *Job) conclude(decision Decision, entry *journal.Entry, verdict proof.Verdict, ending *Ending) error {
 	j.outcome.Ending = *ending
 	j.recordVerdict(append(slices.Clone(decision.Unfinished), entry), verdict)
-	if decision.Withheld.Exists() {
+	refused := j.outcome.refusedTurn()
+	switch {
+	case decision.Withheld.Exists():
 		return &Ending{Reason: PublishWithheld, Loss: decision.Withheld}
+	case refused != nil && verdict != proof.Recovered && ending.Step.Kind == "":
+		return &Ending{Reason: VMNotFixed, Turn: refused}
 	}
 	return ending
+}
+
+// noteFailedTurn gives the entry its verdict if err says that a VM was touched, and not seen well.
+func (j *Job) noteFailedTurn(entry *journal.Entry, err error) error {
+	if err != nil && EndingOf(err).Reason == VMNotFixed {
+		j.outcome.Verification = &verify.Result{Verdict: proof.Failed}
+		j.recordVerdict(journal.Entries{entry}, proof.Failed)
+	}
+	return err
 }
 
 // judgeWatch returns the repair's verdict, which is the watch's only if that answers all that the repair was asked.
@@ -132,11 +151,11 @@ func (j *Job) addSkipped(skipped []dnsblob.Skip) {
 }
 
 // postEvent makes the change show in `bosh events`. Its failure changes no exit code.
-func (j *Job) postEvent(ctx context.Context, entry *journal.Entry) {
-	if entry == nil || !j.Session.LoggedIn() || j.outcome.Changed != store.Made || ctx.Err() != nil {
+func (j *Job) postEvent(ctx context.Context, api session.API, entry *journal.Entry) {
+	if entry == nil || j.outcome.Changed != store.Made || ctx.Err() != nil {
 		return
 	}
-	if err := j.Session.API.PostEvent(ctx, eventOf(entry)); err != nil {
+	if err := api.PostEvent(ctx, eventOf(entry)); err != nil {
 		j.remark(Remark{About: EventNotPosted, Cause: err})
 		return
 	}
@@ -154,9 +173,17 @@ func eventOf(entry *journal.Entry) director.Event {
 	for _, step := range entry.Plan.Steps {
 		steps = append(steps, string(step.Kind))
 	}
+	var vms []string
+	for _, turn := range entry.Turns {
+		if turn.WasOrdered() {
+			steps = append(steps, string(turn.Kind))
+			vms = append(vms, turn.Instance)
+		}
+	}
 	return director.Event{Action: string(entry.Type), ObjectType: "dns", ObjectName: entry.ID,
 		Context: director.EventContext{
-			Rows: strings.Join(rows, "; "), Steps: strings.Join(steps, ", "), Verdict: string(entry.Verdict),
-			Reason: entry.Reason,
+			Rows: strings.Join(rows, "; "), Steps: strings.Join(slices.Compact(steps), ", "), VMs: strings.Join(vms, ", "),
+			Verdict: string(entry.Verdict),
+			Reason:  entry.Reason,
 		}}
 }

@@ -25,7 +25,7 @@ type Options struct {
 
 	Prune, RemoveStaleRecords, Restart, Publish bool
 	Held                                        []dnsblob.Held
-	AcceptRecordLoss                            bool
+	AcceptRecordLoss, FixVMs                    bool
 
 	// Deployments and Instances are what narrowed --vms. The rest of its scope is in the snapshot's look.
 	Deployments, Instances []string
@@ -129,20 +129,23 @@ func (j *Job) attempt(ctx context.Context) error {
 		return err
 	}
 	entry, err := j.carryOut(ctx, decision.work(facts, journal.Repair))
+	if err == nil && len(decision.Plan.OnVMs) > 0 {
+		err = j.noteFailedTurn(entry, j.fixVMs(ctx, entry, newVMFacts(facts, decision.Audit)))
+	}
 	if err == nil {
 		err = j.prove(ctx, decision, entry)
 	}
-	j.postEvent(ctx, entry)
+	if j.Session.LoggedIn() {
+		j.postEvent(ctx, j.Session.API, entry)
+	}
 	return err
 }
 
 // gather reads all that Decide needs.
 func (j *Job) gather(ctx context.Context) (facts Facts, err error) {
 	j.now = j.Session.Now()
-	own, damaged := j.readJournal()
-	for _, damage := range damaged {
-		j.remark(Remark{About: JournalTrouble, Cause: damage.Err})
-	}
+	own, damaged := j.readJournal(j.Session.Director())
+	j.reportDamage(damaged)
 	own, err = j.settlePending(ctx, own)
 	if err != nil {
 		return facts, err
@@ -201,6 +204,7 @@ func (j *Job) show(decision Decision) {
 	}
 	j.outcome.Plan = decision.Plan
 	j.outcome.FailedTask = decision.FailedTask
+	j.outcome.Refused = decision.Refused
 	j.outcome.Asked = decision.Asked
 	j.outcome.Unasked = decision.Unasked
 	j.outcome.Remarks = append(j.outcome.Remarks, decision.Remarks...)

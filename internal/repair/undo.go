@@ -29,7 +29,9 @@ func (j *Job) undo(ctx context.Context, id string) error {
 	undoing := decision.work(facts, journal.Undo)
 	undoing.about = repair.ID
 	entry, err := j.carryOut(ctx, undoing)
-	j.postEvent(ctx, entry)
+	if j.Session.LoggedIn() {
+		j.postEvent(ctx, j.Session.API, entry)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -41,7 +43,7 @@ func (j *Job) undo(ctx context.Context, id string) error {
 
 func (j *Job) gatherUndo(ctx context.Context, id string) (facts Facts, repair *journal.Entry, err error) {
 	j.now = j.Session.Now()
-	skimmed, _ := j.readJournal()
+	skimmed, _ := j.readJournal(j.Session.Director())
 	settled, err := j.settlePending(ctx, skimmed)
 	if err != nil {
 		return facts, nil, err

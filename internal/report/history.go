@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -78,21 +79,32 @@ func describeEntry(entry *journal.Entry) string {
 	for _, step := range entry.Plan.Steps {
 		parts = append(parts, describeStepOf(entry, step))
 	}
+	parts = append(parts, describeCuresOf(entry)...)
 	if entry.Verdict == journal.StepLeft && !slices.ContainsFunc(entry.Plan.Steps, isTheOperators) {
 		parts = append(parts, wordHeldBack(entry.Plan))
 	}
 	if entry.Verdict != "" && entry.Verdict != journal.StepLeft {
 		parts = append(parts, "verdict "+wordVerdict(entry))
 	}
-	director := entry.Director.Name
-	if director == "" {
-		director = entry.Director.UUID
-	}
+	director := cmp.Or(entry.Director.Name, entry.Director.UUID, "this VM")
 	what := fmt.Sprintf("%s; by %s on %s", strings.Join(parts, ", "), entry.User, director)
 	if entry.Reason != "" {
 		what += "; reason: " + entry.Reason
 	}
 	return what
+}
+
+func describeCuresOf(entry *journal.Entry) (parts []string) {
+	for _, step := range entry.Plan.OnVMs {
+		ordered := 0
+		for _, turn := range entry.Turns {
+			if turn.Cure == step.Cure && turn.WasOrdered() {
+				ordered++
+			}
+		}
+		parts = append(parts, fmt.Sprintf("%s on %d of %s", step.Kind, ordered, words.Count(len(step.Instances), "VM")))
+	}
+	return parts
 }
 
 func wordHeldBack(plan dnsblob.Plan) string {

@@ -29,12 +29,24 @@ func RepairProgress(progress repair.Progress) Progress {
 		return Progress{Topic: "Publishing with the director's own script"}
 	case repair.Restarting:
 		return Progress{Topic: "Restarting sync-dns"}
+	case repair.AwaitingRecords:
+		return Progress{"Waiting for the VMs to get their records", countdown(progress.Left)}
+	case repair.FixingVM:
+		return Progress{Topic: turnOf(progress) + "fixing " + progress.Instance}
+	case repair.ProvingVM:
+		return Progress{turnOf(progress) + "testing lookups on " + progress.Instance, countdown(progress.Left)}
+	case repair.AwaitingPeers:
+		return Progress{turnOf(progress) + "waiting until its group is healthy again", countdown(progress.Left)}
 	case repair.Watching:
 		return WatchProgress(progress.Watch)
 	case repair.Verifying:
 		return Progress{Topic: "Verifying"}
 	}
 	return Progress{Topic: "Working"}
+}
+
+func turnOf(progress repair.Progress) string {
+	return fmt.Sprintf("VM %d of %d: ", progress.Done+1, progress.Total)
 }
 
 // WatchProgress words the progress of a watch.

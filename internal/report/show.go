@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -80,7 +81,40 @@ func (t *Text) scope(scope *journal.Scope) {
 	}
 }
 
+func (t *Text) turn(turn journal.Turn) {
+	t.gap()
+	t.paragraph("", wordTurn(turn))
+	if turn.Result == journal.Unsafe {
+		t.paragraph("  ", turn.Detail)
+	}
+	if turn.WasOrdered() {
+		t.paragraph("  Ran     ", string(turn.Action)+", at "+turn.OrderedAt.UTC().Format(time.DateTime)+" UTC")
+	}
+	t.vmState("  Before  ", turn.Before)
+	t.vmState("  After   ", turn.After)
+	if len(turn.Log) > 0 {
+		t.line("  The end of bosh-dns's log, before:")
+	}
+	for _, line := range turn.Log {
+		t.paragraph("    ", line)
+	}
+}
+
+func (t *Text) vmState(lead string, state *journal.VMState) {
+	if state == nil {
+		return
+	}
+	text := fmt.Sprintf("Process %s, pid %d", cmp.Or(state.Process, "unknown"), state.PID)
+	if state.RecordsVersion != nil {
+		text += fmt.Sprint(", records version ", *state.RecordsVersion)
+	}
+	t.paragraph(lead, text+". "+cmp.Or(strings.Join(state.Findings, " "), "No findings."))
+}
+
 func (t *Text) outcome(entry HistoryEntry) {
+	for _, turn := range entry.Turns {
+		t.turn(turn)
+	}
 	if len(entry.Evidence) > 0 && entry.Verdict != journal.StepLeft {
 		t.evidence(entry.Evidence)
 	}
@@ -91,7 +125,7 @@ func (t *Text) outcome(entry HistoryEntry) {
 		steps = append(steps, describeStepOf(entry.Entry, step))
 	}
 	for _, line := range [][2]string{
-		{"Steps     ", strings.Join(steps, ", ")},
+		{"Steps     ", strings.Join(append(steps, describeCuresOf(entry.Entry)...), ", ")},
 		{"Verdict   ", wordVerdict(entry.Entry)},
 		{"Undoes    ", entry.Undoes},
 		{"Undone by ", entry.UndoneBy},

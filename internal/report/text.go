@@ -139,5 +139,8 @@ func (t *Text) remarks(d *Document) {
 
 // Question asks for the go-ahead, and names the director, in case this is not the terminal that the operator thinks.
 func (d *Document) Question() string {
+	if d.Director == nil {
+		return "Continue on this VM?"
+	}
 	return "Continue on director " + cmp.Or(d.Director.Name, d.Director.UUID) + "?"
 }

@@ -19,7 +19,7 @@ func (t *Text) plan(plan dnsblob.Plan) {
 	if len(plan.Records) > 0 {
 		t.recordChanges(plan.Records)
 	}
-	if len(plan.Steps) > 0 {
+	if len(plan.Steps)+len(plan.OnVMs) > 0 {
 		t.gap()
 		t.line("Steps, which cannot be undone")
 	}
@@ -30,6 +30,7 @@ func (t *Text) plan(plan dnsblob.Plan) {
 			t.line("       " + step.Command)
 		}
 	}
+	t.stepsOnVMs(plan)
 	if len(plan.NamesAtRisk) > 0 {
 		t.gap()
 		t.line("These names will be removed, or will get another address")
@@ -44,6 +45,22 @@ func (t *Text) plan(plan dnsblob.Plan) {
 		t.gap()
 		t.paragraph("Warning: ", "VMs hold a version whose names were not seen. The publish takes away any that "+
 			"the tables lack.")
+	}
+}
+
+// stepsOnVMs names every VM, however many.
+func (t *Text) stepsOnVMs(plan dnsblob.Plan) {
+	const indent = "     "
+	for i, step := range plan.OnVMs {
+		t.paragraph(fmt.Sprintf("  %d. ", len(plan.Steps)+i+1), describeCure(step)+" "+step.Why)
+		for _, instance := range step.Instances {
+			t.paragraph(indent+"- ", instance)
+		}
+		t.paragraph(indent+"Runs: ", string(step.Action))
+		t.paragraph(indent+"Cost: ", costOf(step.Action))
+	}
+	if estimate := wordRolloutTime(plan.OnVMs); estimate != "" {
+		t.paragraph("  ", estimate)
 	}
 }
 

@@ -16,13 +16,22 @@ func (t *Text) Actions(d *Document) {
 		case Left:
 			t.paintedParagraph(wary, "Left to you:", "the "+action.Kind+" step. "+action.Detail)
 		case Failed:
-			t.paintedParagraph(bad, "Failed:", "the "+action.Kind+" step.") // the closing lines say why
+			t.paintedParagraph(bad, "Failed:", wordFailedAction(action)) // the closing lines say why
+		case NotNeeded, Refused:
+			t.paintedParagraph(wary, "Skipped:", action.Detail)
 		}
 		if t.actionsSaid == 0 && d.Undoes == "" && d.JournalID != "" && d.Plan.HasChanges() {
 			t.paragraph("", d.Advice.apply(advice.Say("To put the rows back: ").Command("bosh-dns-repair undo "+d.JournalID)).Text)
 		}
 		t.actionsSaid++
 	}
+}
+
+func wordFailedAction(action Action) string {
+	if action.Instance != "" {
+		return "the " + action.Kind + " step on " + action.Instance + "."
+	}
+	return "the " + action.Kind + " step."
 }
 
 func (t *Text) verification(result *Verification) {

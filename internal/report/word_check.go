@@ -10,6 +10,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/records"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -40,12 +41,30 @@ func (d *Document) AddCheck(snapshot *dnsblob.Snapshot, result check.Result) {
 		d.Fail(fault.New(result.Ending, wordUnmet(*skip), "Give it what it lacks, or drop that --require."))
 		return
 	}
-	var next advice.Advice
-	if len(result.Counted) > 0 && result.Counted[0].Severity.AtLeast(dnsblob.Warning) {
-		next = check.Next(result.Counted[0])
-	}
-	d.End(result.Ending, tally(result)+" "+coverage(result), next)
+	d.End(result.Ending, tally(result)+" "+coverage(result), firstStep(result.Counted))
 	d.textSummary = tally(withoutRepairedRows(result)) + " " + coverage(result)
+}
+
+// firstStep is the advice of the worst finding, or of a quicker one that is as bad.
+func firstStep(findings []dnsblob.Finding) advice.Advice {
+	if len(findings) == 0 || !findings[0].Severity.AtLeast(dnsblob.Warning) {
+		return noAdvice
+	}
+	return check.Next(quickest(findings, findings[0]))
+}
+
+// quickest prefers a finding that --fix-vms cures to one that is no worse, and that repair cannot cure.
+func quickest(findings []dnsblob.Finding, worst dnsblob.Finding) dnsblob.Finding {
+	if slices.ContainsFunc(worst.Commands, func(command string) bool { return strings.HasPrefix(command, program+" repair") }) {
+		return worst
+	}
+	for _, finding := range findings {
+		isFixed := slices.Contains(finding.Commands, vmcheck.FixCommand(true)) || slices.Contains(finding.Commands, vmcheck.FixCommand(false))
+		if isFixed && finding.Severity.AtLeast(worst.Severity) {
+			return finding
+		}
+	}
+	return worst
 }
 
 func withoutRepairedRows(result check.Result) check.Result {

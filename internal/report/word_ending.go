@@ -52,11 +52,14 @@ func (d *Document) wordEnding(outcome repair.Outcome, setting Setting) closingLi
 	end := outcome.Ending
 	switch end.Reason {
 	case repair.Recovered:
-		return withWarning("Repaired: sync-dns delivers again.", end.Finding)
+		return withWarning(wordRecovery(outcome, "Repaired: sync-dns delivers again."), end.Finding)
 	case repair.StillHealthy:
-		return withWarning("The plan is applied, and sync-dns delivers.", end.Finding)
+		return withWarning(wordRecovery(outcome, "The plan is applied, and sync-dns delivers."), end.Finding)
 	case repair.NotVerified:
 		prove := advice.Run(withScope("bosh-dns-repair verify --probe", outcome.Unasked))
+		if outcome.WithoutDatabase {
+			prove = seeHowItStands
+		}
 		return d.orStepLeft(outcome, "The plan is applied. Recovery was not verified.", prove)
 	case repair.NothingToDo:
 		return wordIdle("There is nothing to repair.", outcome)
@@ -74,10 +77,13 @@ func (d *Document) wordEnding(outcome repair.Outcome, setting Setting) closingLi
 		return asResult("The plan is saved in "+end.Name+"."+unchanged,
 			d.lossAdvice(end.Loss).Or(applyAdvice(end.Name, *d.Plan, nil)))
 	case repair.CriticalRemains:
-		return asResult("This repair has nothing to do, but a critical finding remains.", check.Next(*end.Finding))
+		return asResult("This repair has nothing to do, but a critical finding remains.", firstStep(outcome.Audit.Findings))
 
 	case repair.FindingRemains, repair.VMsNotSeen:
-		return asResult("This repair has nothing to do, but "+end.Finding.Check+" remains."+unchanged, check.Next(*end.Finding))
+		finding := quickest(outcome.Audit.Findings, *end.Finding)
+		return asResult("This repair has nothing to do, but "+finding.Check+" remains."+unchanged, check.Next(finding))
+	case repair.VMNotFixed, repair.FixRefused:
+		return wordVMNotFixed(outcome)
 	case repair.DirectorStopped:
 		return asResult("The director is stopped: monit shows none of its jobs running."+unchanged,
 			advice.Say("If that is not on purpose, as for a backup, run ").
@@ -204,6 +210,9 @@ func wordFindingKind(finding *dnsblob.Finding) string {
 // applyAdvice takes the scope that the plan was saved with, unless this run's own flags say it.
 func applyAdvice(path string, plan dnsblob.Plan, scope *journal.Scope) advice.Advice {
 	command := withScope("bosh-dns-repair repair --plan "+shellquote.Join(path), scope)
+	if len(plan.OnVMs) > 0 {
+		command += " --fix-vms"
+	}
 	if plan.RisksNames() {
 		return advice.Say("If those names may go, run ").Command(command + " --accept-record-loss").Say(".")
 	}

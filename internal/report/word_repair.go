@@ -12,10 +12,12 @@ import (
 
 // Action is something that the run did or tried: "commit", a step, or "event".
 type Action struct {
-	Kind    string       `json:"action"`
-	Status  ActionStatus `json:"status"`
-	Detail  string       `json:"detail"`
-	Command string       `json:"command,omitempty"`
+	Kind string `json:"action"`
+	// Instance is set for a step on a VM.
+	Instance string       `json:"instance,omitempty"`
+	Status   ActionStatus `json:"status"`
+	Detail   string       `json:"detail"`
+	Command  string       `json:"command,omitempty"`
 }
 
 // ActionStatus is what became of an action.
@@ -26,6 +28,9 @@ const (
 	Done   ActionStatus = "done"
 	Left   ActionStatus = "left"
 	Failed ActionStatus = "failed"
+	// These two are only for steps on VMs.
+	NotNeeded ActionStatus = "not-needed"
+	Refused   ActionStatus = "refused"
 )
 
 // Setting is what the words for a repair need besides its outcome.
@@ -50,6 +55,9 @@ func (d *Document) AddProgress(outcome repair.Outcome) {
 	}
 	for _, remark := range outcome.Remarks {
 		d.addRemark(remark)
+	}
+	for _, turn := range outcome.Refused {
+		d.Note(wordTurn(turn.Turn))
 	}
 	if outcome.Undoes != nil {
 		d.undoing = outcome.Undoes
@@ -97,6 +105,8 @@ func (d *Document) addRemark(remark repair.Remark) {
 		d.Note("That repair's steps (publish, counter, restart) cannot be undone.")
 	case repair.StepHeldBack:
 		d.Note("The step that would take names away is left out. It needs --accept-record-loss.")
+	case repair.VMStepsNeedFlag:
+		d.Note("The plan's steps on VMs are left out. They need --fix-vms again.")
 	case repair.DirectorIsStopped:
 		d.Note("The director is stopped: monit shows none of its jobs running. Nothing is started or published.")
 	case repair.FaultReturns:
@@ -136,6 +146,8 @@ func (d *Document) wordAction(action repair.Action) Action {
 			"VM") + " marked out of date, for sync-dns to update at its next pass."
 	case repair.Restarted:
 		worded.Detail = "monit shows a new sync-dns process."
+	case repair.TurnTaken:
+		return wordTurnAction(action.Turn)
 	case repair.StepLeft:
 		worded.Status = Left
 		worded.Detail = action.Step.Why

@@ -2,14 +2,12 @@ package report
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
@@ -68,17 +66,7 @@ func (d *Document) endDelivering(result verify.Result) {
 	if remaining := d.Verification.remaining; remaining != "" {
 		summary += " Still to fix: " + remaining + "."
 	}
-	next := noAdvice
-	if findings := warningsOrWorse(result.Audit); len(findings) > 0 {
-		next = check.Next(findings[0])
-	}
-	d.End(result.Ending(), summary, next)
-}
-
-func warningsOrWorse(audit dnsblob.Report) []dnsblob.Finding {
-	return slices.DeleteFunc(slices.Clone(audit.Findings), func(finding dnsblob.Finding) bool {
-		return !finding.Severity.AtLeast(dnsblob.Warning)
-	})
+	d.End(result.Ending(), summary, firstStep(result.Audit.Findings))
 }
 
 // wordRemaining counts what is wrong and does not rule out a recovery, as in "1 warning and 3 VMs at fault".

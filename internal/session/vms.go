@@ -8,6 +8,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshapi"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cure"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/tunnel"
@@ -28,11 +29,26 @@ type VMOptions struct {
 type Fleet struct {
 	Ask     func(context.Context) (fleet.LookResult, error) // nil without --vms
 	Entered func(*dnsblob.Snapshot)                         // may be nil
+	// Visit logs in to one of them, and hands it to stay. An error may say why that did not happen.
+	Visit func(ctx context.Context, instance string, stay Stay) error
 	// expect tells the next Ask what has been read of the director. It may be nil.
 	expect func(*dnsblob.Snapshot)
 	// api gives the running tasks where there is no database to show them.
 	api boshapi.API
 }
+
+// DeployedVM is one that we are logged in to. See fleet.Machine.
+type DeployedVM interface {
+	Look(context.Context) (fleet.LookResult, error)
+	Processes(context.Context) (fleet.Processes, error)
+	LogEnd(context.Context) ([]string, error)
+	Run(context.Context, cure.Action) error
+}
+
+// Stay is work on one VM.
+type Stay func(context.Context, DeployedVM)
+
+func (s Stay) onMachine(ctx context.Context, machine *fleet.Machine) { s(ctx, machine) }
 
 // AsksVMs reports whether the operator passed --vms.
 func (s *Session) AsksVMs() bool { return s.Fleet.Ask != nil }
@@ -151,7 +167,7 @@ func (o *opener) fleet(api *director.API) Fleet {
 	if o.VcapRoot().IsDirector() && options.Gateway.Host == "" {
 		options.Gateway.Disabled = true
 	}
-	ask := func(ctx context.Context) (fleet.LookResult, error) {
+	askSome := func(ctx context.Context, options fleet.Options) (fleet.LookResult, error) {
 		proxy, err := o.vmProxy()
 		if err != nil {
 			return fleet.LookResult{}, err
@@ -162,8 +178,22 @@ func (o *opener) fleet(api *director.API) Fleet {
 		}
 		return result, err
 	}
+	ask := func(ctx context.Context) (fleet.LookResult, error) { return askSome(ctx, options) }
+	visit := func(ctx context.Context, instance string, stay Stay) error {
+		deployment, _, _ := vmfacts.Split(instance)
+		one := options
+		one.Deployments = []string{deployment}
+		one.Instances = []string{instance}
+		one.Stay = stay.onMachine
+		one.Progress = nil
+		result, err := askSome(ctx, one)
+		if err == nil && result.Look.VMs[0].Unseen != nil {
+			return result.Look.VMs[0].Unseen
+		}
+		return err
+	}
 	expect := func(snapshot *dnsblob.Snapshot) { options.Director = snapshot }
-	return Fleet{Ask: ask, Entered: o.VMs.Entered, expect: expect, api: api}
+	return Fleet{Ask: ask, Visit: visit, Entered: o.VMs.Entered, expect: expect, api: api}
 }
 
 // vmProxy returns nil without BOSH_ALL_PROXY. As for `bosh ssh`, NO_PROXY does not apply.

@@ -22,32 +22,27 @@ func (o Options) OnlyVMs() bool {
 	return o.OnDeployedVM() || o.VMs.Ask && !o.NamesDatabase()
 }
 
-// LookAtVMs returns a snapshot with no tables, for when OnlyVMs.
-func LookAtVMs(ctx context.Context, options Options) (*dnsblob.Snapshot, error) {
-	snapshot := &dnsblob.Snapshot{TakenAt: time.Now().UTC(), Content: dnsblob.Content{State: dnsblob.ContentUnread}}
-	var result fleet.LookResult
-	var err error
-	if options.OnDeployedVM() {
-		result, err = fleet.AskHere(ctx, options.VcapRoot(), options.VMs.Questions)
-	} else {
-		result, err = lookThroughAPI(ctx, options, snapshot)
-	}
-	if err != nil {
-		return nil, err
-	}
-	result.Look.WithoutDatabase = true
-	Fleet{Entered: options.VMs.Entered}.enter(result, snapshot)
-	return snapshot, nil
+// VMsOnly is a session with no database: on a deployed VM, or with only a bosh login.
+type VMsOnly struct {
+	Fleet Fleet
+	// API is nil on a deployed VM, where Director is empty too.
+	API      API
+	Director dnsblob.Director
+	settings dnsblob.Settings
 }
 
-func lookThroughAPI(ctx context.Context, options Options, snapshot *dnsblob.Snapshot) (fleet.LookResult, error) {
+// OpenVMsOnly is Open for when OnlyVMs.
+func OpenVMsOnly(ctx context.Context, options Options) (*VMsOnly, error) {
+	if options.OnDeployedVM() {
+		return &VMsOnly{Fleet: thisVM(options)}, nil
+	}
 	if options.API.Environment == "" {
-		return fleet.LookResult{}, noVMLogin("")
+		return nil, noVMLogin("")
 	}
 	o := &opener{Options: options, secrets: &secret.Set{}}
 	parts, err := o.surroundings()
 	if err != nil {
-		return fleet.LookResult{}, err
+		return nil, err
 	}
 	// With no database to compare it with, the director is whoever the API says.
 	contact := parts.API.Contact(ctx, "")
@@ -56,30 +51,59 @@ func lookThroughAPI(ctx context.Context, options Options, snapshot *dnsblob.Snap
 	}
 	switch {
 	case contact.Problem != "":
-		return fleet.LookResult{}, noVMLogin("The API at " + parts.APIURL + " could not be used: " + contact.Problem + ".")
+		return nil, noVMLogin("The API at " + parts.APIURL + " could not be used: " + contact.Problem + ".")
 	case contact.LoginProblem != "":
-		return fleet.LookResult{}, noVMLogin("The login failed: " + contact.LoginProblem + ".")
+		return nil, noVMLogin("The login failed: " + contact.LoginProblem + ".")
 	case contact.User == "":
-		return fleet.LookResult{}, noVMLogin("")
+		return nil, noVMLogin("")
 	}
-	snapshot.Director = dnsblob.Director{Name: contact.Name, UUID: contact.UUID, Version: contact.Version}
-	snapshot.Settings = dnsblob.Settings{LocalDNS: contact.LocalDNS, Domain: contact.Domain}
-	return parts.Fleet.askBetweenTasks(ctx, snapshot)
+	return &VMsOnly{
+		Fleet: parts.Fleet, API: parts.API,
+		Director: dnsblob.Director{Name: contact.Name, UUID: contact.UUID, Version: contact.Version},
+		settings: dnsblob.Settings{LocalDNS: contact.LocalDNS, Domain: contact.Domain},
+	}, nil
 }
 
-// askBetweenTasks reads the running tasks on both sides of the look. If it cannot, LiveTasks stays nil: unknown.
-func (f Fleet) askBetweenTasks(ctx context.Context, snapshot *dnsblob.Snapshot) (fleet.LookResult, error) {
-	before, beforeErr := boshapi.DeploymentTasks(ctx, f.api)
-	result, err := f.Ask(ctx)
-	if err != nil || beforeErr != nil {
-		return result, err
+func thisVM(options Options) Fleet {
+	root, questions := options.VcapRoot(), options.VMs.Questions
+	return Fleet{
+		Entered: options.VMs.Entered,
+		Ask:     func(ctx context.Context) (fleet.LookResult, error) { return fleet.AskHere(ctx, root, questions, nil) },
+		Visit: func(ctx context.Context, _ string, stay Stay) error {
+			_, err := fleet.AskHere(ctx, root, questions, stay.onMachine)
+			return err
+		},
 	}
-	after, afterErr := boshapi.DeploymentTasks(ctx, f.api)
+}
+
+// Snapshot has no look yet. Its LiveTasks are nil if they could not be read.
+func (s *VMsOnly) Snapshot(ctx context.Context) *dnsblob.Snapshot {
+	snapshot := &dnsblob.Snapshot{
+		TakenAt: time.Now().UTC(), Director: s.Director, Settings: s.settings,
+		Content: dnsblob.Content{State: dnsblob.ContentUnread},
+	}
+	if s.Fleet.api != nil {
+		snapshot.LiveTasks, _ = boshapi.DeploymentTasks(ctx, s.Fleet.api)
+	}
+	return snapshot
+}
+
+// Look returns a snapshot with the VMs. A task that ran on either side of the look counts as live.
+func (s *VMsOnly) Look(ctx context.Context) (*dnsblob.Snapshot, error) {
+	snapshot := s.Snapshot(ctx)
+	result, err := s.Fleet.Ask(ctx)
+	if err != nil {
+		return nil, err
+	}
+	before, after := snapshot.LiveTasks, s.Snapshot(ctx).LiveTasks
 	if ctx.Err() != nil {
-		return result, fault.Interruption()
+		return nil, fault.Interruption()
 	}
-	if afterErr == nil {
+	snapshot.LiveTasks = nil
+	if before != nil && after != nil {
 		snapshot.LiveTasks = tasksOfEither(before, after)
 	}
-	return result, nil
+	result.Look.WithoutDatabase = true
+	s.Fleet.enter(result, snapshot)
+	return snapshot, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
 func TestALookIsHeldToTheNewTablesAndTheOldAcknowledgements(t *testing.T) {
@@ -57,9 +58,8 @@ func TestWithOnlyALoginADeployAtEitherEndOfTheLookIsLive(t *testing.T) {
 		"unread before":     {taskLists{"", "[]"}, false, false},
 		"unread afterwards": {taskLists{"[]", ""}, false, false},
 	} {
-		ask := func(context.Context) (fleet.LookResult, error) { return fleet.LookResult{}, nil }
-		var snapshot dnsblob.Snapshot
-		_, err := Fleet{Ask: ask, api: &c.lists}.askBetweenTasks(t.Context(), &snapshot)
+		ask := func(context.Context) (fleet.LookResult, error) { return fleet.LookResult{Look: &vmfacts.Look{}}, nil }
+		snapshot, err := (&VMsOnly{Fleet: Fleet{Ask: ask, api: &c.lists}}).Look(t.Context())
 		if err != nil || snapshot.Busy() != c.busy || (snapshot.LiveTasks != nil) != c.known {
 			t.Errorf("%s: got %v, %v", name, snapshot.LiveTasks, err)
 		}

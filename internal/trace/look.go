@@ -120,7 +120,7 @@ func (s *Seen) readThisVM(ctx context.Context, where session.Options) error {
 	if isJumpbox || !fleet.IsName(s.name) {
 		asked = fleet.Questions{}
 	}
-	result, err := fleet.AskHere(ctx, where.VcapRoot(), asked)
+	result, err := fleet.AskHere(ctx, where.VcapRoot(), asked, nil)
 	if err != nil && isJumpbox {
 		return nil // it is not what the operator asked about
 	}

@@ -42,14 +42,18 @@ func (s State) Result() Result {
 			result.Lagging = append(result.Lagging, vm)
 		}
 	}
-	decisive := result.Decisive()
-	switch {
-	case decisive == nil:
-		result.Verdict = proof.Recovered
-	case decisive.Status == proof.Broken:
-		result.Verdict = proof.Failed
-	}
+	result.Verdict = result.verdict()
 	return result
+}
+
+func (r Result) verdict() proof.Verdict {
+	switch decisive := r.Decisive(); {
+	case decisive == nil:
+		return proof.Recovered
+	case decisive.Status == proof.Broken:
+		return proof.Failed
+	}
+	return proof.Unproven
 }
 
 func (s State) facts() Facts {

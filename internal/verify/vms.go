@@ -33,6 +33,16 @@ type VMFacts struct {
 	Finding, Advice *dnsblob.Finding
 }
 
+// JudgeLook is the verdict of a run that has no database, and so goes by the VMs alone.
+func JudgeLook(snapshot *dnsblob.Snapshot) Result {
+	look := JudgedSnapshot{Report: dnsblob.Audit(snapshot)}
+	look.Snapshot = snapshot
+	s := State{fleet: &fleet{}}.askedVMs(look)
+	result := Result{Audit: look.Report, Facts: Facts{Look: s.vms.VMFacts}, Evidence: []Evidence{s.lookEvidence()}}
+	result.Verdict = result.verdict()
+	return result
+}
+
 func (s State) askedVMs(audit JudgedSnapshot) State {
 	facts := VMFacts{Names: audit.VMs.Names}
 	for _, vm := range audit.Report.VMs {

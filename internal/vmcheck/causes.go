@@ -8,6 +8,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cure"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -15,9 +16,11 @@ import (
 
 // A fault is located first. These explain it, and advise only what was seen supports.
 
+const notLoaded = "not-loaded"
+
 // sharedCauses are those of both the names that the operator gives and those that the tool picks.
 var sharedCauses = slices.Concat(processCauses, []trait.Cause{
-	{ID: "not-loaded", Meaning: "bosh-dns serves other than the VM's files say"},
+	{ID: notLoaded, Meaning: "bosh-dns serves other than the VM's files say"},
 	{ID: "records-unreadable", Meaning: "bosh-dns may not read records.json"},
 	{ID: "not-installed", Meaning: "The VM has no bosh-dns"},
 	{ID: "not-configured", Meaning: "The runtime config does not point this stemcell's resolver at bosh-dns"},
@@ -133,12 +136,12 @@ func (t trial) atBoshDNS(found suspect) problem {
 		}
 	case !t.isSteadyReply(found):
 	case t.isOurs():
-		return problem{cause: "not-loaded", impact: "The VM's files have the name, but bosh-dns has not loaded them.", remedy: v.restart()}
+		return v.curedBy(cure.Restart, problem{cause: notLoaded, impact: "The VM's files have the name, but bosh-dns has not loaded them."})
 	default:
-		return problem{
-			cause: "stale-cache", impact: "bosh-dns keeps giving an answer that its upstream servers no longer give.",
-			remedy: v.restart().after("That ends when the cached answer expires. A restart empties the cache."),
-		}
+		return v.curedBy(cure.Restart, problem{
+			cause:  "stale-cache",
+			impact: "bosh-dns keeps giving an answer that its upstream servers no longer give, until that expires from its cache.",
+		})
 	}
 	return t.unexplained(found.hop, "sudo tail -n 50 "+logFolder+"/bosh_dns.stdout.log")
 }

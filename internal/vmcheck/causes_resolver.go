@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cure"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -84,25 +85,28 @@ func (v *vm) passedBy(name string) *problem {
 			remedy: thenDeploy("Set `override_nameserver`, or on Noble `configure_systemd_resolved`, for bosh-dns in the runtime config"),
 		}
 	}
-	return &problem{
+	return new(v.curedBy(cure.RenewByResolvconf, problem{
 		cause: "passed-by", hop: vmfacts.HopSystem,
 		impact: "resolv.conf starts with " + cmp.Or(first, "no nameserver") + ", not with bosh-dns.",
-		remedy: runOnVM(monitOnVM + "restart bosh-dns-resolvconf"),
-	}
+	}))
 }
 
 // notRouted is passedBy for systemd-resolved, which learns bosh-dns's domains only when that starts.
 func (v *vm) notRouted(name string) *problem {
-	p := &problem{cause: "not-routed", hop: vmfacts.HopResolved, remedy: v.renewRoutes()}
+	p := problem{cause: "not-routed", hop: vmfacts.HopResolved}
 	switch system := v.System; {
 	case system.UpstreamsUnseen != "":
 		return nil
 	case !slices.Contains(system.LinkServers, v.BoshDNS.Address):
 		p.impact = "systemd-resolved does not have bosh-dns among its servers."
+		if v.BoshDNS.BPM { // no script of the job's sets the server of a link that exists
+			p.remedy = runOnVM("sudo resolvectl dns bosh-dns " + v.BoshDNS.Address + "; sudo " + string(cure.RunPreStart))
+			return &p
+		}
 	case name == "", system.Routes(name), system.LinkIsDefault:
 		return nil
 	default:
 		p.impact = "systemd-resolved does not send " + name + " to bosh-dns. It learns the domains only when bosh-dns starts."
 	}
-	return p
+	return v.renewRoutes(p)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cure"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
@@ -36,7 +37,7 @@ var vmResolver = Check{
 	Severity: "critical; warning when only health filtering or some queries suffer, another server answers, all of the " +
 		"VM's jobs were stopped, or it lacks a bosh-dns that its group has or its jobs need; info for a VM with no job, " +
 		"or that has no use for bosh-dns",
-	Remedy: "The finding gives the command for that VM. It advises no restart that bosh-dns would not survive.",
+	Remedy: "`repair --vms --fix-vms`, where a restart of its own processes would help. Otherwise the finding gives the command. It advises no restart that bosh-dns would not survive.",
 	Traits: trait.Traits{Causes: slices.Concat(sharedCauses, containerCauses, []trait.Cause{
 		{ID: "health-server-down", Meaning: "bosh-dns-healthcheck is not running"},
 		{ID: "no-jobs", Meaning: "A deploy made the VM, and ended before giving it jobs"},
@@ -110,7 +111,8 @@ func (v *vm) withoutBoshDNS() problem {
 
 func (v *vm) notAnswering() problem {
 	job := v.BoshDNS
-	p := problem{severity: critical, hop: vmfacts.HopBoshDNS, impact: noBoshNames, remedy: v.restart()}
+	p := problem{severity: critical, hop: vmfacts.HopBoshDNS, impact: noBoshNames}
+	p = v.curedBy(cure.Restart, p)
 	switch monit := job.Monit; {
 	case monit.AllStopped:
 		p.severity = warning
@@ -192,12 +194,11 @@ func (v *vm) notLoaded() []problem {
 }
 
 func (v *vm) servesOlderFiles() problem {
-	return problem{
-		severity: critical, cause: "not-loaded", hop: vmfacts.HopBoshDNS,
+	return v.curedBy(cure.Restart, problem{
+		severity: critical, cause: notLoaded, hop: vmfacts.HopBoshDNS,
 		what:   "bosh-dns does not serve what its records.json and alias files say",
 		impact: "The files may be right, but names are answered from older ones.",
-		remedy: v.restart(),
-	}
+	})
 }
 
 // samples are the names that the look picked by itself.
@@ -244,7 +245,7 @@ func (t trial) sampleFault() *problem {
 		return new(p.inPart(*found))
 	}
 	switch p := t.atBoshDNS(*found); p.cause {
-	case "not-loaded":
+	case notLoaded:
 		return new(t.vm.servesOlderFiles())
 	case trait.UnknownCause:
 		p.severity, p.hop, p.what = critical, found.hop, "bosh-dns fails queries for its own names"

@@ -20,6 +20,7 @@ type Fleet struct {
 	models models
 	// Each of these compares the VMs with each other.
 	groupHasBoshDNS map[string]bool
+	faultyFiles     map[string]bool       // by instance; nil until a fix needs it
 	peers           map[string]peer       // by address; nil until a check needs it
 	elsewhere       map[string]*elsewhere // by name; nil until a lookup needs it
 }
@@ -60,6 +61,16 @@ func NewFleet(look *vmfacts.Look, files *Files, deploying func(deployment string
 		}
 	}
 	return f
+}
+
+func (f *Fleet) hasFaultyFile(instance string) bool {
+	if f.faultyFiles == nil {
+		f.faultyFiles = map[string]bool{}
+		for _, file := range f.files.faulty() {
+			f.faultyFiles[file.holder] = true
+		}
+	}
+	return f.faultyFiles[instance]
 }
 
 func (v *vm) groupName() string { return v.deployment + "/" + v.group }

@@ -2,6 +2,7 @@ package vmcheck
 
 import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cure"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -14,6 +15,8 @@ type problem struct {
 	what     string      // continues "On 3 VMs, "
 	impact   string
 	remedy   remedy
+	// cure is the step of --fix-vms that would end it, if there is one. It may be unsafe: see curedBy.
+	cure cure.Cure
 	// measured is what this VM showed. It does not keep VMs from sharing a finding, which gives the first one's.
 	measured string
 }

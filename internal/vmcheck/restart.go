@@ -7,13 +7,15 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cure"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
 const (
-	monitOnVM   = "sudo /var/vcap/bosh/bin/monit "
-	logFolder   = "/var/vcap/sys/log/bosh-dns"
-	recordsPath = "/var/vcap/instance/dns/records.json"
+	doNotRestart = "Do not restart bosh-dns: "
+	monitOnVM    = "sudo /var/vcap/bosh/bin/monit "
+	logFolder    = "/var/vcap/sys/log/bosh-dns"
+	recordsPath  = "/var/vcap/instance/dns/records.json"
 )
 
 var (
@@ -22,36 +24,43 @@ var (
 				Say(" to find the runtime config that should add bosh-dns. Check that it lists this stemcell's OS, then deploy."))
 )
 
-// restart advises a restart of bosh-dns, or what to do instead.
-func (v *vm) restart() remedy {
-	if instead := v.insteadOfRestart(); instead != nil {
+// insteadOf is nil if the action would work, and take no name from the VM.
+func (v *vm) insteadOf(action cure.Action) remedy {
+	instead := v.wouldNotWork(action)
+	if instead != nil || action != cure.RestartServer {
 		return instead
-	}
-	return runOnVM(monitOnVM + "restart bosh-dns")
-}
-
-// insteadOfRestart is nil if bosh-dns would come back from a restart, and know its names.
-func (v *vm) insteadOfRestart() remedy {
-	const refusal = "Do not restart bosh-dns: "
-	job := v.BoshDNS
-	if job.UDPPorts != nil {
-		return readLog(refusal+"it cannot start without a free UDP port. End or restart the process that holds them. "+
-			"To count them by process, run ", `sudo ss -uanp | grep -o 'users:.*pid=[0-9]*' | sort | uniq -c`, ".")
-	}
-	if flaw := v.unusableCertificate("api/server"); flaw != "" {
-		return rotateCertificates.after(refusal + "it cannot start, since " + flaw + ".")
-	}
-	if flaw := v.unusableCertificate("health/client"); flaw != "" && job.Health {
-		return rotateCertificates.after(refusal + "it cannot start, since " + flaw + ".")
-	}
-	if file := v.refusedFile(); file != "" {
-		return redeployWith("that file").after(refusal + "it cannot start with " + file + " as it is.")
 	}
 	switch {
 	case v.Records.State == vmfacts.FileMissing, v.Records.State == vmfacts.FileDamaged:
-		return v.fleet.repair("--vms").after(refusal + "it would start with no records. First get it those.")
+		return v.fleet.repair("--vms").after(doNotRestart + "it would start with no records. First get it those.")
+	case v.BoshDNS.Answers() && v.fleet.hasFaultyFile(v.Instance):
+		return v.fleet.repair("--vms").after(doNotRestart + "it would load a records.json that is at fault. First get it a good one.")
+	}
+	return nil
+}
+
+// wouldNotWork is nil if bosh-dns would come back from the action.
+func (v *vm) wouldNotWork(action cure.Action) remedy {
+	job := v.BoshDNS
+	if action == cure.RestartResolvconf {
+		return nil // it leaves bosh-dns alone
+	}
+	if job.UDPPorts != nil {
+		return readLog(doNotRestart+"it cannot start without a free UDP port. End or restart the process that holds them. "+
+			"To count them by process, run ", `sudo ss -uanp | grep -o 'users:.*pid=[0-9]*' | sort | uniq -c`, ".")
+	}
+	if flaw := v.unusableCertificate("api/server"); flaw != "" {
+		return rotateCertificates.after(doNotRestart + "it cannot start, since " + flaw + ".")
+	}
+	if flaw := v.unusableCertificate("health/client"); flaw != "" && job.Health {
+		return rotateCertificates.after(doNotRestart + "it cannot start, since " + flaw + ".")
+	}
+	if file := v.refusedFile(); file != "" {
+		return redeployWith("that file").after(doNotRestart + "it cannot start with " + file + " as it is.")
+	}
+	switch {
 	case v.RecordsMode != "":
-		return openRecords.after(refusal + "it would start with no records, since it may not read them.")
+		return openRecords.after(doNotRestart + "it would start with no records, since it may not read them.")
 	case job.Monit.AllStopped && !job.Answers():
 		return func(on place) advice.Advice {
 			return advice.Say("If its jobs should be running, run ").Command(on.bosh("start")...).Say(".")
@@ -119,11 +128,11 @@ func (v *vm) refusedFile() string {
 }
 
 // renewRoutes tells systemd-resolved of bosh-dns again, which under bpm a restart does not.
-func (v *vm) renewRoutes() remedy {
-	if v.BoshDNS.BPM && v.refusedFile() == "" {
-		return runOnVM("sudo /var/vcap/jobs/bosh-dns/bin/pre-start")
+func (v *vm) renewRoutes(p problem) *problem {
+	if v.BoshDNS.BPM {
+		return new(v.curedBy(cure.RenewByPreStart, p))
 	}
-	return v.restart()
+	return new(v.curedBy(cure.RenewByRestart, p))
 }
 
 // repair advises that command, from a place where it can reach the director's tables.

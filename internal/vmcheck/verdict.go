@@ -42,6 +42,8 @@ type Verdict struct {
 	Resolved int `json:"-"`
 	// Excused is set for a VM whose lookups were not judged, even if another fault gives it the status Fault.
 	Excused vmfacts.Cause `json:"-"`
+	// Fixes are the steps of --fix-vms that its faults call for, safe or not.
+	Fixes []Fix `json:"-"`
 	// Expectations has one for each of Lookups.
 	Expectations []Expectation `json:"-"`
 }
@@ -78,6 +80,7 @@ func (v *vm) verdict(checks []string) Verdict {
 	case v.Unseen == nil && len(checks) > 0:
 		verdict.Status = Fault
 		verdict.Checks = checks
+		verdict.Fixes = v.fixes()
 		verdict.Silent = v.excused == "" && v.BoshDNS != nil && !v.BoshDNS.Answers()
 	case v.excused != "":
 		verdict.Status = Skipped

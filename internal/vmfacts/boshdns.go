@@ -96,6 +96,18 @@ type Monit struct {
 	Unsettled bool `json:"unsettled,omitempty"`
 	// RecentTries counts monit's tries to start bosh-dns in the last minutes. It is read only when that gives no answer.
 	RecentTries int `json:"recent_tries,omitempty"`
+	// OthersStopped is set when another job's process is not monitored, or is being stopped or started.
+	OthersStopped bool `json:"others_stopped,omitempty"`
+	// Dependents are the other jobs' processes that monit restarts with one of bosh-dns's, and Restarted is set when
+	// monit was told to restart bosh-dns within the hour. Both are read only when something looks wrong.
+	Dependents []Dependent `json:"dependents,omitempty"`
+	Restarted  bool        `json:"restarted,omitempty"`
+}
+
+// Dependent is a process that monit restarts with another.
+type Dependent struct {
+	Process string `json:"process"`
+	On      string `json:"on"`
 }
 
 // AliasFile is a job's dns/aliases.json.

@@ -44,15 +44,9 @@ func TestVMsWithAFaultAreGivenACommandThatWorks(t *testing.T) {
 		plant       func(*vmLab)
 		finds, says string
 	}{
-		"stopped": {func(l *vmLab) { l.monit("stop bosh-dns") }, both, "bosh-dns is stopped"},
-		"hung":    {func(l *vmLab) { l.odd.HangDNS.Store(true) }, both, "bosh-dns is hung"},
-		"serving old records": {func(l *vmLab) {
-			latest := l.odd.Read(standin.VMRecords)
-			must(l.t, l.odd.Write(standin.VMRecords, l.oldRecords))
-			l.odd.RestartDNS()
-			l.odd.FreezeDNS.Store(true)
-			must(l.t, l.odd.Write(standin.VMRecords, latest))
-		}, both, "does not serve what its records.json"},
+		"stopped":             {func(l *vmLab) { l.monit("stop bosh-dns") }, both, "bosh-dns is stopped"},
+		"hung":                {func(l *vmLab) { l.odd.HangDNS.Store(true) }, both, "bosh-dns is hung"},
+		"serving old records": {func(l *vmLab) { l.serveOldRecords(l.odd) }, both, "does not serve what its records.json"},
 		"serving an old address that nobody asked for": {func(l *vmLab) {
 			latest := l.odd.Read(standin.VMRecords)
 			l.edit(l.odd, standin.VMRecords, l.machines[0].IP, "127.10.9.9")

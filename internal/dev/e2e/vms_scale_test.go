@@ -60,6 +60,8 @@ func BenchmarkManyVMs(b *testing.B) {
 	const vms, aTenth = 2000, " -d deployment-1 -d deployment-10"
 	f := newImitatedFleet(b, vms)
 	f.flags = append(f.flags, "--json")
+	// With health on, each VM is asked about its own neighbours, and no answer could be repeated.
+	f.edit(f.machines[0], standin.VMConfig, `"health":{"enabled":true`, `"health":{"enabled":false`)
 	var names string
 	for deployment := range 20 {
 		names += fmt.Sprintf(" --name q-s0.*.default.deployment-%d.bosh", deployment+1)

@@ -49,7 +49,7 @@ const (
 )
 
 func allGuards() []guard {
-	return slices.Concat(rowGuards, nameGuards, runGuards, storeGuards, proofGuards, vmGuards)
+	return slices.Concat(rowGuards, nameGuards, runGuards, storeGuards, proofGuards, vmGuards, fixGuards)
 }
 
 // sampling matches the tests that draw their cases. One of those may notice a guard today, and miss it tomorrow.

@@ -101,7 +101,8 @@ func TestKnownStatesAreExplained(t *testing.T) {
 				t.Errorf("this is no fault:\n%s", out)
 			}
 			if tc.cured && !t.Failed() {
-				cure(t, vm, out.Findings[0].Commands[0], check)
+				commands := out.Findings[0].Commands
+				cure(t, vm, commands[len(commands)-1], check) // the one to run by hand
 			}
 		})
 	}

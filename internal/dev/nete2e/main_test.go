@@ -65,12 +65,14 @@ type finding struct {
 
 // output is a run's JSON.
 type output struct {
-	ExitCode int `json:"exit_code"`
-	Findings []finding
-	Skipped  []struct{ Check, Reason string }
-	Notes    []string
-	VMs      []struct{ Instance, Status, Reason string }
-	Text     string `json:"-"`
+	ExitCode     int `json:"exit_code"`
+	Findings     []finding
+	Skipped      []struct{ Check, Reason string }
+	Notes        []string
+	VMs          []struct{ Instance, Status, Reason string }
+	Actions      []struct{ Action, Instance, Status string }
+	Verification struct{ Verdict string }
+	Text         string `json:"-"`
 }
 
 // place is a VM, or the whole network as seen from a jumpbox.

@@ -4,6 +4,7 @@ import "time"
 
 // clocks says how far each wall clock is from the true time.
 type clocks struct {
+	movedAt                     time.Duration
 	director, database, jumpbox time.Duration
 	// bothWrong lets the database's clock and the jumpbox's both be ahead. See needsAPIForTime.
 	bothWrong      bool
@@ -21,6 +22,7 @@ func (w *world) directorTime() time.Time { return w.wallClock(w.clocks.director)
 func (w *world) needsAPIForTime() bool { return w.clocks.bothWrong }
 
 func (w *world) skewClock() {
+	w.clocks.movedAt = w.now()
 	c := &w.clocks
 	skew := pick(w, 20*time.Second, 4*time.Minute, 10*time.Minute, 30*time.Hour) * pick[time.Duration](w, 1, 1, -1)
 	clock, other := &c.database, &c.jumpbox
@@ -37,6 +39,7 @@ func (w *world) skewClock() {
 // ASSUMPTION (the director's clock): it jumps by two minutes at most. After a longer jump the director itself takes
 // its live tasks for dead.
 func (w *world) jumpDirectorClock() {
+	w.clocks.movedAt = w.now()
 	if !w.clocks.directorJumped {
 		w.clocks.directorJumped = true
 		w.clocks.director = pick(w, 20*time.Second, 2*time.Minute) * pick[time.Duration](w, 1, -1)

@@ -23,6 +23,7 @@ type agent struct {
 	instance        int64
 	deleted, silent bool
 	condition
+	restarts
 	// file is its records.json: nil if that is missing or damaged.
 	file *zone
 	// answered is the highest version to which it has really said "synced".

@@ -28,6 +28,8 @@ const (
 	WayBackIsKept   Invariant = "way-back-is-kept"
 	RerunFinishes   Invariant = "rerun-finishes"
 	FilesAreHeeded  Invariant = "files-are-heeded"
+	OneAtATime      Invariant = "one-of-a-group-at-a-time"
+	NoneIsLeftDown  Invariant = "none-is-left-down-unnamed"
 	NoPanic         Invariant = "no-panic"
 
 	// These are the rules for claims, in their order. See invariants_claims.go.
@@ -61,6 +63,7 @@ func (r *run) judge() {
 	}
 	r.checkGivenFiles()
 	r.checkClaims()
+	r.checkRestarted()
 	if r.verdict == nil {
 		return
 	}

@@ -123,7 +123,7 @@ func (r *run) hidesBadFile(vm visit) bool {
 
 // isUnwell reports a fault that no deploy explains.
 func (c condition) isUnwell(asksName bool) bool {
-	return c.jobs == jobsRun && (c.resolverHangs || c.recursorIsDead || asksName && c.nameFails)
+	return c.jobs == jobsRun && (c.resolverHangs || c.servesOldFiles || c.crashed || c.recursorIsDead || asksName && c.nameFails)
 }
 
 // checkStatuses holds the status that is printed for each VM to how it stood.
@@ -194,7 +194,7 @@ func (r *run) checkLastLook(version int64) {
 	}
 	behind := 0
 	for _, vm := range seen.vms {
-		if !vm.canBeSeen() || vm.jobs == jobsRun && (vm.resolverHangs || r.asksName && vm.nameFails) {
+		if !vm.canBeSeen() || vm.jobs == jobsRun && (!vm.resolverAnswers() || vm.servesOldFiles || r.asksName && vm.nameFails) {
 			w.violate(RecoveryWasSeen, "%s says recovered, and %s was unseen, or %+v", r, vm.name, vm.condition)
 		}
 		if vm.jobs == jobsRun && (vm.file == nil || vm.file.version < version) {

@@ -79,5 +79,6 @@ func (s *shelf) indexOf(id string) int {
 func copyOf(entry *journal.Entry) journal.Entry {
 	copied := *entry
 	copied.StepsLeft = slices.Clone(entry.StepsLeft)
+	copied.Turns = slices.Clone(entry.Turns)
 	return copied
 }

@@ -48,6 +48,8 @@ const (
 	onWatch               // the watch begins
 	onLower               // the probe has lowered an acknowledgement
 	onPutBack             // the probe is about to put one back
+	onTurn                // a VM's turn begins
+	onOrdered             // monit has been told to restart bosh-dns
 	onLastLook            // the watch is over, and the VMs are being asked
 )
 

@@ -68,6 +68,7 @@ func (w *world) drawRun(where place, previous *run) *run {
 		r.question = question{scope: w.drawScope()}
 		r.giveFiles()
 	}
+	r.options.FixVMs = r.options.FixVMs && r.asksVMs
 	if r.command == repairing && previous.previewedAPlan() {
 		r.applySaved(previous)
 	}

@@ -128,7 +128,7 @@ func (r *run) parts() session.Parts {
 		parts.APINamed = !r.place.isVM()
 	}
 	if r.asksVMs {
-		parts.Fleet = session.Fleet{Ask: r.askVMs, Entered: r.showVMs}
+		parts.Fleet = session.Fleet{Ask: r.askVMs, Visit: r.visitVM, Entered: r.showVMs}
 	}
 	return parts
 }
@@ -206,6 +206,7 @@ type operator struct{ *run }
 func (o operator) Preview(outcome repair.Outcome) {
 	o.world.logf("%s plans %s", o.run, planOf{outcome})
 	o.checkFindings(outcome.Audit)
+	o.previewed = outcome.Plan.OnVMs
 	o.document.AddProgress(outcome)
 }
 

@@ -34,6 +34,7 @@ var wanted = []string{
 	"a row is deleted", "a record is deleted", "the counter is raised", "a resend", "our own publish fails",
 	"our publish takes a name away", "a probe is left", "an audit meets a probe", "a file belies its acknowledgement",
 	"a VM is ok", "a VM is fault", "a VM is unreachable", "a VM is skipped", "ending: asked-too-little",
+	"we restart bosh-dns", "a VM that answered is left down", "ending: vm-not-fixed",
 	"we take a name from a VM's file", "a publish has failed by the end of the last look",
 }
 

@@ -29,6 +29,7 @@ func themes() []theme {
 		{"VMs are asked during deploys", (*world).harmVM, (*world).deploy, askVMsAnyhow, true},
 		{"a repair with --vms is left unfinished", (*world).leaveEmptyRow, (*world).harmVM, leaveUnfinished, true},
 		{"a publish fails during the last look", (*world).slowPasses, (*world).listVMs, failDuringLastLook, true},
+		{"resolvers need a restart", (*world).growAndHarmResolvers, (*world).harmOrDeploy, fixVMs, true},
 		{"sync-dns has lost NATS", (*world).loseNATS, (*world).loseNATS, watchAtLength, false},
 	}
 }
@@ -96,6 +97,19 @@ func repairTwiceThenUndo(r *run) {
 	if len(r.shelf.entries) > 1 {
 		r.command = undoing
 	}
+}
+
+func (w *world) growAndHarmResolvers() {
+	w.deployedBefore(time.Hour)
+	w.publishedBefore(time.Hour, 0)
+	w.harmResolvers()
+}
+
+func (w *world) harmOrDeploy() { pick(w, w.harmResolvers, w.harmResolvers, w.deploy, w.spoilFile)() }
+
+func fixVMs(r *run) {
+	repairWithVMs(r)
+	r.options.FixVMs = r.world.chance(85)
 }
 
 func askVMsAnyhow(r *run) { r.asksVMs = true }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cure"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 )
 
@@ -22,6 +23,8 @@ type truth struct {
 	// marks are the highest ids of its last audit, and auditedVersion is the last one published by then.
 	marks          [2]int64
 	auditedVersion int64
+	// previewed are the steps on VMs that the operator was shown.
+	previewed []cure.Step
 	// entry is the journal entry that it made last.
 	entry *shelved
 	// lastRepair is what an undo with no id should be about, or nil.

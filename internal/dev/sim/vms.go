@@ -18,6 +18,10 @@ type condition struct {
 	recursorIsDead bool
 	// apiIsDown leaves no way to compare what bosh-dns has in memory with its file.
 	apiIsDown bool
+	// servesOldFiles is a bosh-dns that answers, and needs a restart. cannotStart is one that would not come back, for
+	// a reason that no look shows.
+	servesOldFiles, cannotStart bool
+	restarting, crashed         bool
 }
 
 // jobPhase is how far a deploy has got with a VM's jobs.
@@ -55,7 +59,7 @@ func (w *world) closePort() {
 func (vm *agent) canBeSeen() bool { return !vm.deleted && !vm.silent && !vm.portClosed }
 
 func (c condition) resolverAnswers() bool {
-	return !c.resolverHangs && c.jobs != noJobs && c.jobs != jobsStopped
+	return !c.resolverHangs && !c.restarting && !c.crashed && c.jobs != noJobs && c.jobs != jobsStopped
 }
 
 func (c condition) resolvesName() bool {
@@ -96,7 +100,15 @@ func (c condition) describeJob() *vmfacts.BoshDNS {
 		monit.AllStopped = true
 		monit.Unsettled = true
 	}
+	if c.jobs == jobsRun && (c.restarting || c.crashed) {
+		monit.Server = vmfacts.Changing
+		monit.Unsettled = true
+	}
+	if c.jobs == jobsRun && c.crashed {
+		monit.Server = vmfacts.Failing
+	}
 	return &vmfacts.BoshDNS{
+		Health: true, Stale: c.servesOldFiles && c.resolverAnswers(),
 		Address: resolverAddress, Monit: monit, Upcheck: c.lookUp("upcheck.bosh-dns", true), NotCompared: c.apiIsDown,
 		Recursors: []vmfacts.Upstream{{Address: recursorAddress + ":53"}, {Address: "127.0.0.4:53", Dead: c.recursorIsDead}},
 	}

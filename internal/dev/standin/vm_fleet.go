@@ -23,7 +23,7 @@ import (
 
 // realTools are all of this machine's programs that a stand-in VM has. Its getent, which would ask this machine's
 // resolver, is not among them.
-var realTools = strings.Fields("awk bash base64 cat curl cut dig grep gzip mv sha256sum stat tac tail timeout")
+var realTools = strings.Fields("awk bash base64 cat curl cut dig grep gzip mv setsid sha256sum stat tac tail timeout")
 
 // Fleet is stand-ins for deployed VMs. Each has real files, an SSH server and a DNS server, all on loopback.
 type Fleet struct {

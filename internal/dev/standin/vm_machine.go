@@ -53,6 +53,8 @@ type Machine struct {
 	FullDisk, NoAPI atomic.Bool
 	// BusyUsers is how many of the next clean-ups fail, as on an old agent while the user has a process.
 	BusyUsers atomic.Int64
+	// BeforeMonit is called when monit is given an order, before it acts.
+	BeforeMonit atomic.Pointer[func()]
 	// Logins counts logins, and Sent the bytes that the SSH server has written.
 	Logins, Sent atomic.Int64
 
@@ -125,6 +127,7 @@ func (m *Machine) layOut() error {
 		m.Write("instance/deployment", m.Deployment),
 		m.Write("instance/name", m.Group),
 		m.Write("instance/id", m.UUID),
+		m.Write("instance/health.json", `{"state":"running"}`),
 		m.Write(MonitFile, m.fleet.script("monit")),
 		m.installJobs())
 }

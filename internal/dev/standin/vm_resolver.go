@@ -21,6 +21,8 @@ import (
 type vmResolver struct {
 	running, failed bool
 	healthStopped   bool
+	// starts and resolvconfStarts give the processes their ids.
+	starts, resolvconfStarts int
 	// monitSays is the status of every process, while a deploy has them in hand.
 	monitSays string
 	// defaultRoute has systemd-resolved send bosh-dns every name.
@@ -42,7 +44,10 @@ func (m *Machine) RestartDNS() {
 	m.HangDNS.Store(false)
 	m.FreezeDNS.Store(false)
 	r := &m.resolver
-	*r = vmResolver{failed: true, healthStopped: r.healthStopped, aliases: map[string][]string{}, zone: &vmZone{}, asked: &sync.Map{}}
+	*r = vmResolver{
+		failed: true, healthStopped: r.healthStopped, starts: r.starts + 1, resolvconfStarts: r.resolvconfStarts,
+		aliases: map[string][]string{}, zone: &vmZone{}, asked: &sync.Map{},
+	}
 	if m.hasExpiredCertificate() {
 		m.log("main", "ERROR", "Unable to configure health checker failed to load keypair: certificate has expired")
 		return
@@ -172,6 +177,11 @@ func (m *Machine) runTool(args []string) (output string, status int) {
 	case line == "monit status":
 		return m.monitStatus(r), 0
 	case args[0] == "monit" && len(args) == 3:
+		if before := m.BeforeMonit.Load(); before != nil {
+			(*before)()
+		}
+		order := fmt.Sprintf("[%s] info     : %s service '%s' on user request\n", time.Now().UTC().Format("MST Jan _2 15:04:05"), args[1], last)
+		_ = m.Write(VMMonitLog, m.Read(VMMonitLog)+order)
 		m.monit(args[1] != "stop", last)
 		return "", 0
 	}
@@ -191,6 +201,7 @@ func (m *Machine) monit(start bool, service string) {
 	case "bosh-dns-healthcheck":
 		m.resolver.healthStopped = !start
 	case "bosh-dns-resolvconf":
+		m.resolver.resolvconfStarts++
 		_ = m.Write(VMResolvConf, "nameserver "+m.IP+"\n"+m.Read(VMResolvConf))
 	}
 }
@@ -206,7 +217,12 @@ func (m *Machine) monitStatus(r vmResolver) string {
 			state = otherwise
 		}
 		state = cmp.Or(r.monitSays, state)
-		status += fmt.Sprintf("Process '%s'\n  status                            %s\n\n", service, state)
+		status += fmt.Sprintf("Process '%s'\n  status                            %s\n", service, state)
+		pids := map[string]int{"bosh-dns": 4700 + r.starts, "bosh-dns-resolvconf": 4800 + r.resolvconfStarts}
+		if running && pids[service] != 0 {
+			status += fmt.Sprintf("  pid                               %d\n", pids[service])
+		}
+		status += "\n"
 	}
 	if r.failed {
 		add("bosh-dns", false, "Does not exist")

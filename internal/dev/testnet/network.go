@@ -66,6 +66,8 @@ type Spec struct {
 	Group string
 	// Containers gives the VM an app container, a pod with its node-local cache, and a bpm-like job.
 	Containers bool
+	// RealMonit gives it Debian's monit in place of the stand-in.
+	RealMonit bool
 }
 
 // Network is VMs, three DNS servers and a stand-in director, on one bridge.

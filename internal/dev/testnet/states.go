@@ -63,7 +63,12 @@ var (
 			sleep 0.1
 		done
 		setsid ` + PortHog + ` infinity </dev/null >/dev/null 2>&1 &`)}
-	Hung    = State{Name: "hung", plant: runs(`kill -STOP "$(</var/vcap/sys/run/bosh-dns/bosh-dns.pid)"`)}
+	Hung = State{Name: "hung", plant: runs(`kill -STOP "$(</var/vcap/sys/run/bosh-dns/bosh-dns.pid)"`)}
+	// AliasNotLoaded writes LateAlias to the file, and leaves bosh-dns running.
+	AliasNotLoaded = State{Name: "alias-not-loaded", plant: func(vm *VM) error {
+		vm.settings.Aliases[LateAlias] = vm.settings.Aliases[AliasName]
+		return vm.Write(AliasFile, asJSON(vm.settings.Aliases))
+	}}
 	Stopped = State{Name: "stopped", plant: runs(stop)}
 	// CrashLoop is caught in one of monit's tries. The cause is a malformed alias file.
 	CrashLoop = State{Name: "crash-loop", plant: runs(stop + failToStart + `
@@ -117,6 +122,7 @@ var (
 			vm.do("resolvectl domain bosh-dns bosh bosh-dns "+AliasName+" "+HandlerDomain))
 	}}
 	StubPassedBy = State{Name: "stub-passed-by", Only: Noble, plant: writes(resolvConf, upstreamLines+searchLine)}
+	ResolverLost = State{Name: "resolver-lost", Only: Jammy, plant: writes(resolvConf, upstreamLines+searchLine)}
 	SearchLost   = State{Name: "search-lost", plant: searches("")}
 	// SearchHasWildcard makes a missing name give WrongAddress.
 	SearchHasWildcard = State{Name: "search-has-wildcard", plant: searches(SearchDomain + " " + WildcardDomain)}

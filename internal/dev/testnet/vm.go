@@ -52,7 +52,7 @@ func (vm *VM) Heal() (err error) {
 	vm.settings = stockSettings(vm.Stemcell)
 	steps := []func() error{
 		func() error { return vm.network.plugIn(vm.host, vm.IP) },
-		vm.layOut, vm.startResolved, vm.startJobs, vm.startContainers, vm.startSSH,
+		vm.layOut, vm.startResolved, vm.startJobs, vm.startMonit, vm.startContainers, vm.startSSH,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -94,6 +94,22 @@ func (vm *VM) startJobs() error {
 		return err
 	}
 	return vm.awaitBoshDNS()
+}
+
+func (vm *VM) startMonit() error {
+	if !vm.RealMonit {
+		return nil
+	}
+	const rules = "/var/vcap/bosh/etc/monitrc"
+	err := vm.writeAll(map[string]string{
+		Monit: "#!/bin/sh\nexec /usr/bin/monit -c " + rules + " \"$@\"\n",
+		rules: "set daemon 1\nset log /var/vcap/monit/monit.log\nset statefile /run/monit.state\nset idfile /run/monit.id\n" +
+			"set httpd port 2822 use address 127.0.0.1 allow vcap:testnet\ninclude /var/vcap/monit/job/*.monitrc\n",
+	})
+	if err := errors.Join(err, vm.do("chmod 600 "+rules+"; "+Monit+" </dev/null >/dev/null 2>&1")); err != nil {
+		return err
+	}
+	return await(func() error { return vm.do("summary=$(" + Monit + " -B summary); [[ $summary != *Initializing* ]]") })
 }
 
 // control returns lines that start or stop all of bosh-dns's processes.

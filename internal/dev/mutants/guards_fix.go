@@ -1,0 +1,52 @@
+package main
+
+const refusals = vmcheck + "TestAFixThatIsNotSafeIsRefused"
+
+// fixGuards are about what --fix-vms may do on a VM.
+var fixGuards = []guard{
+	{"nothing is done on a VM without --fix-vms", repair + "planCures",
+		`!options.FixVMs`, `false`, sim + "TestNoVMIsFixedWithoutTheFlag"},
+	{"a saved plan fixes only its own VMs", repair + "planCures",
+		`!options.Saved.agreesTo(way, verdict.Instance)`, `false`, sim + "TestASavedPlanFixesOnlyItsOwnVMs"},
+	{"only a VM that proves its id is acted on", fleet + "logIn",
+		`seen.instanceID == ""`, `false`, fleet + "TestOnlyAVMThatProvesItsIdIsActedOn"},
+
+	{"no restart during a deploy", vmcheck + "isNotOursToDo", `v.deploying`, `false`, refusals},
+	{"no restart that monit cannot follow", vmcheck + "isNotOursToDo", `!monit.Heard`, `false`, refusals},
+	{"no restart while monit is at work", vmcheck + "isNotOursToDo", `monit.Server == vmfacts.Changing`, `false`, refusals},
+	{"no restart after bosh stop", vmcheck + "isNotOursToDo", `monit.AllStopped`, `false`, refusals},
+	{"no restart beside stopped jobs", vmcheck + "isNotOursToDo", `monit.OthersStopped`, `false`, refusals},
+	{"no restart of another job", vmcheck + "isNotOursToDo", `len(dependents) > 0`, `false`, refusals},
+	{"no second restart, by monit's log", vmcheck + "isNotOursToDo", `monit.Restarted`, `false`, refusals},
+	{"no restart with no records", vmcheck + "insteadOf", `v.Records.State == vmfacts.FileMissing`, `false`, refusals},
+	{"no restart onto a bad file", vmcheck + "insteadOf", `v.fleet.hasFaultyFile(v.Instance)`, `false`, refusals},
+
+	{"a fix that has become unsafe is refused", repair + "refusal",
+		`!fix.IsSafe()`, `false`, sim + "TestADeployThatBeginsAfterThePreviewRefusesTheRestart"},
+	{"tasks that were not read may hide a deploy", repair + "refusal",
+		`f.snapshot.LiveTasks == nil`, `false`, repair + "TestWithOnlyALoginTheTasksMustBeKnown"},
+	{"no second restart, by the journal", repair + "refusal",
+		`turn.Instance == instance`, `false`, sim + "TestAFaultThatComesBackIsNotRestartedAgain"},
+	{"no restart beside a sibling that we left down", repair + "refusal",
+		`turn.After == nil`, `false`, sim + "TestTheFirstVMThatDoesNotComeBackStopsTheRest"},
+	{"a VM that has healed is left alone", repair + "work",
+		`t.known.judgeTurn(t.Instance, t.Cure)`, `nil`, sim + "TestAVMThatHasHealedIsLeftAlone"},
+	{"the journal has a turn before the VM is touched", repair + "announce",
+		`t.Journal.Save(t.entry)`, `nil`, sim + "TestNoVMIsTouchedBeforeTheJournalHasIt"},
+	{"of two runs at once, one gives way", repair + "announce",
+		`refusal != nil`, `false`, sim + "TestOfTwoRunsAtOnceOnlyOneRestartsAVMOfAGroup"},
+	{"a restart is proven by a new process", repair + "act",
+		`!isNew`, `false`, sim + "TestTheFirstVMThatDoesNotComeBackStopsTheRest"},
+	{"a cure is proven by lookups", repair + "isCured",
+		`fixBy(after.Verdict, action) == nil`, `true`, sim + "TestARestartThatDoesNotCureStopsTheRest"},
+	{"a cure breaks nothing", repair + "isCured",
+		`!isWorse`, `true`, sim + "TestARestartThatBreaksANameStopsTheRest"},
+	{"the first failure stops the rest", repair + "run",
+		`t.WasOrdered() && !t.EndedWell()`, `false`, sim + "TestARestartThatDoesNotCureStopsTheRest"},
+	{"the next VM waits until the last is healthy", repair + "awaitPeers",
+		`!isRunning`, `false`, sim + "TestAVMThatStaysUnhealthyStopsItsGroup"},
+	{"and until its peers know that", repair + "awaitPeers",
+		`t.seenUnhealthy`, `false`, sim + "TestTheNextVMOfAGroupWaitsForItsPeers"},
+	{"a rerun waits for the peers too", repair + "groupWait",
+		`!turn.Healthy`, `false`, sim + "TestARerunAfterAKillRestartsNoneTwiceAndWaitsForPeers"},
+}
