@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	boshdirector "github.com/cloudfoundry/bosh-cli/v7/director"
+
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cure"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
@@ -62,4 +64,8 @@ func TestOnlyAVMThatProvesItsIdIsActedOn(t *testing.T) {
 	must(t, os.Remove(machine.Path("instance/id")))
 	_, err = l.logIn(t.Context(), user, host, member{})
 	same(t, "it was refused", err != nil && len(results) == 2, true)
+}
+
+func TestAnActionNeedsTheInstancesId(t *testing.T) {
+	same(t, "refused", checkInstance(boshdirector.SSHResp{ID: "a"}, "", true) != nil, true)
 }

@@ -77,19 +77,18 @@ func (l *look) logIn(ctx context.Context, user string, host boshdirector.SSHResp
 	if seen == nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkInstance(host, seen.instanceID), err); err != nil || l.stay == nil {
+	if err := cmp.Or(checkInstance(host, seen.instanceID, l.stay != nil), err); err != nil || l.stay == nil {
 		return seen, err
-	}
-	// A look may take the VM for the right one. An action needs proof of that.
-	if seen.instanceID == "" {
-		return seen, &vmfacts.Unseen{Cause: vmfacts.WrongInstance, Detail: "the VM at " + host.IP + " has no instance id"}
 	}
 	return seen, (&Machine{sh: sh, inspector: l.inspector, member: m, fresh: seen}).stay(ctx, l.stay)
 }
 
 // checkInstance catches an agent that reports a sibling's address. The sibling has the same user, and may have the
-// same host key. A VM gets its id only with its first apply.
-func checkInstance(host boshdirector.SSHResp, found string) error {
+// same host key. A VM gets its id only with its first apply, which is good enough for a look, but not for an action.
+func checkInstance(host boshdirector.SSHResp, found string, mayAct bool) error {
+	if found == "" && mayAct {
+		return &vmfacts.Unseen{Cause: vmfacts.WrongInstance, Detail: "the VM at " + host.IP + " has no instance id"}
+	}
 	if found == "" || strings.EqualFold(found, host.ID) {
 		return nil
 	}

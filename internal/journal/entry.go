@@ -77,6 +77,8 @@ type Entry struct {
 	Evidence []Evidence        `json:"evidence"` // for the verdict
 
 	skimmed bool
+	// isOwn is set for an entry that this run has made.
+	isOwn bool
 }
 
 // StepLeft is the verdict of a run that did its part and left a step to the operator, so that nothing was watched.
@@ -95,7 +97,7 @@ func NewEntry(kind Type, now time.Time, director dnsblob.Director, plan dnsblob.
 	return &Entry{
 		Header: format.Header(), ID: now.Format("20060102-150405-") + uuid.NewString()[:6], Time: now,
 		Type: kind, Director: director, State: Pending, Plan: plan, StepsLeft: append([]dnsblob.Step{}, plan.Steps...),
-		Findings: []dnsblob.Finding{}, Evidence: []Evidence{},
+		Findings: []dnsblob.Finding{}, Evidence: []Evidence{}, isOwn: true,
 	}
 }
 

@@ -44,7 +44,7 @@ func Find(stateDir string, root director.Root) Journal {
 
 func (j Journal) String() string { return cmp.Or(strings.Join(j.Folders, " or "), "any folder") }
 
-// Save syncs the entry to disk, whole or not at all.
+// Save syncs the entry to disk, whole or not at all. Only the run that made an entry changes its Turns.
 func (j Journal) Save(entry *Entry) error {
 	if entry.skimmed {
 		return fmt.Errorf("journal entry %s was only skimmed, and saving it would lose its rows", entry.ID)
@@ -54,7 +54,7 @@ func (j Journal) Save(entry *Entry) error {
 	for _, folder := range j.Folders {
 		cause = os.MkdirAll(folder, 0o700)
 		if cause == nil {
-			cause = files.WriteJSON(filepath.Join(folder, entry.ID+".json"), entry)
+			cause = write(folder, entry)
 		}
 		if cause == nil {
 			// The folder itself may be new.
@@ -65,6 +65,24 @@ func (j Journal) Save(entry *Entry) error {
 	return fault.Wrap(cause, fault.Refused, fmt.Sprintf("Cannot write the journal in %s: %v.", j, files.Cause(cause)),
 		"Pass --state-dir with a folder that has room, such as /dev/shm/bosh-dns-repair, and copy it somewhere "+
 			"safe afterwards.")
+}
+
+func write(folder string, entry *Entry) error {
+	path := filepath.Join(folder, entry.ID+".json")
+	if len(entry.Plan.OnVMs) == 0 {
+		return files.WriteJSON(path, entry)
+	}
+	// One run may give the entry a verdict while its own is still going from VM to VM.
+	lock, err := os.Open(folder)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX) // a file system with no locks is no reason to keep no journal
+	if stored := skimEntry(path); stored != nil && !entry.isOwn {
+		entry.Turns = stored.Turns
+	}
+	return files.WriteJSON(path, entry)
 }
 
 // Damage is a file in the journal that cannot be read.

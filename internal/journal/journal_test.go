@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cure"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/testkit"
 )
 
@@ -124,5 +125,28 @@ func TestASkimLeavesOutPlansOfEitherFormatAndCannotBeSaved(t *testing.T) {
 	}
 	if _, damaged := rewritten.Skim(func(*Entry) bool { return false }); len(damaged) != 1 {
 		t.Errorf("an entry that is cut short after its head gave damage %v", damaged)
+	}
+}
+
+func TestAnotherRunsSaveKeepsTheTurns(t *testing.T) {
+	book := Journal{[]string{t.TempDir()}}
+	plan := dnsblob.Plan{OnVMs: []cure.Step{{Cure: cure.Restart, Instances: []string{"shop/web/0"}}}}
+	own := NewEntry(Repair, time.Now(), dnsblob.Director{}, plan)
+	save := func(entry *Entry) Entries {
+		if err := book.Save(entry); err != nil {
+			t.Fatal(err)
+		}
+		all, damaged := book.Read()
+		if len(all) != 1 {
+			t.Fatal(damaged)
+		}
+		return all
+	}
+	asAnotherRunReadIt := save(own)[0]
+	own.Turns = []Turn{{Instance: "shop/web/0", Cure: cure.Restart, Result: Ordered}}
+	save(own)
+	asAnotherRunReadIt.Verdict = "failed"
+	if last := save(asAnotherRunReadIt)[0]; len(last.Turns) != 1 || last.Verdict != "failed" || len(last.Plan.OnVMs) != 1 {
+		t.Errorf("got %+v", last)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/loss"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
@@ -71,7 +72,7 @@ func TestEachActionHasItsOwnWordsAndOnlyWhatWasDoneIsCalledDone(t *testing.T) {
 		d := NewDocument()
 		d.AddProgress(repair.Outcome{Actions: []repair.Action{{
 			Result: result, Number: 7, Step: dnsblob.Step{Kind: dnsblob.Publish, Why: "It is owed.", Command: "publish-it"},
-			Failure: repair.EndingOf(errors.New("the disk is full")),
+			Failure: repair.EndingOf(errors.New("the disk is full")), Turn: repair.Turn{Turn: journal.Turn{Result: journal.Cured}},
 		}}})
 		action := d.Actions[0]
 		said.add(t, result, action.Detail)

@@ -62,7 +62,7 @@ func wordAnsweringVMs(look verify.VMFacts, version int64) string {
 	}
 	detail := fmt.Sprintf("%d of %s%s%s version %d.", look.Judged-len(look.Behind), words.Count(look.Judged, "VM"),
 		asked, words.Pick(look.Judged, "holds", "hold"), version)
-	if version == 0 { // with no database, none is known to be the latest
+	if look.WithoutDatabase { // so no version is known to be the latest
 		detail = words.Count(look.Judged, "VM") + " checked, with no critical finding."
 	}
 	if len(look.Names) > 0 {

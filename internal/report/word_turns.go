@@ -27,7 +27,7 @@ func describeCure(step cure.Step) string {
 func costOf(action cure.Action) string {
 	switch action {
 	case cure.RestartServer:
-		return "Lookups on the VM fail for about 1 s, or up to 20 s under bpm. Its cache is lost, and other VMs may " +
+		return "Lookups on the VM fail for 1 s or less, or for up to 20 s under bpm. Its cache is lost, and other VMs may " +
 			"leave it out of their answers for up to a minute."
 	case cure.RestartResolvconf, cure.RunPreStart:
 	}

@@ -25,6 +25,7 @@ type VMFacts struct {
 	// Judged counts the VMs that are ok or at fault. Each of the Names was seen to resolve on Resolving of them.
 	Judged, Resolving int
 	Names             []string
+	WithoutDatabase   bool
 	// These are among the judged.
 	AtFault, Behind, Silent []string
 	// These are not. Only the first two stand against a recovery.
@@ -44,7 +45,7 @@ func JudgeLook(snapshot *dnsblob.Snapshot) Result {
 }
 
 func (s State) askedVMs(audit JudgedSnapshot) State {
-	facts := VMFacts{Names: audit.VMs.Names}
+	facts := VMFacts{Names: audit.VMs.Names, WithoutDatabase: audit.VMs.WithoutDatabase}
 	for _, vm := range audit.Report.VMs {
 		switch vm.Status {
 		case vmcheck.OK, vmcheck.Fault:

@@ -19,9 +19,9 @@ type lab struct {
 	shell
 }
 
-// onEachServer runs test on PostgreSQL, and with -sweep on each server.
+// onEachServer runs test on PostgreSQL, and with -every-engine on each server.
 func onEachServer(t *testing.T, test func(*testing.T, *fix.Server)) {
-	if *sweep {
+	if *everyEngine {
 		onServers(t, servers, test)
 	} else {
 		onServers(t, []*fix.Server{postgres(t)}, test)

@@ -22,8 +22,9 @@ import (
 const repoRoot = "../../.."
 
 var (
-	update = flag.Bool("update", false, "rewrite the golden files")
-	sweep  = flag.Bool("sweep", os.Getenv("E2E_SWEEP") == "true", "run every story on every server, and every cut and kill")
+	update      = flag.Bool("update", false, "rewrite the golden files")
+	sweep       = flag.Bool("sweep", os.Getenv("E2E_SWEEP") == "true", "run every cut and kill, the limits and the packaging")
+	everyEngine = flag.Bool("every-engine", false, "run every story on every server")
 
 	binary       string
 	servers      []*sqlfixtures.Server

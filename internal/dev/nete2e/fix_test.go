@@ -56,15 +56,16 @@ func TestHowLongLookupsFailDuringARestart(t *testing.T) {
 	t.Parallel()
 	vm := start(t, testnet.Spec{Stemcell: testnet.Jammy, RealMonit: true}).VMs[0]
 	var gaps []string
-	for range 5 {
+	for round := range 5 {
 		gap, err := vm.Run(`read -r old </var/vcap/sys/run/bosh-dns/bosh-dns.pid
 			works() { getent ahosts ` + testnet.AliasName + ` >/dev/null; }
 			` + testnet.Monit + ` restart bosh-dns
-			while [[ -d /proc/$old ]]; do sleep 0.005; done
+			while [[ -d /proc/$old ]]; do ((SECONDS < 20)); sleep 0.005; done
 			gone=$(date +%s%3N)
 			until RES_OPTIONS='timeout:1 attempts:1' works; do ((SECONDS < 30)); done
 			echo "$(($(date +%s%3N) - gone)) ms"
-			while [[ $(` + testnet.Monit + ` -B summary) == *pending* ]]; do sleep 0.1; done`)
+			until (($(grep -c 'restart action done' /var/vcap/monit/monit.log) > ` + fmt.Sprint(round) + `)); do ((SECONDS < 20)); sleep 0.1; done
+			sleep 1`)
 		must(t, err)
 		gaps = append(gaps, strings.TrimSpace(gap))
 	}

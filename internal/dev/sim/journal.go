@@ -16,6 +16,7 @@ type shelf struct {
 
 type shelved struct {
 	journal.Entry
+	maker *run
 	// committed is whether its transaction really was.
 	committed bool
 	// asked is the question of the run that made it, or of that run's saved plan.
@@ -60,10 +61,13 @@ func (b book) shelve(entry *journal.Entry) {
 	at := b.shelf.indexOf(entry.ID)
 	if at < 0 {
 		at = len(b.shelf.entries)
-		b.entry = &shelved{asked: []question{b.question, b.planAsked}}
+		b.entry = &shelved{maker: b.run, asked: []question{b.question, b.planAsked}}
 		b.shelf.entries = append(b.shelf.entries, b.entry)
 	}
 	b.checkVerdict(b.shelf.entries[at], entry.Verdict)
+	if b.shelf.entries[at].maker != b.run { // as in journal.Save
+		entry.Turns = b.shelf.entries[at].Turns
+	}
 	b.shelf.entries[at].Entry = copyOf(entry)
 	b.world.logf("%s saves entry %d: %s, %s, %d steps left, verdict %q",
 		b.run, at+1, entry.Type, entry.State, len(entry.StepsLeft), entry.Verdict)
