@@ -53,11 +53,7 @@ func (r *run) takeSnapshot(ctx context.Context) (*dnsblob.Snapshot, error) {
 		return nil, err
 	}
 	defer s.Close()
-	snapshot, err := s.Snapshot(ctx, held)
-	if err != nil {
-		return nil, err
-	}
-	return snapshot, s.AskVMs(ctx, snapshot)
+	return s.SnapshotWithVMs(ctx, held)
 }
 
 func (r *run) journal() journal.Journal {

@@ -24,8 +24,9 @@ type Options struct {
 	Deployments, Instances []string // empty means all
 	Questions
 	Gateway Gateway
-	// Director is what was read of the director, if anything. Its blob need not be fetched from a VM.
-	Director *dnsblob.Snapshot
+	// Director waits for what is being read of the director, whose blob need not be fetched from a VM. No VM is logged
+	// in to until it returns. It may be nil, or return nil.
+	Director func() *dnsblob.Snapshot
 
 	// Stay is given each VM that was seen, before we log out. It is nil for a run that only looks.
 	Stay func(context.Context, *Machine)
@@ -53,13 +54,14 @@ type LookResult struct {
 
 // look is one look under way.
 type look struct {
-	client    *client
-	route     *route
-	key       loginKey
-	logins    *semaphore.Weighted
-	ledger    *ledger
-	inspector *inspector
-	stay      func(context.Context, *Machine)
+	client        *client
+	route         *route
+	key           loginKey
+	logins        *semaphore.Weighted
+	ledger        *ledger
+	inspector     *inspector
+	awaitDirector func()
+	stay          func(context.Context, *Machine)
 
 	progress    func(done, total int)
 	mutex       sync.Mutex
@@ -85,7 +87,6 @@ func Ask(ctx context.Context, api boshapi.API, proxy tunnel.Dialer, options Opti
 	if err != nil {
 		return LookResult{}, err
 	}
-	l.inspector.recordsCache.addDirectorBlob(options.Director)
 	told := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		l.tell(options.Interrupted)
@@ -116,15 +117,22 @@ func newLook(api boshapi.API, proxy tunnel.Dialer, options Options) (*look, erro
 		return nil, err
 	}
 	key, err := processLoginKey()
+	inspector := &inspector{Questions: options.Questions, mayAct: options.Stay != nil}
+	awaitDirector := sync.OnceFunc(func() {
+		if options.Director != nil {
+			inspector.recordsCache.addDirectorBlob(options.Director())
+		}
+	})
 	return &look{
-		client:    newClient(api),
-		route:     route,
-		key:       key,
-		logins:    semaphore.NewWeighted(LoginsAtOnce),
-		ledger:    newLedger(),
-		inspector: &inspector{Questions: options.Questions, mayAct: options.Stay != nil},
-		stay:      options.Stay,
-		progress:  options.Progress,
+		awaitDirector: awaitDirector,
+		client:        newClient(api),
+		route:         route,
+		key:           key,
+		logins:        semaphore.NewWeighted(LoginsAtOnce),
+		ledger:        newLedger(),
+		inspector:     inspector,
+		stay:          options.Stay,
+		progress:      options.Progress,
 	}, err
 }
 

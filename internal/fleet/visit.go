@@ -154,6 +154,7 @@ func (l *look) inspectAll(ctx context.Context, t target, user string, hosts []bo
 }
 
 func (l *look) inspectOne(ctx context.Context, m *member, user string, host boshdirector.SSHResp) {
+	l.awaitDirector()
 	if l.logins.Acquire(ctx, 1) != nil {
 		l.miss([]*member{m}, vmfacts.SetupFailed, "its turn did not come in time")
 		return

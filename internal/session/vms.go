@@ -5,13 +5,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/bosh-dns-repair/bosh-dns-repair/director"
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshapi"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cure"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/tunnel"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
@@ -33,6 +31,8 @@ type Fleet struct {
 	Visit func(ctx context.Context, instance string, stay Stay) error
 	// expect tells the next Ask what has been read of the director. It may be nil.
 	expect func(*dnsblob.Snapshot)
+	// begin starts the tasks of a look. The logins wait for finish, which takes nil to call the look off.
+	begin func(context.Context) (finish func(*dnsblob.Snapshot) (fleet.LookResult, error))
 	// api gives the running tasks where there is no database to show them.
 	api boshapi.API
 }
@@ -52,6 +52,21 @@ func (s Stay) onMachine(ctx context.Context, machine *fleet.Machine) { s(ctx, ma
 
 // AsksVMs reports whether the operator passed --vms.
 func (s *Session) AsksVMs() bool { return s.Fleet.Ask != nil }
+
+// SnapshotWithVMs is Snapshot and then AskVMs. The director makes the temporary users while its tables are read.
+func (s *Session) SnapshotWithVMs(ctx context.Context, held []dnsblob.Held) (*dnsblob.Snapshot, error) {
+	if !s.AsksVMs() {
+		return s.Snapshot(ctx, held)
+	}
+	finish := s.Fleet.begin(ctx)
+	before, readErr := s.Snapshot(ctx, held)
+	result, err := finish(before)
+	if err := cmp.Or(readErr, err); err != nil {
+		return nil, err
+	}
+	withVMs, _, err := s.readAfter(ctx, before, result)
+	return withVMs, err
+}
 
 // AskVMs takes a fresh look at the chosen VMs, and brings the snapshot up to date with it. Without --vms it does
 // nothing. The snapshot must have been read first, so that no file predates an acknowledgement in it.
@@ -79,6 +94,12 @@ func (s *Session) LookThenRead(
 	if err != nil {
 		return nil, SourcedSnapshot{}, err
 	}
+	return s.readAfter(ctx, before, result)
+}
+
+func (s *Session) readAfter(
+	ctx context.Context, before *dnsblob.Snapshot, result fleet.LookResult,
+) (withVMs *dnsblob.Snapshot, after SourcedSnapshot, err error) {
 	firstServer := s.lastServer
 	after, err = s.SnapshotWithSource(ctx, before.Held)
 	if err != nil {
@@ -139,67 +160,4 @@ func tasksOfEither(before, after []dnsblob.Task) []dnsblob.Task {
 	tasks := append([]dnsblob.Task{}, slices.Concat(before, after)...)
 	slices.SortFunc(tasks, func(a, b dnsblob.Task) int { return cmp.Compare(a.ID, b.ID) })
 	return slices.Compact(tasks)
-}
-
-// requireVMLogin fails before any work is done that --vms could not follow up.
-func (s *Session) requireVMLogin() error {
-	if !s.AsksVMs() || s.LoggedIn() {
-		return nil
-	}
-	return noVMLogin(s.APITrouble())
-}
-
-func noVMLogin(trouble string) error {
-	if trouble != "" {
-		trouble = " " + trouble
-	}
-	return fault.New(fault.Failed, "--vms needs an admin login to the director's API."+trouble,
-		"Pass --environment with a login that `bosh ssh` works with, or --borrow-login on the director VM or with --ssh.")
-}
-
-// fleet takes a nil API, which requireVMLogin then reports.
-func (o *opener) fleet(api *director.API) Fleet {
-	if !o.VMs.Ask {
-		return Fleet{}
-	}
-	options := o.VMs.Options
-	// The gateway that a director names is its own outside address.
-	if o.VcapRoot().IsDirector() && options.Gateway.Host == "" {
-		options.Gateway.Disabled = true
-	}
-	askSome := func(ctx context.Context, options fleet.Options) (fleet.LookResult, error) {
-		proxy, err := o.vmProxy()
-		if err != nil {
-			return fleet.LookResult{}, err
-		}
-		result, err := fleet.Ask(ctx, api, proxy, options)
-		if result.Look != nil && o.VMs.Looked != nil {
-			o.VMs.Looked(result.Look, err != nil)
-		}
-		return result, err
-	}
-	ask := func(ctx context.Context) (fleet.LookResult, error) { return askSome(ctx, options) }
-	visit := func(ctx context.Context, instance string, stay Stay) error {
-		deployment, _, _ := vmfacts.Split(instance)
-		one := options
-		one.Deployments = []string{deployment}
-		one.Instances = []string{instance}
-		one.Stay = stay.onMachine
-		one.Progress = nil
-		result, err := askSome(ctx, one)
-		if err == nil && result.Look.VMs[0].Unseen != nil {
-			return result.Look.VMs[0].Unseen
-		}
-		return err
-	}
-	expect := func(snapshot *dnsblob.Snapshot) { options.Director = snapshot }
-	return Fleet{Ask: ask, Visit: visit, Entered: o.VMs.Entered, expect: expect, api: api}
-}
-
-// vmProxy returns nil without BOSH_ALL_PROXY. As for `bosh ssh`, NO_PROXY does not apply.
-func (o *opener) vmProxy() (dial tunnel.Dialer, err error) {
-	if o.APIProxy != "" {
-		dial, err = tunnel.New("BOSH_ALL_PROXY", o.APIProxy, "", o.secrets)
-	}
-	return dial, err
 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -28,7 +29,11 @@ func BenchmarkVMs(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(len(l.odd.Read(standin.VMRecords)))/1e6, "file-MB")
 
+	began := time.Now()
+	noteFirstTask := sync.OnceFunc(func() { b.ReportMetric(float64(time.Since(began).Milliseconds()), "first-task-ms") })
+	l.fleet.BeforeTask.Store(new(func(string) { noteFirstTask() }))
 	ours := l.timeCheck(0)
+	b.ReportMetric(float64(cost(l.shell, 0, "check").elapsed.Milliseconds()), "tables-ms")
 	var sent []float64
 	for _, machine := range l.machines {
 		sent = append(sent, float64(machine.Sent.Load())/1e3)

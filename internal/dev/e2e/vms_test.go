@@ -117,3 +117,19 @@ func TestVMsAheadOfTheSnapshotAreNoRollback(t *testing.T) {
 	l.fleet.BeforeTask.Store(onceAt("cleanup", publish))
 	l.run(0, checkVMs).finds("")
 }
+
+func TestVMsGetTheirUsersWhileTheTablesAreRead(t *testing.T) {
+	l := withVMs(t)
+	l.StopSyncDNS()
+	lock, err := l.DB.Begin()
+	must(t, err)
+	_, err = lock.Exec("LOCK TABLE local_dns_records")
+	must(t, err)
+	l.fleet.AfterTask.Store(new(func(command string) {
+		if command == "setup" {
+			_ = lock.Rollback()
+		}
+	}))
+	asked := l.complete([]int{0, 10}, "--json check --vms -d k8s").fleet().VMs
+	equal(t, "the VM", asked[0].Status, "ok")
+}

@@ -64,6 +64,9 @@ func BenchmarkHealthyVMs(b *testing.B) {
 	kilobytes := float64(max(n.VMs[0].Sent.Load(), n.VMs[1].Sent.Load())) / runs / 1e3
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(raised), "raised-of-200")
+	calls := n.Requests()
+	b.ReportMetric(float64(len(calls))/runs, "API-calls")
+	b.ReportMetric(float64(slices.IndexFunc(calls, func(call string) bool { return strings.HasPrefix(call, "POST") })), "before-first-task")
 	b.ReportMetric(kilobytes, "VM-KB")
 	b.ReportMetric(times[runs/2].Seconds(), "median-s")
 	if raised > 0 || kilobytes >= 64 {

@@ -140,3 +140,15 @@ func TestAMissingToolIsNamedAndTheRestCounts(t *testing.T) {
 	}
 	run(t, vm, "check --name "+testnet.MissingName).says(t, "exit 10", "does not resolve")
 }
+
+func TestALookWorksOnRustCoreutils(t *testing.T) {
+	t.Parallel()
+	vm := start(t, testnet.Spec{Stemcell: testnet.Noble, Containers: true}).VMs[0]
+	must(t, vm.Plant(testnet.RustCoreutils))
+	check := "check --containers --name " + testnet.AliasName + " --name " + testnet.OutsideName
+	if out := run(t, vm, check); len(out.Findings) > 0 || out.ExitCode != 0 || strings.Contains(out.String(), "hop") {
+		t.Errorf("on a healthy VM:\n%s", out)
+	}
+	must(t, vm.Plant(testnet.Hung))
+	run(t, vm, check).says(t, "vm-resolver critical bosh-dns hung")
+}

@@ -63,14 +63,14 @@ func boshDNSMounts() (mounts []string, err error) {
 	return mounts, nil
 }
 
-// unpacked returns a folder with Debian's systemd-resolved and unbound.
-// They are never installed: the first would replace this machine's resolv.conf, and both would start a service.
+// unpacked returns a folder with Debian's systemd-resolved, unbound and rust-coreutils.
+// They are never installed: the first would replace this machine's resolv.conf, and two would start a service.
 var unpacked = sync.OnceValues(func() (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	folder := filepath.Join(cache, "bosh-dns-repair-testnet")
+	folder := filepath.Join(cache, "bosh-dns-repair-hosts")
 	if _, err := os.Stat(folder); err == nil {
 		return folder, nil
 	}
@@ -82,7 +82,7 @@ var unpacked = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer os.RemoveAll(work)
-	unpack := exec.Command("sh", "-ec", `apt-get download systemd-resolved libsystemd-shared unbound
+	unpack := exec.Command("sh", "-ec", `apt-get download systemd-resolved libsystemd-shared unbound rust-coreutils
 		for package in *.deb; do dpkg -x "$package" root; done`)
 	unpack.Dir = work
 	if _, err := outputOf(unpack); err != nil {

@@ -177,6 +177,13 @@ var (
 	}
 )
 
+// RustCoreutils puts those in the place of every one of GNU's that a look uses.
+var RustCoreutils = State{Name: "rust-coreutils", plant: runs(`
+	for tool in base64 cut sha256sum sort stat tac tail timeout; do
+		ln -s ` + unpackedAt + `/usr/bin/coreutils /usr/local/bin/$tool
+	done
+	[[ $(/usr/local/bin/timeout --version) != *GNU* ]]`)}
+
 // Without is a VM that lacks a program. Without nsenter, Container.Command fails too.
 func Without(program string) State {
 	return State{Name: "without-" + program, plant: runs("rm -f {/usr,/usr/local}/{bin,sbin}/" + program)}
