@@ -45,7 +45,7 @@ func TestAFailureToReadTheBlobIsSkippedNotMissing(t *testing.T) {
 	if !l.run(0, "check").finds("").says("AccessDenied").skips("blob-unreadable") {
 		t.Error("the check was not skipped")
 	}
-	equal(t, "skipped, with the API to read it", l.run(0, "check --borrow-login").skipped(), needVMs)
+	equal(t, "skipped, with the API to read it", l.run(0, "check --borrow-login").skipped(), needVMs())
 }
 
 func TestAnOutdatedBlobIsReplaced(t *testing.T) {

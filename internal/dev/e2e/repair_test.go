@@ -120,7 +120,7 @@ func TestAHealthyDirectorOfEachSchemaPassesEvenForAReadOnlyUser(t *testing.T) {
 		for release, schema := range map[fix.Release]string{fix.V262: "v262", fix.V268: "v262", fix.V270: "v269", fix.V283: "v271.12"} {
 			l := newLab(t, server, release, fix.Healthy, standin.Options{})
 			out := l.run(0, "check").finds("")
-			equal(t, "skipped checks", out.skipped(), needVMs)
+			equal(t, "skipped checks", out.skipped(), needVMs())
 			equal(t, "the director", out.Director.Version+" "+out.Director.Schema+" "+out.Director.UUID, string(release)+" "+schema+" "+l.DB.UUID)
 			l.run(0, "verify -n --probe").verdict("recovered")
 

@@ -53,7 +53,8 @@ func TestSSHTheRunbooksSnippetsRunAndExitAsTheySay(t *testing.T) {
 	l := foundingOutage(t)
 	run := l.jumpboxShell()
 	setUps := map[string]func(){
-		"One VM cannot resolve a name": l.makeOddOld,
+		"One VM cannot resolve a name":                   l.makeOddOld,
+		"bosh-dns is hung, stopped, or serves old names": func() { l.serveOldRecords(l.odd) },
 		"The database was restored": func() {
 			l.deploy("shop", "since-backup")
 			l.StopSyncDNS()

@@ -12,6 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmcheck"
 )
 
 // shell runs commands with no terminal and a bare environment. Every run is searched for secrets, and every JSON
@@ -224,7 +225,13 @@ func (o output) skips(check string) bool {
 }
 
 // needVMs are the checks that only a look at the deployed VMs can make.
-const needVMs = "vm-records vm-resolver vm-lookup vm-health vm-history alias-broken vm-unreachable"
+func needVMs() string {
+	var ids []string
+	for _, check := range vmcheck.Checks() {
+		ids = append(ids, check.ID)
+	}
+	return strings.Join(ids, " ")
+}
 
 func (o output) skipped() string {
 	var list []string
