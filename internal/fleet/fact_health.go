@@ -47,8 +47,8 @@ func parseServed(output string) (digest string, peers vmfacts.Peers) {
 	for line := range strings.Lines(output) {
 		first, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		digest = first
-		if _, err := netip.ParseAddr(rest); err == nil && lists[first] != nil {
-			*lists[first] = append(*lists[first], tidy(rest))
+		if address, err := netip.ParseAddr(rest); err == nil && address.Zone() == "" && lists[first] != nil {
+			*lists[first] = append(*lists[first], rest)
 		}
 	}
 	return digest, peers
