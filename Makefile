@@ -13,7 +13,7 @@ TEST_PACKAGES = postgresql mariadb-server monit openssh-server openssh-client su
 NET_PACKAGES = bind9-dnsutils curl dbus-daemon iproute2 monit nftables util-linux \
 	libevent-2.1-7 libnghttp2-14 libprotobuf-c1 libpython3.11 systemd
 
-.PHONY: build help demo test test-quick test-race test-engines test-net test-real mutants sim bench docs dist install lint
+.PHONY: build help packages demo test test-quick test-race test-engines test-net test-real mutants sim bench docs dist install lint
 
 build: ## Build bin/bosh-dns-repair
 	go build -buildvcs=false -tags urfave_cli_no_docs \
@@ -21,6 +21,9 @@ build: ## Build bin/bosh-dns-repair
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s%s\n", $$1, $$2 }' Makefile
+
+packages: ## Install all the Debian packages that the tests and the lint need
+	@scripts/need $(sort $(TEST_PACKAGES) $(NET_PACKAGES)) shellcheck
 
 demo: build ## Break and repair a stand-in director
 	@scripts/need postgresql bind9-dnsutils curl

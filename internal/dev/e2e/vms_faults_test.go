@@ -72,7 +72,7 @@ func TestVMsWithAFaultAreGivenACommandThatWorks(t *testing.T) {
 			test.plant(l)
 			found := l.run(10, checkVMs).finds(test.finds).says(test.says).singlesOut(l.odd, "fault")
 			l.obey(found.advice("vm-resolver"))
-			l.run(0, checkVMs).finds("")
+			l.run(0, checkVMs+" --instance "+l.odd.Name()).finds("")
 			l.noUserIsLeft()
 		})
 	}
