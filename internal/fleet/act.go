@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -71,9 +70,7 @@ func (m *Machine) Processes(context.Context) (now Processes, err error) {
 	}
 	status, _ := frames.one("monit", "").result()
 	now.Services, _ = monit.Parse(status)
-	var health struct{ State string }
-	_ = json.Unmarshal([]byte(frames.one("health", "/var/vcap/instance/health.json").body), &health) // else unknown
-	now.Health = tidy(health.State)
+	now.Health = parseAgentHealth(frames)
 	return now, nil
 }
 

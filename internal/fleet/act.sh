@@ -12,8 +12,6 @@ quietly() { "$@" >/dev/null 2>&1; }
 
 # The rest only reads.
 
-agent_health() { show health "$vcap/instance/health.json"; }
-
 log_end() {
 	local logs
 	find_logs

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/netip"
 	"slices"
 	"strings"
@@ -68,4 +69,11 @@ func askWhyPeersAreUnknown(s *inspection, q *questions) {
 			}
 		}
 	})
+}
+
+// parseAgentHealth returns nothing if the file is absent or damaged.
+func parseAgentHealth(frames reply) string {
+	var health struct{ State string }
+	_ = json.Unmarshal([]byte(frames.one("health", "/var/vcap/instance/health.json").body), &health)
+	return tidy(health.State)
 }

@@ -96,6 +96,7 @@ func (i *inspector) readSettings(sh *shell, seen *inspection) error {
 	}
 	seen.instanceID = tidy(frames.one("id", "/var/vcap/instance/id").body)
 	seen.temporaryUsers = parseTemporaryUsers(frames.one("users", ""), seen.Clock)
+	seen.AgentHealth = parseAgentHealth(frames)
 	seen.NoJobs = frames.has("no-jobs")
 	seen.readResolver(frames)
 	if !frames.has("job") {

@@ -64,6 +64,8 @@ certificate() {
 	frame certificate "$name" "$text"
 }
 
+agent_health() { show health "$vcap/instance/health.json"; }
+
 settings() {
 	local now file machine=${vcap%/var/vcap} jobs=("$vcap"/jobs/*) homes=("$vcap"/bosh_ssh/bosh_dnsr_*)
 	printf -v now '%(%s)T' -1
@@ -71,6 +73,7 @@ settings() {
 	# One of these users is our own.
 	((${#homes[@]} > 1)) && start users '' stat -c '%Y %n' "${homes[@]}"
 	show id "$vcap/instance/id"
+	agent_health
 	show resolv.conf "$machine/etc/resolv.conf"
 	show nsswitch "$machine/etc/nsswitch.conf"
 	show stub "$machine/run/systemd/resolve/stub-resolv.conf"

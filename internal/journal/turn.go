@@ -41,6 +41,7 @@ const (
 	Unsafe       TurnResult = "unsafe"
 	OtherFault   TurnResult = "other-fault"
 	CameBack     TurnResult = "came-back"
+	MayHaveRun   TurnResult = "may-have-run"
 	SiblingDown  TurnResult = "sibling-down"
 	TasksUnknown TurnResult = "tasks-unknown"
 	NotSeen      TurnResult = "not-seen"

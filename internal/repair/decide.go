@@ -78,9 +78,8 @@ func Decide(facts Facts, options Options) Decision {
 		Facts: facts, gated: gate(wanted, facts, options), options: options, audit: audit, earlier: earlier, asked: asked,
 		alreadyApplied: options.Saved != nil && options.Saved.isApplied(facts), refused: refused,
 	}
-	if options.Saved != nil && len(options.Saved.Plan.OnVMs) > 0 && !options.FixVMs {
+	if s.leavesSavedCures() && s.plan.HasWork() {
 		s.remarks = append(s.remarks, Remark{About: VMStepsNeedFlag})
-		s.alreadyApplied = false
 	}
 
 	decision := Decision{
@@ -144,6 +143,12 @@ func unasked(asked *journal.Scope, unfinished journal.Entries, saved *SavedPlan)
 	return rest
 }
 
+// leavesSavedCures reports whether a saved plan has steps on VMs that this run may not make, or cannot see the need for.
+func (s situation) leavesSavedCures() bool {
+	saved := s.options.Saved
+	return saved != nil && len(saved.Plan.OnVMs) > 0 && (!s.options.FixVMs || !s.asked.Covers(saved.VMs))
+}
+
 func (s situation) provesEarlierRun() bool {
 	awaitsThisRun := func(entry *journal.Entry) bool { return lacksProof(entry) || canNowBeProven(entry, s.asked) }
 	return !s.options.NoVerify && slices.ContainsFunc(s.earlier.unfinished, awaitsThisRun)
@@ -155,6 +160,8 @@ func (s situation) endPreview() *Ending {
 		return &Ending{Reason: PlanSaved, Name: s.options.Out, Loss: s.unaccepted}
 	case s.plan.HasWork():
 		return &Ending{Reason: DryRun, Loss: s.unaccepted}
+	case s.leavesSavedCures():
+		return &Ending{Reason: VMStepsPending}
 	case len(s.refused) > 0:
 		return &Ending{Reason: FixRefused, Turn: &s.refused[0]}
 	case len(s.audit.Findings) > 0 && s.audit.Findings[0].Severity == dnsblob.Critical:
@@ -172,6 +179,8 @@ func (s situation) reasonToStop() *Ending {
 	switch {
 	case !s.plan.HasWork() && showsAllStopped(s.Snapshot.SyncDNS):
 		return &Ending{Reason: DirectorStopped}
+	case !s.plan.HasWork() && s.leavesSavedCures():
+		return &Ending{Reason: VMStepsLeft}
 	case !s.plan.HasWork() && len(s.refused) > 0:
 		return &Ending{Reason: VMNotFixed, Turn: &s.refused[0]}
 	case !s.plan.HasWork() && s.provesEarlierRun():

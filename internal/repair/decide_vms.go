@@ -31,6 +31,8 @@ type vmFacts struct {
 	snapshot *dnsblob.Snapshot
 	// verdicts are the latest of every VM that the run has seen, by instance.
 	verdicts map[string]vmcheck.Verdict
+	// critical has the VMs that had a critical finding when the plan was made.
+	critical map[string]bool
 	// lookedAt is before the oldest of those.
 	lookedAt time.Time
 	// earlier are the turns of other runs that may have touched a VM lately.
@@ -39,11 +41,16 @@ type vmFacts struct {
 
 func newVMFacts(facts Facts, audit dnsblob.Report) vmFacts {
 	known := vmFacts{
-		snapshot: facts.Snapshot, verdicts: map[string]vmcheck.Verdict{},
+		snapshot: facts.Snapshot, verdicts: map[string]vmcheck.Verdict{}, critical: map[string]bool{},
 		lookedAt: facts.Now, earlier: recentOrders(facts.Entries, facts.Now),
 	}
 	for _, verdict := range audit.VMs {
 		known.verdicts[verdict.Instance] = verdict
+	}
+	for _, finding := range audit.Findings {
+		for _, instance := range finding.Instances {
+			known.critical[instance] = known.critical[instance] || finding.Severity == dnsblob.Critical
+		}
 	}
 	return known
 }
@@ -111,20 +118,25 @@ func (f vmFacts) refusal(instance string, fix vmcheck.Fix) *Turn {
 		return refuse(journal.TasksUnknown, "")
 	}
 	for _, turn := range f.earlier {
+		isSameStep := turn.Instance == instance && turn.Action == fix.Action
 		switch {
-		case turn.Instance == instance && turn.Action == fix.Action && turn.Result != journal.CommandFailed:
+		case isSameStep && turn.Result == journal.Ordered:
+			return refuse(journal.MayHaveRun, "")
+		case isSameStep && turn.Result != journal.CommandFailed:
 			return refuse(journal.CameBack, "")
-		case areSiblings(turn.Instance, instance) && turn.After == nil && !f.showsWellSince(turn):
+		case areSiblings(turn.Instance, instance) && !turn.EndedWell() && !f.showsWellSince(turn):
 			return refuse(journal.SiblingDown, turn.Instance)
 		}
 	}
 	return nil
 }
 
-// showsWellSince reports whether this run has seen the VM back from another run's order, with its fault gone.
+// showsWellSince reports whether this run has seen the VM back from another run's turn that did not end well.
 func (f vmFacts) showsWellSince(turn journal.Turn) bool {
 	verdict := f.verdicts[turn.Instance]
-	return f.lookedAt.After(turn.OrderedAt) && answers(verdict) && fixBy(verdict, turn.Action) == nil
+	stillUnwell := turn.Result == journal.NotHealthy && !verdict.AgentSaysRunning ||
+		turn.Result == journal.StillFailing && f.critical[turn.Instance]
+	return f.lookedAt.After(turn.OrderedAt) && answers(verdict) && fixBy(verdict, turn.Action) == nil && !stillUnwell
 }
 
 func answers(verdict vmcheck.Verdict) bool {
@@ -178,6 +190,18 @@ func groupWait(earlier []journal.Turn, instance string, now time.Time) (wait tim
 		}
 	}
 	return wait, sibling
+}
+
+// waitBeforeTurn also allows for a sibling that has only just become healthy, which its peers cannot know yet.
+func waitBeforeTurn(earlier []journal.Turn, instance string, now time.Time) time.Duration {
+	wait, _ := groupWait(earlier, instance, now)
+	wasSlow := func(turn journal.Turn) bool {
+		return areSiblings(turn.Instance, instance) && turn.Result == journal.NotHealthy
+	}
+	if slices.ContainsFunc(earlier, wasSlow) {
+		return max(wait, peerLag)
+	}
+	return wait
 }
 
 // judgedVM is one look at one VM.

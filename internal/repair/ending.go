@@ -46,6 +46,7 @@ const (
 	CriticalRemains Reason = "critical-remains"
 	VMsNotSeen      Reason = "vms-not-seen"
 	FixRefused      Reason = "fix-refused"
+	VMStepsPending  Reason = "vm-steps-pending"
 )
 
 // Runs that showed no recovery.
@@ -62,6 +63,7 @@ const (
 	RestartFailed   Reason = "restart-failed"
 	JobsWereStopped Reason = "jobs-were-stopped"
 	VMNotFixed      Reason = "vm-not-fixed"
+	VMStepsLeft     Reason = "vm-steps-left"
 )
 
 // Refusals.
@@ -129,10 +131,10 @@ func (e Ending) kind() fault.Kind {
 	switch e.Reason {
 	case Recovered, StillHealthy, NotVerified, NothingToDo, AlreadyApplied, Undone, AlreadyUndone:
 		return fault.OK
-	case DryRun, PlanSaved, CriticalRemains, VMsNotSeen, FixRefused:
+	case DryRun, PlanSaved, CriticalRemains, VMsNotSeen, FixRefused, VMStepsPending:
 		return fault.Problems
 	case FindingRemains, DirectorStopped, LeftToOperator, NotShown, AskedTooLittle, PublishWithheld, WatchFailed,
-		NoNewBlob, ScriptDidNotRun, RestartFailed, JobsWereStopped, VMNotFixed:
+		NoNewBlob, ScriptDidNotRun, RestartFailed, JobsWereStopped, VMNotFixed, VMStepsLeft:
 		return fault.NotRecovered
 	case RowsKeepChanging, TaskMayPublish, RowMayBeInUse, TaskIsLive, OtherServer:
 		return fault.Busy

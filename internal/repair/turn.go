@@ -41,8 +41,7 @@ type turn struct {
 // take returns an error only for trouble that is not the VM's. The Result says the rest.
 func (t *turn) take(ctx context.Context) (err error) {
 	t.effect = store.None
-	wait, _ := groupWait(t.othersOrders(), t.Instance, t.clock())
-	if err := t.pause(ctx, wait); err != nil {
+	if err := t.pause(ctx, waitBeforeTurn(t.othersOrders(), t.Instance, t.clock())); err != nil {
 		return err
 	}
 	t.Operator.Progress(t.at(FixingVM))
@@ -77,7 +76,7 @@ func (t *turn) work(ctx context.Context) error {
 	if mayAct, err := t.announce(); !mayAct {
 		return err
 	}
-	if t.act(ctx) && t.prove(ctx, around, before) && t.hasFollower {
+	if t.act(ctx) && t.prove(ctx, before) && t.hasFollower {
 		t.awaitPeers(ctx, before.usesHealth)
 	}
 	return nil
@@ -126,6 +125,7 @@ func (t *turn) act(ctx context.Context) bool {
 		t.end(journal.Ordered, err)
 		return false
 	}
+	t.effect = store.Made
 	isNew, err := t.await(ctx, t.at(FixingVM), t.Verify.Timeout, func() (bool, error) {
 		now, err := t.processes(ctx)
 		process := t.process(now)
@@ -136,8 +136,6 @@ func (t *turn) act(ctx context.Context) bool {
 		t.end(journal.Ordered, err)
 	case !isNew:
 		t.end(journal.NoNewProcess, nil)
-	default:
-		t.effect = store.Made
 	}
 	return isNew
 }
@@ -150,8 +148,8 @@ func (t *turn) noteIfUntouched(ctx context.Context) {
 	}
 }
 
-// prove looks until real lookups show the VM well. After is kept only if bosh-dns answers.
-func (t *turn) prove(ctx context.Context, around *dnsblob.Snapshot, before judgedVM) bool {
+// prove looks until real lookups show the VM well.
+func (t *turn) prove(ctx context.Context, before judgedVM) bool {
 	var after judgedVM
 	var processes fleet.Processes
 	cured, err := t.await(ctx, t.at(ProvingVM), t.Verify.Timeout, func() (bool, error) {
@@ -159,11 +157,16 @@ func (t *turn) prove(ctx context.Context, around *dnsblob.Snapshot, before judge
 		if err != nil {
 			return false, err
 		}
+		// A publish may have reached the VM meanwhile.
+		around, err := t.surroundings(ctx)
+		if err != nil {
+			return false, err
+		}
 		after = t.judge(around, look)
 		processes, err = t.processes(ctx)
 		return isCured(before, after, t.Action), err
 	})
-	if answers(after.Verdict) {
+	if after.Instance != "" {
 		t.After = t.state(after, processes)
 	}
 	switch {
@@ -171,9 +174,10 @@ func (t *turn) prove(ctx context.Context, around *dnsblob.Snapshot, before judge
 		t.end(journal.Ordered, err)
 	case !cured:
 		t.end(journal.StillFailing, nil)
-		t.Detail = strings.Join(t.state(after, processes).Findings, " ")
+		t.Detail = strings.Join(t.After.Findings, " ")
 	default:
 		t.end(journal.Cured, nil)
+		t.Detail = after.firstCritical() // a bosh-dns that was silent may have hidden another fault
 	}
 	return cured
 }
@@ -256,6 +260,13 @@ func (t *turn) state(vm judgedVM, processes fleet.Processes) *journal.VMState {
 		state.Findings = append(state.Findings, finding.Check+": "+finding.Summary)
 	}
 	return state
+}
+
+func (vm judgedVM) firstCritical() string {
+	if len(vm.findings) > 0 && vm.findings[0].Severity == dnsblob.Critical {
+		return vm.findings[0].Summary
+	}
+	return ""
 }
 
 func (t *turn) end(result journal.TurnResult, cause error) {

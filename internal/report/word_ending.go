@@ -84,6 +84,9 @@ func (d *Document) wordEnding(outcome repair.Outcome, setting Setting) closingLi
 		return asResult("This repair has nothing to do, but "+finding.Check+" remains."+unchanged, check.Next(finding))
 	case repair.VMNotFixed, repair.FixRefused:
 		return wordVMNotFixed(outcome)
+	case repair.VMStepsPending, repair.VMStepsLeft:
+		flags := shellquote.Join(append(outcome.Unasked.Flags(), "--fix-vms")...)
+		return asResult("The plan's steps on VMs were not made."+unchanged, advice.Say("Run the command again with "+flags+"."))
 	case repair.DirectorStopped:
 		return asResult("The director is stopped: monit shows none of its jobs running."+unchanged,
 			advice.Say("If that is not on purpose, as for a backup, run ").

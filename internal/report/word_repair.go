@@ -106,7 +106,7 @@ func (d *Document) addRemark(remark repair.Remark) {
 	case repair.StepHeldBack:
 		d.Note("The step that would take names away is left out. It needs --accept-record-loss.")
 	case repair.VMStepsNeedFlag:
-		d.Note("The plan's steps on VMs are left out. They need --fix-vms again.")
+		d.Note("The plan's steps on VMs are left out. They need --fix-vms, and the --vms flags that it was made with.")
 	case repair.DirectorIsStopped:
 		d.Note("The director is stopped: monit shows none of its jobs running. Nothing is started or published.")
 	case repair.FaultReturns:

@@ -80,6 +80,8 @@ func wordTurn(turn journal.Turn) string {
 		return leftAlone + "its state has changed since the preview." + because
 	case journal.CameBack:
 		return leftAlone + "it had " + step + " within the hour, and is at fault again. The cause is elsewhere."
+	case journal.MayHaveRun:
+		return leftAlone + "an earlier run began " + step + " there, and did not see the result. It is never done twice."
 	case journal.SiblingDown:
 		return leftAlone + "another run has acted on " + turn.Detail + " of the same group, which was not seen to be well since."
 	case journal.TasksUnknown:
@@ -103,10 +105,14 @@ func wordTurn(turn journal.Turn) string {
 }
 
 func wordCure(turn journal.Turn) string {
-	if turn.Action.Process() == "" || turn.After == nil {
-		return "lookups work."
+	result := "lookups work."
+	if turn.Detail != "" {
+		result = "that fault is gone, but another remains. " + turn.Detail
 	}
-	return fmt.Sprintf("%s has the new pid %d, and lookups work.", turn.Action.Process(), turn.After.PID)
+	if turn.Action.Process() == "" || turn.After == nil {
+		return result
+	}
+	return fmt.Sprintf("%s has the new pid %d, and %s", turn.Action.Process(), turn.After.PID, result)
 }
 
 func wordTurnAction(turn repair.Turn) Action {
@@ -134,17 +140,21 @@ func wordVMNotFixed(outcome repair.Outcome) closingLines {
 	if waiting > 0 {
 		summary += " The remaining " + words.Count(waiting, "VM") + words.Pick(waiting, " was", " were") + " not touched."
 	}
-	deployment, group, id := vmfacts.Split(turn.Instance)
-	command := `sudo sh -c "tail -n 50 /var/vcap/sys/log/bosh-dns/*"`
-	if !outcome.OnThisVM {
-		command = advice.Bosh(deployment, "ssh", group+"/"+id, "-c", command)
+	onItsVM := func(command string) string {
+		if outcome.OnThisVM {
+			return command
+		}
+		deployment, group, id := vmfacts.Split(turn.Instance)
+		return advice.Bosh(deployment, "ssh", group+"/"+id, "-c", command)
 	}
-	next := advice.Say("To see why, run ").Command(command).Say(".")
+	next := advice.Say("To see why, run ").Command(onItsVM(`sudo sh -c "tail -n 50 /var/vcap/sys/log/bosh-dns/*"`)).Say(".")
 	switch turn.Result {
 	case journal.Unsafe:
 		next = turn.Instead
+	case journal.MayHaveRun:
+		next = advice.Say("If no other repair is running, run ").Command(onItsVM("sudo " + string(turn.Action))).Say(".")
 	case journal.SiblingDown:
-		next = advice.Say("Wait until that VM is well. Then run the command again, and do not leave that VM out.")
+		next = advice.Say("First get that VM well. Then run the command again, and do not leave that VM out.")
 	case journal.OtherFault, journal.TasksUnknown, journal.NotSeen, journal.Ordered, journal.NotHealthy:
 		next = seeHowItStands
 	case journal.Healed, journal.Cured, journal.CameBack, journal.CommandFailed, journal.NoNewProcess, journal.StillFailing:

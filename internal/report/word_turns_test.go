@@ -14,7 +14,7 @@ import (
 func TestEachResultOfATurnNamesItsVMInItsOwnWords(t *testing.T) {
 	said := sentences{}
 	for _, result := range []journal.TurnResult{
-		journal.Healed, journal.Unsafe, journal.OtherFault, journal.CameBack, journal.SiblingDown, journal.TasksUnknown, journal.NotSeen,
+		journal.Healed, journal.Unsafe, journal.OtherFault, journal.CameBack, journal.MayHaveRun, journal.SiblingDown, journal.TasksUnknown, journal.NotSeen,
 		journal.Ordered, journal.Cured, journal.CommandFailed, journal.NoNewProcess, journal.StillFailing, journal.NotHealthy,
 	} {
 		text := wordTurn(journal.Turn{Instance: "shop/web/0", Cure: cure.Restart, Result: result})

@@ -38,6 +38,8 @@ type Verdict struct {
 	Records vmfacts.FileState `json:"-"`
 	// Silent is set for a VM at fault whose bosh-dns answers no query.
 	Silent bool `json:"-"`
+	// AgentSaysRunning is set if the agent tells the VM's peers that it is healthy.
+	AgentSaysRunning bool `json:"-"`
 	// Resolved counts the Lookups that gave programs a right address, for the name that was asked.
 	Resolved int `json:"-"`
 	// Excused is set for a VM whose lookups were not judged, even if another fault gives it the status Fault.
@@ -93,6 +95,7 @@ func (v *vm) verdict(checks []string) Verdict {
 		}
 	}
 	verdict.Expectations = v.expectations()
+	verdict.AgentSaysRunning = v.AgentHealth == "running"
 	verdict.Records = v.Records.State
 	if v.Records.State == vmfacts.FileRead || v.Records.State == vmfacts.FileUnread {
 		verdict.RecordsVersion = &v.Records.Version

@@ -46,6 +46,8 @@ type VM struct {
 	NoJobs  bool      `json:"no_jobs,omitempty"` // as a deploy leaves a VM until its turn comes
 	Records Records   `json:"records"`
 	BoshDNS *BoshDNS  `json:"bosh_dns"` // nil when the job is not installed
+	// AgentHealth is what the agent has last written for the VM's peers to see. It is empty if unknown.
+	AgentHealth string `json:"agent_health,omitempty"`
 	// RecordsMode is the mode and owner of a records.json that bosh-dns may not read, and otherwise empty.
 	RecordsMode string `json:"records_mode,omitempty"`
 	// UnusedAliases are the alias files of a VM that has no bosh-dns.

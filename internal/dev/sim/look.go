@@ -101,6 +101,7 @@ func (r *run) askVMs(ctx context.Context) (fleet.LookResult, error) {
 		}
 		facts := vmfacts.VM{Instance: nameOf(vm.instance), AgentID: name, GroupSize: len(agents)}
 		vm.describe(&facts, r.asksName)
+		facts.AgentHealth = vm.health(w.now())
 		result.Look.VMs = append(result.Look.VMs, facts)
 		seen.vms = append(seen.vms, visit{*vm, name, w.deploying.alive()})
 		w.logf("%s finds %s with %v, %+v (seen: %t)", r, name, vm.file, vm.condition, vm.canBeSeen())

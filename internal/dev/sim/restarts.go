@@ -100,10 +100,7 @@ func (d *deployedVM) Processes(ctx context.Context) (now fleet.Processes, err er
 		if d.vm.restarting || d.vm.crashed {
 			process.State = monit.Changing
 		}
-		now = fleet.Processes{Services: []monit.Service{process}, Health: "running"}
-		if w.now() < d.vm.failingUntil {
-			now.Health = "failing"
-		}
+		now = fleet.Processes{Services: []monit.Service{process}, Health: d.vm.health(w.now())}
 	})
 	return now, err
 }
@@ -116,7 +113,6 @@ func (d *deployedVM) Run(ctx context.Context, action cure.Action) error {
 	err := d.do(ctx, writing, func(w *world) {
 		d.checkOrder(action)
 		d.run.didChange("restarted bosh-dns on " + d.name)
-		d.run.restartUnseen = true
 		w.restartResolver(d.vm, d.run)
 	})
 	d.run.comeTo(onOrdered)
@@ -177,6 +173,13 @@ func (d *deployedVM) checkOrder(action cure.Action) {
 func (d *deployedVM) knowsOfRestart(of *agent) bool {
 	r := d.run
 	return of.restartedBy == r || of.restartedBy != nil && of.restartedBy.shelf == r.shelf && r.world.clocks.movedAt < of.restartedAt
+}
+
+func (vm *agent) health(now time.Duration) string {
+	if now < vm.failingUntil {
+		return "failing"
+	}
+	return "running"
 }
 
 func (vm *agent) isOut(now time.Duration) bool {

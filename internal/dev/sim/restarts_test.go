@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -49,9 +50,18 @@ func TestTheNextVMOfAGroupWaitsForItsPeers(t *testing.T) {
 
 func TestAVMThatStaysUnhealthyStopsItsGroup(t *testing.T) {
 	bothServeOldFiles(t, func(s *stage, r *run) {
-		r.on(onOrdered, func() { s.vm(1).failingUntil = s.now() + time.Hour })
+		r.on(onOrdered, func() {
+			s.vm(1).failingUntil = s.now() + 5*time.Minute
+			s.vm(1).droppedUntil = s.now() + 320*time.Second
+		})
 		s.exits(r, 14)
 		s.turns(r, "[not-healthy] 1 0")
+
+		tooSoon := s.fixing()
+		s.exits(tooSoon, 14)
+		s.turns(tooSoon, "[sibling-down] 1 0")
+		s.wait(s.vm(1).failingUntil - s.now())
+		s.exits(s.fixing(), 0)
 	})
 }
 
@@ -64,6 +74,10 @@ func TestNoVMIsFixedWithoutTheFlag(t *testing.T) {
 		r.applySaved(preview)
 		s.exits(r, 14)
 		s.turns(r, "[] 0 0")
+
+		withoutVMs := s.command(repairing, onVMWithLogin)
+		withoutVMs.applySaved(preview)
+		s.ends(withoutVMs, repair.VMStepsLeft)
 	})
 }
 
@@ -127,6 +141,11 @@ func TestARestartThatBreaksANameStopsTheRest(t *testing.T) {
 		r.on(onOrdered, func() { s.vm(1).nameFails = true })
 		s.exits(r, 14)
 		s.turns(r, "[still-failing] 1 0")
+
+		again := s.fixing()
+		again.asksName = true
+		s.exits(again, 14)
+		s.turns(again, "[sibling-down] 1 0")
 	})
 }
 
@@ -180,5 +199,24 @@ func TestOfTwoRunsAtOnceOnlyOneRestartsAVMOfAGroup(t *testing.T) {
 		s.operator.join(other)
 		s.wait(15 * time.Second)
 		s.want(s.vm(1).starts+s.vm(2).starts < 2, "one run at least gave way")
+	})
+}
+
+func TestAFaultThatAHangHadHiddenIsNotCalledFixed(t *testing.T) {
+	scenario(t, 2, func(s *stage) {
+		s.vm(1).resolverHangs = true
+		s.vm(1).nameFails = true
+		r := s.fixing()
+		r.asksName = true
+		s.exits(r, 14)
+		s.want(strings.Contains(r.document.Actions[0].Detail, "another remains") && !strings.Contains(r.printed, "lookups work"), "it says so")
+	})
+}
+
+func TestAPublishDuringATurnIsNoFailure(t *testing.T) {
+	bothServeOldFiles(t, func(s *stage, r *run) {
+		r.on(onOrdered, func() { s.publishedBefore(0, 0) })
+		s.exits(r, 0)
+		s.turns(r, "[cured cured] 1 1")
 	})
 }
