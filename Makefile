@@ -62,7 +62,7 @@ sim: ## Run the simulation on 100,000 seeds
 
 bench: ## Measure the figures in docs/performance.md
 	@scripts/need $(TEST_PACKAGES) time
-	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/dev/e2e
+	go test -run '^$$' -bench . -benchtime 1x -timeout 30m -p 1 ./internal/dev/e2e ./internal/fleet
 	@scripts/need $(NET_PACKAGES)
 	go test -run '^$$' -bench . -benchtime 1x -timeout 30m -tags testnet ./internal/dev/nete2e
 

@@ -5,20 +5,22 @@ import (
 	"crypto/x509"
 	"encoding/hex"
 	"encoding/pem"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
-// keyring parses each distinct file once.
+// keyring parses each distinct file once, and works out across all VMs which CA signed which leaf.
 type keyring struct {
 	mutex sync.Mutex
 	files map[string]*certificateFile // by text
 }
 
 type certificateFile struct {
-	chain []*x509.Certificate
+	chain  []*x509.Certificate
+	signer string
 }
 
 // heldCertificate is one such file on one VM.
@@ -59,6 +61,27 @@ func parseChain(text []byte) (chain []*x509.Certificate) {
 	return chain
 }
 
+// findSigners is called when every VM has been seen.
+func (k *keyring) findSigners() {
+	var authorities []*x509.Certificate
+	for _, file := range k.files {
+		for _, certificate := range file.chain {
+			if certificate.IsCA && !slices.ContainsFunc(authorities, certificate.Equal) {
+				authorities = append(authorities, certificate)
+			}
+		}
+	}
+	for _, file := range k.files {
+		for _, authority := range authorities {
+			// A leaf may come with intermediates, of which the last leads to the root.
+			if len(file.chain) > 0 && file.chain[len(file.chain)-1].CheckSignatureFrom(authority) == nil {
+				file.signer = keyName(authority)
+				break
+			}
+		}
+	}
+}
+
 func keyName(certificate *x509.Certificate) string {
 	sum := sha256.Sum256(certificate.RawSubjectPublicKeyInfo)
 	return hex.EncodeToString(sum[:8])
@@ -67,6 +90,11 @@ func keyName(certificate *x509.Certificate) string {
 func (h heldCertificate) facts() vmfacts.Certificate {
 	facts := vmfacts.Certificate{File: h.name, NotAfter: h.chain[0].NotAfter, NotBefore: h.chain[0].NotBefore}
 	if !strings.HasSuffix(h.name, "_ca.crt") {
+		facts.Signer = h.signer
+		facts.CommonName = tidy(h.chain[0].Subject.CommonName)
+		for _, name := range h.chain[0].DNSNames {
+			facts.Names = append(facts.Names, tidy(name))
+		}
 		return facts
 	}
 	for _, authority := range h.chain {

@@ -44,6 +44,7 @@ func (result LookResult) Enter(snapshot *dnsblob.Snapshot) {
 
 // gather turns the members into facts, with one Held for each distinct file.
 func (i *inspector) gather(members []*member) LookResult {
+	i.keyring.findSigners()
 	result := LookResult{Look: &vmfacts.Look{Names: i.Names, Containers: i.Containers, VMs: make([]vmfacts.VM, len(members))}}
 	positions := map[vmfacts.Records]int{}
 	for n, m := range members {

@@ -114,25 +114,12 @@ func whatItSaid(probe vmfacts.Probe) string {
 		said = append(said, strings.Join(probe.Addresses, " "))
 	}
 	for _, failure := range probe.Failures {
-		said = append(said, fmt.Sprint(failure.Count, " ", wordFailure(failure.Status)))
+		said = append(said, fmt.Sprint(failure.Count, " ", failure.Status.InWords()))
 	}
 	if probe.Slow > 0 {
 		said = append(said, fmt.Sprint(probe.Slow, " slow"))
 	}
 	return cmp.Or(strings.Join(said, ", "), "no entry")
-}
-
-func wordFailure(status vmfacts.Status) string {
-	switch status {
-	case vmfacts.NoReply:
-		return "with no reply"
-	case vmfacts.NoError:
-		return "with no address"
-	case vmfacts.NotFound:
-		return "not found"
-	case vmfacts.NXDomain:
-	}
-	return string(status)
 }
 
 // ascii keeps the columns straight, whatever a container calls itself.

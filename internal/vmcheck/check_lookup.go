@@ -2,15 +2,14 @@ package vmcheck
 
 import (
 	"cmp"
-	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshdns"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/cure"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
 var vmLookup = Check{
@@ -84,29 +83,55 @@ func (t trial) judge() result {
 	p.severity = cmp.Or(p.severity, severity)
 	p.what = t.Name + " " + cmp.Or(p.what, symptom)
 	p.hop = cmp.Or(p.hop, found.hop)
+	if p.severity == info {
+		p.cause = "upstreams-differ"
+		p.cure = cure.Cure{}
+		p.impact = "Each of those addresses may be right."
+		p.remedy = say("Nothing needs doing, unless programs cannot reach one of them.")
+	}
 	return result{resolves: p.severity != critical, problem: &p}
 }
 
-// locate returns the hop nearest the source that is wrong, or nil.
+// locate returns the hop nearest the source that is wrong, or nil. A lesser fault on the VM does not hide a container
+// that gets no answer.
 func (t trial) locate() *suspect {
+	onVM := t.locateOnVM()
+	inContainer := t.locateInContainers()
+	if onVM == nil || inContainer == nil {
+		return cmp.Or(onVM, inContainer)
+	}
+	severity, _ := t.symptom(*onVM)
+	failsOften := func(probe vmfacts.Probe) bool { return 2*(probe.Answered-probe.Slow) <= probe.Asked }
+	forwarders := t.path.at(vmfacts.HopResolved, vmfacts.HopBoshDNS)
+	if severity != critical && inContainer.flaw == noAddress && !slices.ContainsFunc(forwarders, failsOften) {
+		return inContainer
+	}
+	return onVM
+}
+
+func (t trial) locateOnVM() *suspect {
 	switch {
 	case isNumber(t.Name):
 		return &suspect{hop: vmfacts.HopSystem, flaw: wrongAddress}
 	case t.isOurs():
-		return cmp.Or(t.locateOurs(), t.locateInContainers())
+		return t.locateOurs()
 	}
-	return cmp.Or(t.locateExternal(), t.locateInContainers())
+	return t.locateExternal()
 }
 
-// locateInContainers holds them to the VM. They do not have its /etc/hosts, so a name from there says nothing.
+// locateInContainers holds them to the VM. They do not have its /etc/hosts, so for a name from there only
+// a nameserver that is silent is a fault.
 func (t trial) locateInContainers() *suspect {
 	right := t.path.at(vmfacts.HopResolved, vmfacts.HopBoshDNS, vmfacts.HopHandler, vmfacts.HopUpstream)
 	switch {
 	case len(right.addresses()) == 0:
+		if found := t.path.wrongContainer(nil); found != nil && found.isSilent() {
+			return found
+		}
 		return nil
 	case t.isOurs():
 		return t.path.wrongContainer(t.want.Addresses)
-	case slices.ContainsFunc(right, func(probe vmfacts.Probe) bool { return probe.Varied }):
+	case right.mayHaveMore():
 		return t.path.wrongContainer(t.path.addresses())
 	}
 	return t.path.wrongContainer(right.addresses())
@@ -145,13 +170,16 @@ func (t trial) locateExternal() *suspect {
 	case t.isForAnotherName():
 		return &suspect{hop: vmfacts.HopSystem, flaw: wrongAddress, strangers: t.System.Addresses}
 	}
+	forwarders := []vmfacts.Hop{vmfacts.HopBoshDNS, vmfacts.HopResolved, vmfacts.HopSystem}
 	if wrong := sources.wrongSource(others.usual); wrong != nil && !t.boshDNSIsDown() {
+		if later := t.path.firstWrong(t.path.addresses(), forwarders...); len(right) > 0 && !t.explains(*wrong, later) {
+			return later
+		}
 		return wrong
 	}
-	forwarders := []vmfacts.Hop{vmfacts.HopBoshDNS, vmfacts.HopResolved, vmfacts.HopSystem}
 	switch resolves := len(t.System.Addresses) > 0; {
-	case len(right) > 0 && slices.ContainsFunc(sources, func(probe vmfacts.Probe) bool { return probe.Varied }):
-		// A name that takes turns among addresses may give a cache any of them.
+	case len(right) > 0 && sources.mayHaveMore():
+		// A name that takes turns among many addresses may give a cache any of them.
 		return t.path.firstWrong(t.path.addresses(), forwarders...)
 	case len(right) > 0:
 		return t.path.firstWrong(right, forwarders...)
@@ -169,6 +197,19 @@ func (t trial) locateExternal() *suspect {
 		}
 	}
 	return &suspect{hop: vmfacts.HopUpstream, flaw: noAddress}
+}
+
+// explains reports whether a source's flaw can account for a later hop's, which may be nil. A source that only gives
+// other addresses loses no query. Nor does any source explain a name that always fails in front of a hop that has it.
+func (t trial) explains(source suspect, later *suspect) bool {
+	switch {
+	case later == nil:
+		return true
+	case source.flaw == wrongAddress:
+		return later.flaw == slow
+	}
+	behind := t.path.at(vmfacts.HopBoshDNS, vmfacts.HopResolved)
+	return later.flaw != noAddress || len(behind) == 0 || behind.firstWrong(t.path.addresses(), vmfacts.HopBoshDNS, vmfacts.HopResolved) != nil
 }
 
 func (t trial) boshDNSIsDown() bool {
@@ -192,38 +233,3 @@ func (t trial) isForAnotherName() bool {
 var number = regexp.MustCompile(`(?i)^(0x[0-9a-f]+|[0-9]+)(\.(0x[0-9a-f]+|[0-9]+)){0,3}$`)
 
 func isNumber(name string) bool { return number.MatchString(name) }
-
-// symptom is what programs on the VM meet. It continues the name.
-func (t trial) symptom(found suspect) (Severity, string) {
-	system := t.path.at(vmfacts.HopSystem)
-	wrong := strangers(slices.Concat(t.System.Addresses, found.strangers), t.want.Addresses)
-	switch {
-	case t.isOurs() && len(wrong) > 0:
-		return critical, "resolves to " + words.List(sortedUnique(wrong)) + ", which the records do not give it"
-	case len(t.System.Addresses) == 0:
-		return critical, "does not resolve"
-	case flawOf(system[0], t.System.Addresses) == someFail:
-		return critical, "fails now and then"
-	case t.isOurs() && found.flaw == noAddress && found.hop == vmfacts.HopBoshDNS:
-		return critical, "resolves from /etc/hosts, but not through bosh-dns"
-	case found.flaw == wrongAddress && !slices.ContainsFunc(t.path.addresses(), isPrivate):
-		return info, "has different public addresses at different hops, as is usual behind a CDN"
-	case found.flaw == wrongAddress:
-		return warning, "has different addresses at different hops"
-	case found.flaw == slow:
-		return warning, "resolves slowly"
-	}
-	return warning, "resolves, but only after a retry or through another server"
-}
-
-// reserved are the ranges that no public name uses, besides those that netip knows.
-var reserved = []netip.Prefix{
-	netip.MustParsePrefix("100.64.0.0/10"), netip.MustParsePrefix("192.0.0.0/22"), netip.MustParsePrefix("198.18.0.0/15"),
-	netip.MustParsePrefix("198.51.100.0/24"), netip.MustParsePrefix("203.0.113.0/24"), netip.MustParsePrefix("2001:db8::/32"),
-}
-
-func isPrivate(text string) bool {
-	address, _ := netip.ParseAddr(text)
-	inReserved := slices.ContainsFunc(reserved, func(prefix netip.Prefix) bool { return prefix.Contains(address) })
-	return inReserved || address.IsPrivate() || !address.IsGlobalUnicast()
-}

@@ -54,7 +54,20 @@ func TestTheHopNearestTheSourceThatIsWrongIsNamed(t *testing.T) {
 
 		{external, front + "upstream@a=10.0.0.1 upstream@b=10.0.0.1", ""},
 		{external, "hosts=10.0.0.7 system=10.0.0.7 bosh-dns=NXDOMAIN upstream@a=NXDOMAIN", ""},
-		{external, "system=10.0.0.3 bosh-dns=10.0.0.3 upstream@a=10.0.0.1+10.0.0.2,varied upstream@b=10.0.0.1+10.0.0.4,varied", ""},
+		{external, "system=10.0.0.3 bosh-dns=10.0.0.3 upstream@a=10.0.0.1+10.0.0.2+10.0.0.4+10.0.0.5,varied", ""},
+		{external, "system=10.6.6.6 bosh-dns=10.6.6.6 upstream@a=10.0.0.1+10.0.0.2,varied", "warning bosh-dns stale-cache"},
+		{external, "system=8.0.0.1 bosh-dns=8.0.0.1 upstream@a=8.0.0.2", "Nothing needs doing"},
+		{external, "system=8.0.0.9 bosh-dns=8.0.0.9 upstream@a=NXDOMAIN", "critical bosh-dns stale-cache"},
+
+		// A lesser fault nearer the source hides no other.
+		{external, "system=NOT-FOUND bosh-dns=NOERROR upstream@a=8.0.0.1 upstream@b=8.0.0.2", "critical bosh-dns stale-cache"},
+		{external, "system=8.0.0.1 bosh-dns=8.0.0.1,NO-REPLY*10 upstream@a=8.0.0.1 upstream@b=8.0.0.2", "warning bosh-dns unknown"},
+		{external, "system=NOT-FOUND bosh-dns=10.0.0.1 upstream@a=10.0.0.1 upstream@b=NO-REPLY", "critical system unknown"},
+		{external, "container@c=NO-REPLY system=8.0.0.1 bosh-dns=8.0.0.1 upstream@a=8.0.0.1 upstream@b=8.0.0.2", "critical container"},
+		{external, "container@c=NO-REPLY " + front + "upstream@a=10.0.0.1 upstream@b=NO-REPLY", "critical container"},
+		{own, "container@c=NO-REPLY system=127.0.1.1 bosh-dns=127.0.1.1,slow*2", "critical container"},
+		{own, "container@c=NO-REPLY system=127.0.1.1 bosh-dns=127.0.1.1,slow*20", "warning bosh-dns"},
+		{external, "container@c=NO-REPLY hosts=10.0.0.7 system=10.0.0.7 bosh-dns=NXDOMAIN upstream@a=NXDOMAIN", "critical container"},
 		{external, front + "upstream@a=10.0.0.1,NO-REPLY*5 upstream@b=10.0.0.1", "warning upstream upstream-lossy"},
 		{external, "system=10.0.0.1,NOT-FOUND*3 bosh-dns=10.0.0.1,NXDOMAIN*6 upstream@a=10.0.0.1,NO-REPLY*8", "a answered 12 of 20"},
 		{external, "system=NOT-FOUND bosh-dns=NXDOMAIN upstream@a=NO-REPLY", "critical upstream upstream-dead"},
@@ -64,7 +77,7 @@ func TestTheHopNearestTheSourceThatIsWrongIsNamed(t *testing.T) {
 		{external, front + "upstream@a=10.0.0.1,slow*20", "upstream-slow"},
 		{external, "system=8.0.0.1 bosh-dns=8.0.0.1 upstream@a=8.0.0.1 upstream@b=8.0.0.2", "info upstream upstreams-differ"},
 		{external, "system=NOT-FOUND bosh-dns=NOERROR upstream@a=10.0.0.1", "critical bosh-dns stale-cache"},
-		{external, "system=10.0.0.9 bosh-dns=10.0.0.9 upstream@a=10.0.0.1", "warning bosh-dns stale-cache"},
+		{external, "system=10.0.0.9 bosh-dns=10.0.0.9 upstream@a=10.0.0.1", "critical bosh-dns stale-cache"},
 		{external, "system=10.0.0.9 bosh-dns=10.0.0.9 upstream@a=NXDOMAIN", "bosh-dns stale-cache"},
 		{external, "system=NOT-FOUND systemd-resolved=NO-REPLY upstream@a=10.0.0.1", "critical systemd-resolved unknown"},
 		{external, "hosts=10.0.0.7 system=10.0.0.7 bosh-dns=10.0.0.1 upstream@a=10.0.0.1", "warning hosts wrong-hosts"},
@@ -79,6 +92,13 @@ func TestTheHopNearestTheSourceThatIsWrongIsNamed(t *testing.T) {
 			t.Errorf("%s: the spelling is blamed, though the hops do not agree", tc.path)
 		}
 	}
+}
+
+func TestADefaultRouteIsBlamedWhereALookupSuffers(t *testing.T) {
+	s := lookedAt(1)
+	s.VMs.VMs[0].System.LinkIsDefault = true
+	ask(s, lookup("db.example", "system=NOT-FOUND systemd-resolved=REFUSED upstream@a=10.0.0.1"))
+	expectOne(t, "refused", found(t, s, "vm-lookup"), "critical systemd-resolved default-route")
 }
 
 func TestAnAnswerCountsOnlyForTheNameThatWasAsked(t *testing.T) {

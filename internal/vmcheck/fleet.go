@@ -92,7 +92,7 @@ func excuse(facts *vmfacts.VM, deploying bool) vmfacts.Cause {
 var unseenMidDeploy = []vmfacts.Cause{vmfacts.Deleted, vmfacts.SilentAgent, vmfacts.BadConfig}
 
 // isMidDeploy reports whether the VM is in a state that every deploy passes through. A bosh-dns that is hung among
-// processes which all run is not one.
+// processes which all run is not one, nor is a crash loop.
 func isMidDeploy(facts *vmfacts.VM) bool {
 	switch {
 	case facts.Unseen != nil:
@@ -101,7 +101,7 @@ func isMidDeploy(facts *vmfacts.VM) bool {
 		return true
 	}
 	monit := facts.BoshDNS.Monit
-	return monit.Unsettled || monit.Server != vmfacts.Running
+	return monit.RecentTries <= 1 && (monit.Unsettled || monit.Server != vmfacts.Running)
 }
 
 // namesOf lists the VMs that match.

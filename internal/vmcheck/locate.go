@@ -73,6 +73,18 @@ func (p path) addresses() (all []string) {
 	return sortedUnique(all)
 }
 
+func isVaried(probe vmfacts.Probe) bool { return probe.Varied }
+
+// mayHaveMore reports whether the name takes turns among so many addresses that the queries may have missed some.
+func (p path) mayHaveMore() bool {
+	const answersForEach = 8
+	answers := 0
+	for _, probe := range p {
+		answers += probe.Answered
+	}
+	return slices.ContainsFunc(p, isVaried) && answers < answersForEach*len(p.addresses())
+}
+
 // firstWrong walks the hops in the order given, which is from the source, and holds each to the right addresses.
 func (p path) firstWrong(right []string, hops ...vmfacts.Hop) *suspect {
 	for _, hop := range hops {
@@ -214,7 +226,7 @@ func describe(probe vmfacts.Probe) string {
 	}
 	var details []string
 	for _, failure := range probe.Failures {
-		details = append(details, fmt.Sprint(failure.Count, " ", wordStatus(failure.Status)))
+		details = append(details, fmt.Sprint(failure.Count, " ", failure.Status.InWords()))
 	}
 	if probe.Slow > 0 {
 		details = append(details, fmt.Sprint(probe.Slow, " slow"))
@@ -227,17 +239,4 @@ func describe(probe vmfacts.Probe) string {
 		sentence += " (" + strings.Join(details, ", ") + ")"
 	}
 	return sentence + "."
-}
-
-func wordStatus(status vmfacts.Status) string {
-	switch status {
-	case vmfacts.NoReply:
-		return "with no reply"
-	case vmfacts.NoError:
-		return "with no address"
-	case vmfacts.NotFound:
-		return "not found"
-	case vmfacts.NXDomain:
-	}
-	return string(status)
 }

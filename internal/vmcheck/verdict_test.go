@@ -31,6 +31,7 @@ func TestOnlyTheStatesOfADeployAreSkippedDuringOne(t *testing.T) {
 		},
 		"deleted":      {unseen(vmfacts.Deleted), "skipped deploying", "unreachable deleted"},
 		"hung":         {silence, "fault", "fault"},
+		"a crash loop": {func(vm *vmfacts.VM) { silence(vm); unsettled(vm); vm.BoshDNS.Monit.RecentTries = 9 }, "fault", "fault"},
 		"port blocked": {unseen(vmfacts.PortBlocked), "unreachable port-blocked", "unreachable port-blocked"},
 		"a dead recursor too": {func(vm *vmfacts.VM) {
 			unsettled(vm)

@@ -135,4 +135,8 @@ type Certificate struct {
 	NotAfter  time.Time `json:"not_after"` // of a CA bundle, the last to expire
 	NotBefore time.Time `json:"not_before,omitzero"`
 	Keys      []string  `json:"keys"` // a CA bundle's keys, which are the CAs that the VM trusts
+	// No check reads these three. They are for whoever reads a snapshot.
+	Names      []string `json:"names"` // a leaf's subject alternative names
+	CommonName string   `json:"common_name"`
+	Signer     string   `json:"signer"` // the key that signed a leaf, if a CA file on any VM holds it
 }

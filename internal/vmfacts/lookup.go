@@ -14,6 +14,20 @@ const (
 // Denies reports whether the server replied that the name has no address. Any other failure is the server's own.
 func (s Status) Denies() bool { return s == NoError || s == NXDomain || s == NotFound }
 
+// InWords continues a count of queries.
+func (s Status) InWords() string {
+	switch s {
+	case NoReply:
+		return "with no reply"
+	case NoError:
+		return "with no address"
+	case NotFound:
+		return "not found"
+	case NXDomain:
+	}
+	return string(s)
+}
+
 // Answer sums up the replies to the A and AAAA queries for a name.
 type Answer struct {
 	Status    Status   `json:"status"`
