@@ -15,7 +15,7 @@ linters:
     depguard:
       rules:
         domain-is-pure:
-          files: ["**/dnsblob/*.go", "**/internal/boshdns/**", "**/internal/vmfacts/**", "**/internal/release/**", "**/internal/ipaddr/**", "**/internal/advice/**", "**/internal/zone/**", "**/internal/trait/**", "**/internal/vmcheck/**", "**/internal/monit/**", "**/internal/loss/**", "**/internal/proof/**", "!$test"]
+          files: ["**/dnsblob/*.go", "**/internal/boshdns/**", "**/internal/vmfacts/**", "**/internal/release/**", "**/internal/ipaddr/**", "**/internal/advice/**", "**/internal/zone/**", "**/internal/trait/**", "**/internal/vmcheck/**", "**/internal/monit/**", "**/internal/loss/**", "**/internal/proof/**", "**/internal/cure/**", "!$test"]
           deny:
             - { pkg: os, desc: the domain does no I/O }
             - { pkg: net$, desc: the domain does no I/O }
@@ -65,7 +65,7 @@ linters:
           deny:
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/dnsblob, desc: it reads any kind of file }
         plumbing-knows-no-state:
-          files: ["**/internal/remote/**", "**/internal/tunnel/**", "**/internal/files/**", "**/internal/fault/**", "**/internal/secret/**", "**/internal/words/**", "**/internal/boshdns/**", "**/internal/vmfacts/**", "**/internal/release/**", "**/internal/ipaddr/**", "**/internal/advice/**", "**/internal/zone/**", "**/internal/trait/**", "**/internal/vmcheck/**", "**/internal/monit/**", "**/internal/loss/**", "**/internal/proof/**", "**/internal/boshapi/**", "**/director/*.go", "**/dnsblob/*.go", "!$test"]
+          files: ["**/internal/remote/**", "**/internal/tunnel/**", "**/internal/files/**", "**/internal/fault/**", "**/internal/secret/**", "**/internal/words/**", "**/internal/boshdns/**", "**/internal/vmfacts/**", "**/internal/release/**", "**/internal/ipaddr/**", "**/internal/advice/**", "**/internal/zone/**", "**/internal/trait/**", "**/internal/vmcheck/**", "**/internal/monit/**", "**/internal/loss/**", "**/internal/proof/**", "**/internal/cure/**", "**/internal/boshapi/**", "**/director/*.go", "**/dnsblob/*.go", "!$test"]
           deny:
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/records, desc: this sits at the bottom }
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/fleet, desc: this sits at the bottom }

@@ -26,7 +26,7 @@ func TestMonitOfEitherVersion(t *testing.T) {
 		vmfacts.Monit{Heard: true, Server: vmfacts.Running, Healthcheck: vmfacts.Failing, Unsettled: true})
 	stopped := "Process 'web'\n  status  not monitored\nProcess 'bosh-dns'\n  status  not monitored\n\n0"
 	same(t, "after bosh stop", parseMonit(frame{body: stopped}),
-		vmfacts.Monit{Heard: true, Server: vmfacts.Unmonitored, AllStopped: true, Unsettled: true})
+		vmfacts.Monit{Heard: true, Server: vmfacts.Unmonitored, AllStopped: true, Unsettled: true, OthersStopped: true})
 	same(t, "no daemon", parseMonit(frame{body: "monit: the monit daemon is not running\n0"}), vmfacts.Monit{Unsettled: true})
 }
 

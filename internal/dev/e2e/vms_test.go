@@ -72,7 +72,7 @@ func TestVMsJudgeThemselves(t *testing.T) {
 	equal(t, "the VM", vms[0].Instance, l.odd.Name())
 	l.monit("stop bosh-dns")
 	found := here.run(10, "check").finds("vm-resolver:critical").says("On this VM")
-	equal(t, "the advice", found.advice("vm-resolver"), "Run `sudo /var/vcap/bosh/bin/monit restart bosh-dns`.")
+	contains(t, found.advice("vm-resolver"), "Run `bosh-dns-repair repair --fix-vms", "by hand: `sudo /var/vcap/bosh/bin/monit restart bosh-dns`.")
 	l.odd.RestartDNS()
 	must(t, os.Remove(l.odd.Path(standin.VMRecords)))
 	here.run(10, "check").finds("vm-records:critical")
