@@ -45,13 +45,13 @@ test-engines: ## Run the database tests on old and new PostgreSQL and MySQL
 
 test-net: ## Run the tests on hosts in network namespaces, as root
 	@scripts/need $(NET_PACKAGES)
-	go test -count=1 -timeout 20m -vet=off -tags testnet ./internal/dev/testnet/...
 	cd internal/dev/nete2e && go test -count=1 -timeout 20m -vet=off -tags testnet
 
-test-real: ## Run those against the real bosh-dns, whose programs are in the folder BOSH_DNS
+test-real: ## Run those, and the hosts' own tests, against the real bosh-dns in the folder BOSH_DNS
 	@test -x '$(BOSH_DNS)/bosh-dns' -a -x '$(BOSH_DNS)/bosh-dns-health' || \
 		{ echo 'Pass BOSH_DNS=DIR, a folder with the programs bosh-dns and bosh-dns-health.' >&2; exit 1; }
 	$(MAKE) test-net BOSH_DNS='$(abspath $(BOSH_DNS))'
+	BOSH_DNS='$(abspath $(BOSH_DNS))' go test -count=1 -timeout 20m -tags testnet ./internal/dev/testnet/...
 
 mutants: ## Remove each guard in turn, in a copy, and fail unless a test notices
 	@scripts/need postgresql mariadb-server

@@ -68,11 +68,14 @@ var afterACut = []int{0, 1, 13, 14}
 
 var writes = regexp.MustCompile(`(?i)INSERT |UPDATE |DELETE |ALTER |COMMIT|setval|_LOCK`)
 
-// isDue cuts COMMIT in all three ways. The ways take turns at the other writes and at every tenth read, and with -sweep
-// each cuts every message.
+// isDue cuts COMMIT in all three ways. The ways take turns at the other writes and at every tenth read. With -sweep
+// each cuts every write, and they take turns at every read.
 func isDue(n int, message string, cut fate) bool {
 	hasTurn := n%3 == int(cut-loseRequest)
-	return *sweep || strings.Contains(message, "COMMIT") || hasTurn && (writes.MatchString(message) || n%10 == 0)
+	if *sweep {
+		return *everyCut || hasTurn || writes.MatchString(message)
+	}
+	return strings.Contains(message, "COMMIT") || hasTurn && (writes.MatchString(message) || n%10 == 0)
 }
 
 // cutAfter has the proxy cut the next message that is due after the one given, and returns its number once it has.

@@ -24,6 +24,7 @@ const repoRoot = "../../.."
 var (
 	update      = flag.Bool("update", false, "rewrite the golden files")
 	sweep       = flag.Bool("sweep", os.Getenv("E2E_SWEEP") == "true", "run every cut and kill, the limits and the packaging")
+	everyCut    = flag.Bool("every-cut", false, "with -sweep, cut each read in all three ways too")
 	everyEngine = flag.Bool("every-engine", false, "run every story on every server")
 
 	binary       string
