@@ -33,7 +33,7 @@ linters:
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/dev, desc: that is never shipped }
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/sqlfixtures, desc: that is never shipped }
         jobs-return-values:
-          files: ["**/internal/check/**", "**/internal/repair/**", "**/internal/verify/**", "**/internal/trace/**", "!$test"]
+          files: ["**/internal/check/**", "**/internal/repair/**", "**/internal/verify/**", "**/internal/trace/**", "**/internal/watch/**", "**/internal/diff/**", "!$test"]
           deny:
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/cli, desc: a job returns values and report words them }
             - { pkg: github.com/bosh-dns-repair/bosh-dns-repair/internal/report, desc: a job returns values and report words them }

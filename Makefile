@@ -9,11 +9,13 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 TEST_PACKAGES = postgresql mariadb-server monit openssh-server openssh-client sudo bind9-dnsutils curl pgbouncer faketime
+# For the alert rules, the dashboard and the templates of the BOSH release.
+SWEEP_PACKAGES = prometheus ruby
 # For the hosts in network namespaces. The libraries are for systemd-resolved and unbound, which are only unpacked.
 NET_PACKAGES = bind9-dnsutils curl dbus-daemon iproute2 monit nftables util-linux \
 	libevent-2.1-7 libnghttp2-14 libprotobuf-c1 libpython3.11 systemd
 
-.PHONY: build help packages demo test test-quick test-race test-engines test-net test-real mutants sim bench docs dist install lint
+.PHONY: build help packages demo test test-quick test-race test-engines test-net test-real mutants sim bench docs dist bosh-release install lint
 
 build: ## Build bin/bosh-dns-repair
 	go build -buildvcs=false -tags urfave_cli_no_docs \
@@ -23,14 +25,14 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s%s\n", $$1, $$2 }' Makefile
 
 packages: ## Install all the Debian packages that the tests and the lint need
-	@scripts/need $(sort $(TEST_PACKAGES) $(NET_PACKAGES)) shellcheck
+	@scripts/need $(sort $(TEST_PACKAGES) $(SWEEP_PACKAGES) $(NET_PACKAGES)) shellcheck
 
 demo: build ## Break and repair a stand-in director
 	@scripts/need postgresql bind9-dnsutils curl
 	@go run ./internal/dev/demo '$(BINARY)'
 
 test: ## Run the tests, on servers that they start. SWEEP=true adds every cut and kill, and the packaging
-	@scripts/need $(TEST_PACKAGES)
+	@scripts/need $(TEST_PACKAGES) $(if $(SWEEP),$(SWEEP_PACKAGES))
 	$(if $(SWEEP),E2E_SWEEP=true RAPID_CHECKS=5000 )go test -count=1 -vet=off -timeout 30m ./...
 
 test-quick: ## Run the tests that need no server
@@ -69,7 +71,10 @@ bench: ## Measure the figures in docs/performance.md
 docs: ## Rewrite docs/checks.md
 	go run ./internal/dev/gendocs checks > docs/checks.md
 
-dist: ## Build the release archives in dist/
+bosh-release: ## Build the BOSH release in dist/
+	VERSION='$(VERSION)' DIRECTOR_ARCHS='$(DIRECTOR_ARCHS)' scripts/bosh-release
+
+dist: ## Build the archives and the BOSH release in dist/
 	VERSION='$(VERSION)' DIRECTOR_ARCHS='$(DIRECTOR_ARCHS)' scripts/dist
 
 install: build ## Install the program, its man page and completions under PREFIX

@@ -1,5 +1,5 @@
 # Audits a director from a Concourse worker, and fails the job on a finding. It logs in to the director VM as bbr does,
-# so it needs no database password, and sees sync-dns. It changes nothing there.
+# so it needs no database password, and sees sync-dns. It changes no table.
 platform: linux
 
 image_resource:
@@ -19,10 +19,12 @@ params:
   DIRECTOR_HOST_KEY: # required; the director's line for known_hosts, which changes when it is rebuilt
   JUMPBOX: # USER@HOST[:PORT], if the worker cannot reach the director
   JUMPBOX_KEY: # the text of that user's private key
-  BOSH_ENVIRONMENT: # these four are optional: a bosh login
+  BOSH_ENVIRONMENT: # these four are a bosh login, which only VMS needs
   BOSH_CA_CERT:
   BOSH_CLIENT:
   BOSH_CLIENT_SECRET:
+  VMS: false # true also checks bosh-dns on each deployed VM, as a temporary user. Without it, a dead bosh-dns is not seen
+  NAMES: # with VMS, names that must resolve on each VM, with spaces between them
   FAIL_ON: warning
 
 run:
@@ -37,7 +39,10 @@ run:
         printf '%s\n' "${JUMPBOX_KEY:?}" > jumpbox.key
         export BOSH_ALL_PROXY="ssh+socks5://$JUMPBOX?private-key=jumpbox.key"
       fi
+      set -f --
+      [ "${VMS:-false}" = false ] || set -- --vms
+      for name in ${NAMES:-}; do set -- "$@" --name "$name"; done
       # A task has a terminal, so without -n ssh would wait there for an answer about a host key.
       ./bosh-dns-repair snapshot -n --ssh "${BOSH_DIRECTOR_SSH:?}" --ssh-option UserKnownHostsFile=known_hosts \
-        > report/snapshot.json
+        "$@" > report/snapshot.json
       ./bosh-dns-repair check --snapshot report/snapshot.json --fail-on "$FAIL_ON"

@@ -60,13 +60,13 @@ func (v *VM) SyncDNS(ctx context.Context) *dnsblob.SyncDNS {
 	}
 	var parser logParser
 	parser.read(text)
-	completedAPass := parser.last == dnsblob.LogTick || parser.last == dnsblob.LogEmptyTick
-	if whole && !completedAPass {
+	if whole && !parser.completedAPass() {
 		// The story may begin in the part that logrotate has moved away.
 		parser = logParser{}
 		parser.read(readRotated(path) + text)
 	}
 	seen.Last = parser.last
+	seen.LastPass = parser.lastPass.UTC()
 	seen.Crashes = parser.crashes
 	parser.delivery.describe(seen)
 	seen.NATSConnected = v.connectedToNATS()

@@ -23,6 +23,7 @@ type logParser struct {
 	pass         dnsblob.LogEvent // what the pass under way will be when it finishes
 	last         dnsblob.LogEvent
 	lastProgress time.Time
+	lastPass     time.Time
 	crashes      int // since the last good pass
 	exception    string
 	events       []dnsblob.LogEvent
@@ -54,13 +55,21 @@ func (p *logParser) read(text string) {
 		if !ok {
 			continue
 		}
+		known := len(p.events)
 		showsProgress := p.interpret(message)
+		if len(p.events) > known && p.completedAPass() {
+			p.lastPass = at
+		}
 		if showsProgress {
 			p.lastProgress = at
 		}
 		p.delivery.hear(message)
 		p.nats.hear(message)
 	}
+}
+
+func (p *logParser) completedAPass() bool {
+	return p.last == dnsblob.LogTick || p.last == dnsblob.LogEmptyTick
 }
 
 // interpret reports whether the message shows the loop at work, as opposed to chatter from another thread.

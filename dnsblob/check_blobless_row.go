@@ -16,6 +16,7 @@ var bloblessRow = Check{
 	Traits: trait.Traits{
 		About:     trait.LatestBlob,
 		QuietInfo: true,
+		RowFix:    true,
 		Causes: []trait.Cause{
 			{ID: "taken-for-latest", Meaning: "The director takes the row for the latest blob"},
 			{ID: "may-become-latest", Meaning: "A cleanup could leave it as the latest"},

@@ -8,7 +8,8 @@ var cleanupBlocked = Check{
 	Severity: "warning",
 	Remedy:   "`repair` clears the date.",
 	Traits: trait.Traits{
-		About: trait.Upkeep,
+		About:  trait.Upkeep,
+		RowFix: true,
 		Causes: []trait.Cause{
 			{ID: "date-without-blob", Meaning: "A row has a date and no blob"},
 		},

@@ -8,7 +8,8 @@ var nullCreatedAt = Check{
 	Severity: "warning",
 	Remedy:   "`repair` copies the date of the row's blob.",
 	Traits: trait.Traits{
-		About: trait.Upkeep,
+		About:  trait.Upkeep,
+		RowFix: true,
 		Causes: []trait.Cause{
 			{ID: "blob-without-date", Meaning: "A row has a blob and no date"},
 		},

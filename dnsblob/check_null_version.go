@@ -17,7 +17,8 @@ var nullVersion = Check{
 		"v270.8.0 or later; otherwise warning",
 	Remedy: "`repair`. On v270.8.0 or later only `repair --prune` touches an empty row.",
 	Traits: trait.Traits{
-		About: trait.LatestBlob,
+		About:  trait.LatestBlob,
+		RowFix: true,
 		Causes: []trait.Cause{
 			{ID: "taken-for-latest", Meaning: "The director takes the row for the latest blob"},
 			{ID: "never-sent", Meaning: "No VM is sent the row"},

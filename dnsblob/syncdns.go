@@ -51,6 +51,9 @@ type SyncDNS struct {
 	TicksHidden bool          `json:"ticks_hidden"` // the log level is above info
 	Unseen      string        `json:"unseen"`       // why monit or the log could not be read
 
+	// LastPass is when it last finished a pass in good order. Zero means unknown.
+	LastPass time.Time `json:"last_pass,omitzero"`
+
 	AllStopped bool `json:"all_stopped"` // monit shows every job of the director stopped
 	// Broadcast is that of the last finished pass. It is zero if no VM was out of date.
 	Broadcast Broadcast `json:"broadcast"`

@@ -26,6 +26,7 @@ type Result struct {
 	// WithoutDatabase is set when the snapshot holds only a look at VMs.
 	WithoutDatabase bool
 	Audit           dnsblob.Report
+	Figures         Figures
 	Ignored         []string
 	// Counted are the findings that are not ignored, worst first.
 	Counted []dnsblob.Finding
@@ -37,7 +38,7 @@ type Result struct {
 // Judge audits a snapshot.
 func Judge(snapshot *dnsblob.Snapshot, options Options) Result {
 	result := Result{Director: snapshot.Director, TakenAt: snapshot.TakenAt, Audit: dnsblob.Audit(snapshot),
-		Ignored: options.Ignore}
+		Figures: figuresOf(snapshot), Ignored: options.Ignore}
 	result.WithoutDatabase = snapshot.VMs != nil && snapshot.VMs.WithoutDatabase
 	for _, finding := range result.Audit.Findings {
 		if !slices.Contains(options.Ignore, finding.Check) {
@@ -65,6 +66,11 @@ func (r Result) Count(severity dnsblob.Severity) (n int) {
 		}
 	}
 	return n
+}
+
+// Skipped reports whether that check lacked its evidence, whole or in part.
+func Skipped(skips []dnsblob.Skip, id string) bool {
+	return slices.ContainsFunc(skips, func(skip dnsblob.Skip) bool { return skip.Check == id })
 }
 
 // IDs lists the id of every check.

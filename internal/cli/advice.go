@@ -32,7 +32,7 @@ type adviser struct {
 
 // newAdvice takes the operator's flags, each as "--name" or "--name=value".
 func newAdvice(p program, line commandLine, sudo string) (advice report.Advice) {
-	a := adviser{program: p, command: line.command, sudo: sudo}
+	a := adviser{program: p, command: line.command, sudo: sudo, offline: line.command.reads == readsNothing}
 	known := p.allFlags()
 	hidden := map[string]int{}
 	for _, option := range line.options {

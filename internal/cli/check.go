@@ -11,64 +11,75 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/report"
 )
 
 func (r *run) check(ctx context.Context, _ string) error {
-	paths := slices.Concat(r.flags.snapshots.Value(), r.flags.moreSnapshots)
+	paths := slices.Concat(r.flags.snapshots.Value(), r.arguments)
 	if len(paths) > 1 {
 		return r.checkMany(paths)
 	}
-	snapshot, err := r.audit(ctx, paths)
+	reading, err := r.audit(ctx, paths)
 	if r.flags.prometheus == "" {
 		return err
 	}
 	if err != nil {
-		r.doc.Fail(err) // the metrics carry the exit code
+		r.doc.Fail(err)
 	}
-	var repairs *journal.Tally
-	if snapshot != nil && len(paths) == 0 {
-		repairs = r.journal().Tally(snapshot.Director)
+	reading.ExitCode = r.doc.ExitCode
+	return cmp.Or(err, r.writeMetrics(reading))
+}
+
+// writeMetrics lets no failure of its own hide the run's.
+func (r *run) writeMetrics(readings ...report.Reading) error {
+	err := report.WritePrometheus(r.flags.prometheus, readings...)
+	if err != nil && r.doc.Error != nil {
+		r.doc.Warn(err.Error())
+		return nil
 	}
-	writeErr := r.doc.WritePrometheus(r.flags.prometheus, snapshot, repairs, time.Now())
-	if writeErr != nil && r.doc.Error != nil {
-		r.doc.Warn(writeErr.Error())
-		return err
-	}
-	return cmp.Or(err, writeErr)
+	return err
 }
 
 // audit judges the director, or the snapshot file if paths has one.
-func (r *run) audit(ctx context.Context, paths []string) (snapshot *dnsblob.Snapshot, err error) {
+func (r *run) audit(ctx context.Context, paths []string) (report.Reading, error) {
+	reading := report.Reading{Director: r.doc.Target, At: time.Now()}
 	options, err := r.flags.checkOptions()
 	if err != nil {
-		return nil, err
+		return reading, err
 	}
 	r.doc.Ignored = options.Ignore
+	var snapshot *dnsblob.Snapshot
 	if len(paths) == 0 {
 		snapshot, err = r.takeSnapshot(ctx)
 	} else {
-		snapshot, err = r.openSnapshot(paths[0])
+		snapshot, reading, err = r.openSnapshot(paths[0])
 	}
 	if err != nil {
-		return nil, err
+		return reading, err
 	}
-	r.doc.AddCheck(snapshot, check.Judge(snapshot, options))
-	return snapshot, nil
+	reading.Result = new(check.Judge(snapshot, options))
+	r.doc.AddCheck(snapshot, *reading.Result)
+	if len(paths) == 0 && r.flags.prometheus != "" {
+		reading.Repairs = r.journal().Tally(snapshot.Director)
+	}
+	return reading, nil
 }
 
 func (r *run) checkMany(paths []string) error {
-	if r.flags.prometheus != "" || len(r.flags.records.Value()) > 0 {
-		return usage("check", "--prometheus and --records are for one director, and several snapshots were given.")
+	if len(r.flags.records.Value()) > 0 {
+		return usage("check", "--records is for one director, and several snapshots were given.")
 	}
 	options, err := r.flags.checkOptions()
 	if err != nil {
 		return err
 	}
 	r.doc.Ignored = options.Ignore
-	r.doc.AddChecks(check.JudgeFiles(paths, report.LoadSnapshot, options))
-	return nil
+	results := check.JudgeFiles(paths, report.LoadSnapshot, options)
+	r.doc.AddChecks(results)
+	if r.flags.prometheus == "" {
+		return nil
+	}
+	return r.writeMetrics(report.Readings(results)...)
 }
 
 func (r *run) explain(_ context.Context, id string) (err error) {

@@ -31,6 +31,8 @@ type command struct {
 	// namesLeftovers is set if its findings already name the users left on VMs.
 	namesLeftovers bool
 	alwaysJSON     bool
+	// runsRounds is set if it stays on this machine, and passes --ssh on to the commands that it starts.
+	runsRounds bool
 }
 
 // source is the most that a command reads on the director.
@@ -68,7 +70,7 @@ sudo bosh-dns-repair repair -n --plan plan.json`,
 	}, {
 		name: "verify", summary: "Show that sync-dns delivers", act: r.verify,
 		mayWrite: func() bool { return f.repair.Verify.Probe }, expect: (*report.Document).ExpectWatch,
-		flags: slices.Concat(f.vmFlagsWithName(), f.watchFlags("Give sync-dns work, by small writes that are put back"),
+		flags: slices.Concat(f.vmFlagsWithName(), f.proofFlags("Give sync-dns work, by small writes that are put back"),
 			flagSet{f.recordsFlag(), f.minVersionFlag("Fail unless version `N`, which a VM holds, has been reached")}),
 		about: "Watches until sync-dns has completed a pass and every VM holds the latest version. Exits 14 if " +
 			"that is not seen.",
@@ -110,6 +112,19 @@ sudo bosh-dns-repair trace db.internal --resolver 169.254.0.2`,
 		flags: append(f.vmFlagsWithName(), f.recordsFlag()), act: r.snapshot, judgesOwnVM: true, alwaysJSON: true,
 		about:    "Prints JSON that holds names and addresses but no secret. check --snapshot reads it anywhere.",
 		examples: "sudo bosh-dns-repair snapshot > support-case.json",
+	}, {
+		name: "diff", argument: "OLD NEW", summary: "Say what changed between two snapshots", act: r.diff,
+		reads: readsNothing, flags: flagSet{f.ignoreFlag()},
+		about: "Compares the names, the findings and the VMs of one director. Exits 10 for a new warning or worse, or " +
+			"for a VM that lost bosh-dns.",
+		examples: "bosh-dns-repair diff before.json after.json",
+	}, {
+		name: "watch", summary: "Check again and again, and serve metrics", act: r.watch, runsRounds: true,
+		flags: f.watchFlags(),
+		about: "Runs check until it is stopped. It logs each finding that comes or goes, and then saves a snapshot. It " +
+			"logs in to no deployed VM.",
+		examples: `sudo bosh-dns-repair watch --repair
+bosh-dns-repair watch --ssh bbr@DIRECTOR --interval 5m --listen :9853`,
 	}}
 }
 

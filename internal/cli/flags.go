@@ -9,6 +9,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/remote"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/session"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/watch"
 )
 
 // flags holds every flag's value.
@@ -24,13 +25,15 @@ type flags struct {
 	snapshots, require, ignore cli.StringSlice
 	records, aliases           cli.StringSlice
 	resolver                   string
-	moreSnapshots              []string
 	vms                        vmChoice
 
 	repair     repair.Options
 	plan       string
 	minVersion int64
 	noProbe    bool
+
+	watch   watch.Options
+	serving watch.Port
 }
 
 func (f *flags) common() flagSet {
@@ -50,7 +53,7 @@ func (f *flags) sshFlags() flagSet {
 	return flagSet{
 		text(&f.ssh.Target, flag{
 			name: "ssh", usage: "Run as root on the director VM at `TARGET`, which is [USER@]HOST[:PORT]",
-			variable: "BOSH_DIRECTOR_SSH", carried: toJournal,
+			variable: "BOSH_DIRECTOR_SSH", variableTravels: true, carried: toJournal,
 		}),
 		text(&f.ssh.Key, flag{
 			name: "ssh-key", usage: "Log in with the private key in `FILE`",
@@ -161,6 +164,23 @@ func (f *flags) minVersionFlag(usage string) flag {
 	return blobVersion(&f.minVersion, flag{name: "min-version", usage: usage, carried: untilRepaired})
 }
 
+func (f *flags) ignoreFlag() flag {
+	return list(&f.ignore, flag{
+		name: "ignore", usage: "Do not count the findings of the check `ID` (repeatable)", carried: toJudgement,
+	})
+}
+
+func (f *flags) watchFlags() flagSet {
+	f.serving.Address = "127.0.0.1:9853"
+	return flagSet{
+		duration(&f.watch.Interval, time.Minute, flag{name: "interval", usage: "Check once in each `DURATION`"}),
+		text(&f.serving.Address, flag{name: "listen", usage: "Serve /metrics at `HOST:PORT`"}),
+		text(&f.serving.ConfigFile, flag{name: "web-config", usage: "Read TLS and logins for that port from `FILE`"}),
+		toggle(&f.watch.Repair, flag{name: "repair", usage: "Also repair broken rows, without asking"}),
+		f.ignoreFlag(),
+	}
+}
+
 func (f *flags) checkFlags() flagSet {
 	f.failOn = "warning"
 	return flagSet{
@@ -170,9 +190,7 @@ func (f *flags) checkFlags() flagSet {
 		list(&f.require, flag{
 			name: "require", usage: "Exit 1 if the check `ID` is skipped (repeatable)", carried: toJudgement,
 		}),
-		list(&f.ignore, flag{
-			name: "ignore", usage: "Do not count the findings of the check `ID` (repeatable)", carried: toJudgement,
-		}),
+		f.ignoreFlag(),
 		list(&f.snapshots, flag{
 			name:  "snapshot",
 			usage: "Audit the snapshot in `FILE`, with no database. Several give one line for each director",
@@ -184,12 +202,12 @@ func (f *flags) checkFlags() flagSet {
 	}
 }
 
-func (f *flags) watchFlags(probeUsage string) flagSet {
-	watch := &f.repair.Verify
+func (f *flags) proofFlags(probeUsage string) flagSet {
+	proof := &f.repair.Verify
 	return flagSet{
-		toggle(&watch.Probe, flag{name: "probe", usage: probeUsage}),
-		duration(&watch.Timeout, time.Minute, flag{name: "timeout", usage: "Watch for at most this `DURATION`"}),
-		count(&watch.AllowLagging, flag{name: "allow-lagging", usage: "Let up to `N` VMs lag", carried: toDirector}),
+		toggle(&proof.Probe, flag{name: "probe", usage: probeUsage}),
+		duration(&proof.Timeout, time.Minute, flag{name: "timeout", usage: "Watch for at most this `DURATION`"}),
+		count(&proof.AllowLagging, flag{name: "allow-lagging", usage: "Let up to `N` VMs lag", carried: toDirector}),
 	}
 }
 
@@ -218,6 +236,7 @@ func (f *flags) repairFlags() flagSet {
 			// A run that applied only the last plan would pass for one that applied them all.
 			ifRepeated: "--plan names more than one file, and a run applies one plan.",
 		}),
+		toggle(&options.RowsOnly, flag{name: "rows-only", usage: "Only update rows: delete none, and run no step"}),
 		toggle(&options.Prune, flag{name: "prune", usage: "Delete the rows that failed publishes left"}),
 		duration(&options.Settle, 30*time.Second, flag{
 			name: "settle", usage: "Watch a row for this `DURATION` before deleting it",
@@ -232,7 +251,7 @@ func (f *flags) repairFlags() flagSet {
 		toggle(&options.FixVMs, flag{name: "fix-vms", usage: "Restart bosh-dns on the VMs where that would help, and is safe"}),
 		toggle(&f.noProbe, flag{name: "no-probe", usage: "Verify without the probe"}),
 		toggle(&options.NoVerify, flag{name: "no-verify", usage: "Stop once the plan is applied"}),
-	}, f.watchFlags("Probe after a change, as is the default"))
+	}, f.proofFlags("Probe after a change, as is the default"))
 }
 
 func (f *flags) traceFlags() flagSet {

@@ -40,6 +40,8 @@ type run struct {
 	typed   []string
 	line    commandLine
 	mistake error
+	// arguments are the words after the command that are no flags.
+	arguments []string
 
 	console *console
 	doc     *report.Document

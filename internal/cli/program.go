@@ -76,13 +76,9 @@ func (r *run) app(p program) *cli.App {
 }
 
 func (r *run) carryOut(c command, given *cli.Context) error {
-	arguments := given.Args().Slice()
-	if given.IsSet("snapshot") {
-		// The shell turns "--snapshot *.json" into one flag and many arguments.
-		r.flags.moreSnapshots = arguments
-		arguments = nil
-	}
-	if err := c.checkArguments(arguments); err != nil {
+	r.arguments = given.Args().Slice()
+	// The shell turns "--snapshot *.json" into one flag and many arguments.
+	if err := c.checkArguments(r.arguments); err != nil && !given.IsSet("snapshot") {
 		return err
 	}
 	if err := c.refuseEmptyValues(given); err != nil {
@@ -101,15 +97,17 @@ func (r *run) carryOut(c command, given *cli.Context) error {
 }
 
 func (c command) checkArguments(arguments []string) error {
-	name := strings.Trim(c.argument, "[]")
-	required := name != "" && name == c.argument
+	names := strings.Fields(strings.Trim(c.argument, "[]"))
+	required := !strings.HasPrefix(c.argument, "[")
 	switch {
-	case len(arguments) > 0 && name == "":
+	case len(arguments) > 0 && len(names) == 0:
 		return usage(c.name, c.name+" takes no arguments, only flags.")
-	case len(arguments) > 1:
-		return usage(c.name, c.name+" takes one "+name+".")
-	case len(arguments) == 0 && required, len(arguments) == 1 && arguments[0] == "":
-		return usage(c.name, c.name+" got no "+name+".")
+	case len(arguments) > len(names):
+		return usage(c.name, c.name+" takes one "+strings.Join(names, " and one ")+".")
+	case slices.Contains(arguments, ""):
+		return usage(c.name, c.name+" got no "+names[slices.Index(arguments, "")]+".")
+	case len(arguments) < len(names) && required:
+		return usage(c.name, c.name+" got no "+names[len(arguments)]+".")
 	}
 	return nil
 }

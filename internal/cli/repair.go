@@ -15,7 +15,7 @@ func (r *run) repair(ctx context.Context, _ string) (err error) {
 		return err
 	}
 	options := f.repair
-	options.Verify = f.watchOptions()
+	options.Verify = f.proofOptions()
 	options.Verify.Probe = !f.noProbe
 	options.Deployments = f.where.VMs.Deployments
 	options.Instances = f.where.VMs.Instances
@@ -44,6 +44,8 @@ func (f *flags) checkRepairFlags() error {
 		return usage("repair", "--plan applies just what was saved, so it takes no flag that makes a plan.")
 	case options.FixVMs && f.where.OnlyVMs() && (shapesPlan || f.plan != ""):
 		return usage("repair", "With no database, repair only fixes VMs. Saved plans and the flags for the director need --ssh or --db-url.")
+	case options.RowsOnly && (options.Prune || options.RemoveStaleRecords || options.Restart || options.Publish || options.FixVMs || f.plan != ""):
+		return usage("repair", "--rows-only deletes nothing and runs no step, so it takes no flag that does, and no --plan.")
 	case options.Verify.Probe && f.noProbe:
 		return usage("repair", "--probe and --no-probe contradict each other.")
 	case options.Publish && options.NoPublish:
@@ -51,7 +53,7 @@ func (f *flags) checkRepairFlags() error {
 	case options.Settle < 0:
 		return usage("repair", "--settle cannot be negative.")
 	}
-	return f.checkWatchFlags("repair")
+	return f.checkProofFlags("repair")
 }
 
 func (r *run) undo(ctx context.Context, id string) error {

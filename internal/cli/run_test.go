@@ -108,6 +108,16 @@ func TestAMistakeIsNamedBeforeAnythingIsOpened(t *testing.T) {
 		"check --vms --name 10.0.0.6":                "not a DNS name",
 		"check --vms --snapshot a":                   "asks no VM",
 		"check --snapshot a b --records c":           "for one director",
+		"diff a":                                     "got no NEW",
+		"diff a b c":                                 "takes one OLD and one NEW",
+		"watch --interval 999ms":                     "1s or more",
+		"watch --listen nowhere":                     "Cannot listen on nowhere",
+		"watch --web-config /no/such":                "Cannot use the web config /no/such",
+		"watch --web-config " + samplePlan:           "Cannot use the web config",
+		"watch --ignore lagging":                     "names no check",
+		"watch --ca-cert /dev/fd/63":                 "must be a file",
+		"watch --vms":                                "not a flag of watch",
+		"repair --rows-only --prune":                 "deletes nothing",
 		"check --ssh-key k":                          "--ssh-key, --ssh-option and --ssh-binary need --ssh",
 		"check --ssh d --db-proxy socks5://p":        "no use with --ssh",
 		"check --records postgres://me:hunter2@db/b": "--records holds a password",
@@ -184,7 +194,15 @@ func TestMetricsShowAFailureToLook(t *testing.T) {
 	for _, c := range []struct {
 		flags, metric string
 		code          int
-	}{{"--snapshot " + sampleSnapshot, "_up 1", 10}, {"", "_up 0", 1}, {"--snapshot " + sampleSnapshot, "_up 1", 10}, {"--ssh 'no host'", "_up 0", 1}} {
+	}{
+		{"--snapshot " + sampleSnapshot, `_up{director="stand-in"} 1`, 10},
+		{"", "_up 0", 1},
+		{"--snapshot " + sampleSnapshot, `_up{director="stand-in"} 1`, 10},
+		{"--ssh 'no host'", `_up{director="no host"} 0`, 1},
+		{"--db-url 'postgres://me:hunter2@127.0.0.1:1/bosh?password=hunter2'", `_up{director="postgres://127.0.0.1:1/bosh"} 0`, 1},
+		{"--db-url postgres://me:hun/ter2@127.0.0.1/bosh", `_up{director="--db-url"} 0`, 1},
+		{"--snapshot 'a \"b\"\\.json'", `_up{director="a \"b\"\\.json"} 0`, 1},
+	} {
 		typed(t, c.code, "check --prometheus "+file+" "+c.flags)
 		if metrics := string(testkit.Sample(t, file)); !strings.Contains(metrics, c.metric) {
 			t.Errorf("%q: no %q in\n%s", c.flags, c.metric, metrics)

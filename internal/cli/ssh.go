@@ -19,6 +19,9 @@ import (
 // dispatch runs the command here, or has the director run it. Under --ssh both sides parse the same command line.
 func (r *run) dispatch(given *cli.Context, c command) error {
 	act := func() error { return c.act(given.Context, given.Args().First()) }
+	if c.looksAtDirector(given.Args().First()) {
+		r.doc.Target = r.flags.target()
+	}
 	if r.console.far != nil {
 		if err := r.console.far.begin(r); err != nil {
 			return err
@@ -31,7 +34,7 @@ func (r *run) dispatch(given *cli.Context, c command) error {
 		}
 		return act()
 	}
-	if !c.looksAtDirector(given.Args().First()) {
+	if c.runsRounds || !c.looksAtDirector(given.Args().First()) {
 		return act()
 	}
 	code, err := r.overSSH(given, c)
@@ -125,8 +128,6 @@ func (r *run) enterLinkFailure(c command, err error) {
 	// Otherwise the last good metrics would stand for a director that cannot be reached.
 	if r.flags.prometheus != "" {
 		r.doc.Fail(err)
-		if err := r.doc.WritePrometheus(r.flags.prometheus, nil, nil, time.Now()); err != nil {
-			r.doc.Warn(err.Error())
-		}
+		_ = r.writeMetrics(report.Reading{Director: r.doc.Target, At: time.Now(), ExitCode: r.doc.ExitCode}) // it warns
 	}
 }

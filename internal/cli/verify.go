@@ -10,8 +10,8 @@ import (
 
 func (r *run) verify(ctx context.Context, _ string) (err error) {
 	r.doc.ExpectWatch()
-	options := r.flags.watchOptions()
-	if err := r.flags.checkWatchFlags("verify"); err != nil {
+	options := r.flags.proofOptions()
+	if err := r.flags.checkProofFlags("verify"); err != nil {
 		return err
 	}
 	options.Held, err = r.loadHeld()
@@ -35,17 +35,17 @@ func (r *run) verify(ctx context.Context, _ string) (err error) {
 	return nil
 }
 
-func (f *flags) watchOptions() verify.Options {
+func (f *flags) proofOptions() verify.Options {
 	options := f.repair.Verify
 	options.Seed = rand.Uint64()
 	return options
 }
 
-func (f *flags) checkWatchFlags(command string) error {
-	switch watch := f.repair.Verify; {
-	case watch.Timeout <= 0:
+func (f *flags) checkProofFlags(command string) error {
+	switch proof := f.repair.Verify; {
+	case proof.Timeout <= 0:
 		return usage(command, "--timeout must be above zero.")
-	case watch.AllowLagging < 0:
+	case proof.AllowLagging < 0:
 		return usage(command, "--allow-lagging cannot be negative.")
 	case f.minVersion < 0:
 		return usage(command, "--min-version cannot be negative.")

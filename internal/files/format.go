@@ -82,21 +82,31 @@ func shapeProblem(text []byte, err error) string {
 	return err.Error()
 }
 
+// FailedRun is what a run prints in place of the file when it fails. A shell saves that all the same.
+type FailedRun struct {
+	Target     string    `json:"target"`
+	FinishedAt time.Time `json:"finished_at"`
+}
+
+func (*FailedRun) Error() string { return "the command that made the file failed" }
+
 // Check tells damaged, foreign and newer files from those that can be decoded.
 func (f Format[T]) Check(path string, text []byte) error {
 	var head struct {
-		Kind          string `json:"kind"`
-		FormatVersion int    `json:"format_version"`
-		// A run that fails prints its error in place of the file, and a shell saves that all the same.
-		Error struct{ Message string }
+		Kind          string                   `json:"kind"`
+		FormatVersion int                      `json:"format_version"`
+		Failure       struct{ Message string } `json:"error"`
 	}
 	err := json.Unmarshal(text, &head)
 	foreign := head.Kind != f.Tag || head.FormatVersion < 1
 	switch {
 	case err != nil:
 		return fault.Advise(err, fault.Failed, f.unusable(path, JSONProblem(text, err)), f.Hint)
-	case foreign && head.Error.Message != "":
-		return f.Invalid(path, "the command that made it failed: "+strings.TrimSuffix(head.Error.Message, "."))
+	case foreign && head.Failure.Message != "":
+		run := &FailedRun{}
+		_ = json.Unmarshal(text, run) // without these, the file's name stands for the director
+		why := "the command that made it failed: " + strings.TrimSuffix(head.Failure.Message, ".")
+		return fault.Advise(run, fault.Failed, f.unusable(path, why), f.Hint)
 	case foreign:
 		return f.Invalid(path, "it is some other kind of file")
 	case head.FormatVersion > f.Version:

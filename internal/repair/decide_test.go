@@ -294,3 +294,28 @@ func TestNoEndingDeniesAChange(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsOnlyNeverDeletesOrRunsAStep(t *testing.T) {
+	onlyEmptyRow := func(f *Facts, o *Options) { f.Snapshot.Blobs = nil; emptyRow(f, o) }
+	for name, c := range map[string]struct {
+		changes []change
+		updates int
+	}{
+		"a publish waits":  {[]change{emptyRow, publishWaits}, 1},
+		"after a restore":  {[]change{emptyRow, rolledBack, accept}, 1},
+		"a row has to go":  {[]change{onlyEmptyRow}, 0},
+		"no row is broken": {[]change{publishWaits}, 0},
+	} {
+		facts, options := healthy(), Options{}
+		for _, change := range c.changes {
+			change(&facts, &options)
+		}
+		if whole := Decide(facts, options).Plan; len(whole.Steps) == 0 && len(whole.Blobs) == c.updates {
+			t.Errorf("%s: the whole plan does no more", name)
+		}
+		options.RowsOnly = true
+		if plan := Decide(facts, options).Plan; len(plan.Steps) > 0 || len(plan.Blobs) != c.updates {
+			t.Errorf("%s: the plan is %+v", name, plan)
+		}
+	}
+}

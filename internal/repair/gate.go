@@ -34,6 +34,10 @@ func gate(wanted proposal, facts Facts, options Options) (out gated) {
 		plan.AddStep(step)
 	}
 
+	if options.RowsOnly {
+		plan = onlyUpdates(plan, facts.Snapshot)
+	}
+
 	// Someone stopped it on purpose, as for a backup. With its blobstore down, a publish would only leave a new row.
 	if showsAllStopped(facts.Snapshot.SyncDNS) && plan.HasWork() {
 		plan.Steps = nil
@@ -67,6 +71,17 @@ func gate(wanted proposal, facts Facts, options Options) (out gated) {
 	}
 	out.plan = plan
 	return out
+}
+
+// onlyUpdates has no change at all if a row must be deleted, since the table would not be safe without that.
+func onlyUpdates(whole dnsblob.Plan, now *dnsblob.Snapshot) dnsblob.Plan {
+	plan := dnsblob.Plan{HighestRow: whole.HighestRow}
+	isDeletion := func(change dnsblob.Change[dnsblob.BlobRow]) bool { return change.After == nil }
+	if !slices.ContainsFunc(whole.Blobs, isDeletion) {
+		plan.Blobs = whole.Blobs
+	}
+	plan.Preview(now)
+	return plan
 }
 
 // gateAgain judges one step just before it runs, since the operator may have taken a while to answer.

@@ -30,6 +30,9 @@ type Options struct {
 	// Deployments and Instances are what narrowed --vms. The rest of its scope is in the snapshot's look.
 	Deployments, Instances []string
 
+	// RowsOnly keeps the updates of rows, and leaves out every deletion and step.
+	RowsOnly bool
+
 	NoPublish, NoVerify    bool
 	Settle, PublishTimeout time.Duration
 	Verify                 verify.Options

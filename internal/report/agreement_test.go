@@ -125,16 +125,17 @@ func TestMetricsCountWhatTheDocumentLists(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "dns.prom")
 	r := render(t, "check", "--snapshot", sampleSnapshot, "--prometheus", file).exits(10)
 	metrics := rendered{t: t, text: flat(string(testkit.Sample(t, file))) + " "}
-	metrics.says("_up 1 ", "_exit_code 10 ", "_latest_version 6042 ")
+	const label = `director="stand-in"}`
+	metrics.says("_up{"+label+" 1 ", "_exit_code{"+label+" 10 ", "_latest_version{"+label+" 6042 ")
 	counts := map[string]int{}
 	for _, finding := range r.Findings {
-		counts[fmt.Sprintf("findings{check=%q,severity=%q}", finding.Check, finding.Severity)]++
+		counts[fmt.Sprintf("findings{check=%q,severity=%q,%s", finding.Check, finding.Severity, label)]++
 	}
 	for series, count := range counts {
 		metrics.says(fmt.Sprint(series, " ", count))
 	}
 	for _, skip := range r.Skipped {
-		metrics.says(fmt.Sprintf("check_skipped{check=%q} 1", skip.Check))
+		metrics.says(fmt.Sprintf("check_skipped{check=%q,%s 1", skip.Check, label))
 	}
 
 	render(t, "check", "--prometheus", file).exits(1)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/diff"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/records"
@@ -31,6 +32,7 @@ type Document struct {
 	Changed       store.Effect      `json:"changed"`
 	Summary       string            `json:"summary"`
 	Next          advice.Advice     `json:"next"`
+	Target        string            `json:"target,omitempty"`
 	Director      *dnsblob.Director `json:"director"`
 	SyncDNS       dnsblob.SyncState `json:"sync_dns,omitempty"`
 
@@ -53,6 +55,7 @@ type Document struct {
 	Error        *fault.Error      `json:"error,omitempty"`
 	SavedPlan    *SavedPlan        `json:"saved_plan,omitempty"`
 	Directors    []DirectorLine    `json:"directors,omitempty"`
+	Diff         *diff.Result      `json:"diff,omitempty"`
 	Explained    []Explanation     `json:"explained,omitempty"`
 
 	// Advice completes the commands that the output advises.

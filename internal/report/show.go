@@ -52,6 +52,8 @@ func (d *Document) ShowEntry(entry, undo *journal.Entry) {
 // origin says whose plan follows, when it is not this run's own.
 func (t *Text) origin(d *Document) {
 	switch {
+	case d.Diff != nil:
+		t.diffSides(d.Diff)
 	case d.SavedPlan != nil:
 		t.made("Plan      ", "", d.SavedPlan.CreatedAt, d.SavedPlan.Author, d.SavedPlan.Reason)
 		t.scope(d.SavedPlan.VMs)

@@ -1,16 +1,19 @@
 package report
 
 import (
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
 type snapshotFile struct {
+	check.Origin
 	Snapshot dnsblob.Snapshot `json:"snapshot"`
 }
 
@@ -34,21 +37,30 @@ func (d *Document) MeetSnapshot(snapshot *dnsblob.Snapshot) {
 }
 
 // LoadSnapshot reads what the snapshot command printed.
-func LoadSnapshot(path string) (*dnsblob.Snapshot, error) {
+func LoadSnapshot(path string) (*dnsblob.Snapshot, check.Origin, error) {
 	file, err := snapshotFormat.Load(path)
+	if failed, ok := errors.AsType[*files.FailedRun](err); ok {
+		return nil, check.Origin{Target: failed.Target, FinishedAt: failed.FinishedAt}, err
+	}
 	if err != nil {
-		return nil, err
+		return nil, check.Origin{}, err
 	}
-	// With a part missing, an audit would call the director healthy.
-	s := &file.Snapshot
+	snapshot := &file.Snapshot
+	if !isWhole(snapshot) {
+		return nil, file.Origin, snapshotFormat.Invalid(path, "part of it is missing")
+	}
+	if file.FinishedAt.IsZero() { // the first release did not write it
+		file.FinishedAt = snapshot.TakenAt
+	}
+	return snapshot, file.Origin, nil
+}
+
+// isWhole matters because with a part missing, an audit would call the director healthy.
+func isWhole(s *dnsblob.Snapshot) bool {
 	if s.VMs != nil && s.VMs.WithoutDatabase {
-		return s, nil
+		return true
 	}
-	if s.TakenAt.IsZero() || s.Blobs == nil || s.Instances == nil || s.Records == nil ||
-		!slices.Contains([]dnsblob.Engine{dnsblob.Postgres, dnsblob.MySQL}, s.Director.Engine) ||
-		!slices.Contains([]dnsblob.Schema{dnsblob.SchemaV262, dnsblob.SchemaV269, dnsblob.SchemaV271},
-			s.Director.Schema) {
-		return nil, snapshotFormat.Invalid(path, "part of it is missing")
-	}
-	return s, nil
+	return !s.TakenAt.IsZero() && s.Blobs != nil && s.Instances != nil && s.Records != nil &&
+		slices.Contains([]dnsblob.Engine{dnsblob.Postgres, dnsblob.MySQL}, s.Director.Engine) &&
+		slices.Contains([]dnsblob.Schema{dnsblob.SchemaV262, dnsblob.SchemaV269, dnsblob.SchemaV271}, s.Director.Schema)
 }

@@ -11,7 +11,7 @@ import (
 const snapshotV1 = "testdata/snapshot-v1.json"
 
 func TestASnapshotOfFormat1OpensWhole(t *testing.T) {
-	snapshot, err := LoadSnapshot(snapshotV1)
+	snapshot, _, err := LoadSnapshot(snapshotV1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,7 +27,7 @@ func TestASnapshotOfFormat1OpensWhole(t *testing.T) {
 
 func TestADamagedSnapshotIsExplained(t *testing.T) {
 	parse := func(text []byte) error {
-		_, err := LoadSnapshot(testkit.Save(t, "snapshot.json", text))
+		_, _, err := LoadSnapshot(testkit.Save(t, "snapshot.json", text))
 		return err
 	}
 	testkit.RejectsDamage(t, testkit.Sample(t, snapshotV1), parse)
@@ -39,7 +39,7 @@ func TestADamagedSnapshotIsExplained(t *testing.T) {
 func FuzzSnapshot(f *testing.F) {
 	f.Add(testkit.Sample(f, snapshotV1))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		snapshot, err := LoadSnapshot(testkit.Save(t, "snapshot.json", text))
+		snapshot, _, err := LoadSnapshot(testkit.Save(t, "snapshot.json", text))
 		if err != nil {
 			return
 		}

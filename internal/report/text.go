@@ -54,6 +54,7 @@ func (t *Text) Finish(d *Document) {
 	t.verification(d.Verification)
 	t.history(d)
 	t.directors(d.Directors)
+	t.diff(d)
 	t.explained(d.Explained)
 	t.trace(d.Trace)
 	t.remarks(d)

@@ -167,18 +167,3 @@ func (v VMsAsked) count(status vmcheck.Status) (n int) {
 	}
 	return n
 }
-
-func (v VMsAsked) withoutDatabase() bool { return v.look != nil && v.look.WithoutDatabase }
-
-// vmMetrics writes nothing when no VM was asked, so that no fault reads as cleared.
-func (v VMsAsked) vmMetrics(m *metrics) {
-	if v.look == nil {
-		return
-	}
-	m.gauge("vms_asked", "Deployed VMs that the last check asked.")
-	m.sample(int64(len(v.VMs)))
-	m.gauge("vms_at_fault", "Of those, the VMs with a warning or worse.")
-	m.sample(int64(v.count(vmcheck.Fault)))
-	m.gauge("vms_unreachable", "Of those, the VMs that were not seen.")
-	m.sample(int64(v.count(vmcheck.Unreachable)))
-}

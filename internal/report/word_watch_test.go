@@ -59,14 +59,14 @@ func TestAnOldOrPartialSnapshotIsNeverJustOK(t *testing.T) {
 	d := NewDocument()
 	d.StartedAt = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	file := func(name string, age time.Duration, withoutDatabase bool) check.FileResult {
-		return check.FileResult{File: name, Result: check.Result{
+		return check.FileResult{File: name, Label: name, Result: check.Result{
 			TakenAt: d.StartedAt.Add(-age), WithoutDatabase: withoutDatabase,
 			Audit: dnsblob.Report{Skipped: []dnsblob.Skip{{Check: "disk-full"}}},
 		}}
 	}
 	d.AddChecks([]check.FileResult{file("a", time.Hour, false), file("b", 730*24*time.Hour, false), file("c", 0, true)})
-	expectPrinted(t, d, "ok - a", "old 730 days old b", "partial database not read c",
-		"b 2024-03-01 12:00 disk-full", "2 snapshots are old or partial")
+	expectPrinted(t, d, "a ok 2026-03-01", "b old 2024-03-01", "c partial 2026-03-01",
+		"From b. Result: 730 days old. Skipped: disk-full.", "From c. Result: database not read.", "2 snapshots are old or partial")
 }
 
 func TestTasksThatCouldNotBeReadAreNoted(t *testing.T) {

@@ -31,7 +31,9 @@ type Traits struct {
 	RulesOutRecovery bool
 	// QuietInfo is set when only JSON lists its info findings, since they are what a repair leaves.
 	QuietInfo bool
-	Causes    []Cause
+	// RowFix is set when the repair rule cures its warnings, by changing rows alone.
+	RowFix bool
+	Causes []Cause
 }
 
 // Cause is a kind of fault within a check. Its ID is promised to scripts.

@@ -121,10 +121,7 @@ func (l *lab) storeLatestBlob() {
 
 // BenchmarkMemory is the peak of each command that no other benchmark takes to 50,000 VMs, on the director VM.
 func BenchmarkMemory(b *testing.B) {
-	l := newLab(b, postgres(b), fix.V270, fix.Empty, standin.Options{Tick: time.Hour})
-	l.fill(50000)
-	l.storeLatestBlob()
-	l.StartDeadSyncDNS() // a fresh log, so that the process is no finding
+	l := largeDirector(b, 50000)
 	b.ReportMetric(0, "ns/op")
 	saved, spent := measured(l.shell, []int{0}, "snapshot")
 	b.ReportMetric(spent.megabytes, "snapshot-MB")

@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
@@ -29,8 +31,12 @@ func (l *lab) operatorShell() func(code int, line string) string {
 
 // readMetrics returns each sample as name{label values}.
 func readMetrics(t *testing.T, path string) map[string]float64 {
+	return parseMetrics(t, readFile(t, path))
+}
+
+func parseMetrics(t testing.TB, text string) map[string]float64 {
 	parser := expfmt.NewTextParser(model.LegacyValidation)
-	families, err := parser.TextToMetricFamilies(strings.NewReader(readFile(t, path)))
+	families, err := parser.TextToMetricFamilies(strings.NewReader(text))
 	must(t, err)
 	samples := map[string]float64{}
 	for name, family := range families {
@@ -57,6 +63,12 @@ func TestMetricsParseAndShowAFailureToLook(t *testing.T) {
 	} {
 		equal(t, name, samples[name], want)
 	}
+	for name, want := range map[string]time.Time{
+		"last_pass_timestamp_seconds{}": time.Now(),
+		"certificate_expiry_timestamp_seconds{/var/vcap/jobs/director/config/ssl/director.pem}": time.Now().Add(365 * 24 * time.Hour),
+	} {
+		equal(t, fmt.Sprint(name, " is near ", want, " in ", samples), time.Unix(int64(samples[name]), 0).Sub(want).Abs() < time.Hour, true)
+	}
 	info, err := os.Stat(path)
 	must(t, err)
 	equal(t, "the mode, since the exporter is another user", info.Mode(), 0o644)
@@ -71,7 +83,7 @@ func TestMetricsParseAndShowAFailureToLook(t *testing.T) {
 
 	l.run(1, "check --db-url postgres://nobody@127.0.0.1:1/bosh --prometheus", path)
 	samples = readMetrics(t, path)
-	contains(t, readFile(t, path), "bosh_dns_repair_up 0")
+	contains(t, readFile(t, path), `bosh_dns_repair_up{director="postgres://127.0.0.1:1/bosh"} 0`)
 	equal(t, "samples left, none of them a finding", len(samples), 3)
 	files, _ := os.ReadDir(filepath.Dir(path))
 	equal(t, "files in the collector's folder", len(files), 1)

@@ -47,7 +47,7 @@ func TestPackagedArchivesAreReproducibleAndRunTheMainJob(t *testing.T) {
 	equal(t, "SHA256SUMS", readFile(t, again+"/SHA256SUMS"), readFile(t, job+"/release/SHA256SUMS"))
 	contains(t, sh(t, again, "sha256sum -c SHA256SUMS; tar -xvzf *.tar.gz"),
 		"bosh-dns-repair_1.2.3_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz: OK",
-		"bosh-dns-repair.1", "completions/bosh-dns-repair.bash", "completions/_bosh-dns-repair", "docs/runbook.md")
+		"bosh-dns-repair-release_1.2.3.tgz: OK", "bosh-dns-repair.1", "completions/bosh-dns-repair.bash", "completions/_bosh-dns-repair", "docs/runbook.md")
 	program := filepath.Join(again, "bosh-dns-repair")
 	runsTheMainJob(t, program, "1.2.3")
 
@@ -58,7 +58,7 @@ func TestPackagedArchivesAreReproducibleAndRunTheMainJob(t *testing.T) {
 	built, err := buildinfo.ReadFile(program)
 	must(t, err)
 	linked := built.String() + sh(t, repoRoot, "go list -deps ./cmd/bosh-dns-repair")
-	for _, testOnly := range []string{"standin", "sqlfixtures", "rapid", "prometheus"} {
+	for _, testOnly := range []string{"standin", "sqlfixtures", "rapid"} {
 		equal(t, testOnly+" is linked in", strings.Contains(linked, testOnly), false)
 	}
 
@@ -80,7 +80,8 @@ func runsTheConcourseTask(t *testing.T, job string) {
 	var task struct{ Run struct{ Args []string } }
 	must(t, yaml.Unmarshal([]byte(readFile(t, repoRoot+"/contrib/concourse-task.yml")), &task))
 	must(t, os.Mkdir(job+"/report", 0o755))
-	s := overSSH(newLab(t, postgres(t), fix.V283, fix.Healthy, standin.Options{}))
+	l := newVMLab(t, postgres(t))
+	s := overSSH(l.lab)
 	s.StopSyncDNS()
 	jumpbox := startSSHD(t)
 	script := strings.NewReplacer("amd64", runtime.GOARCH, " snapshot ", " snapshot --vcap-root "+s.Root+" ").
@@ -92,6 +93,14 @@ func runsTheConcourseTask(t *testing.T, job string) {
 	worker.wrapper = []string{"sh", task.Run.Args[0], script}
 	contains(t, worker.text(10, ""), "critical sync-dns-down")
 	equal(t, "the jumpbox was used", jumpbox.Logins() > 0, true)
+
+	s.StartSyncDNS()
+	l.awaitTick()
+	l.odd.HangDNS.Store(true)
+	worker.text(0, "")
+	worker = worker.with("VMS=true", "NAMES="+masterName, "BOSH_ENVIRONMENT="+l.URL, "BOSH_CA_CERT="+l.Path(standin.CAFile),
+		"BOSH_CLIENT="+standin.AdminUser, "BOSH_CLIENT_SECRET="+standin.AdminPassword)
+	contains(t, worker.text(10, ""), "critical vm-", l.odd.Name(), masterName)
 }
 
 func TestPackagedByMakeInstall(t *testing.T) {

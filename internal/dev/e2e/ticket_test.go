@@ -64,27 +64,43 @@ func TestExplainCoversEveryCheckOfTheManual(t *testing.T) {
 	contains(t, from.text(1, "explain nul-version"), "Did you mean null-version?")
 }
 
-func TestSeveralSnapshotsGiveOneLineEachWorstFirst(t *testing.T) {
-	l := onPostgres(t, fix.V270, fix.Healthy, standin.Options{})
-	save := func(name string) {
-		must(t, os.WriteFile(filepath.Join(l.home, name), []byte(l.start("snapshot").finish(0).Stdout), 0o600))
+func TestSeveralSnapshotsGiveOneLineForEachDirectorWorstFirst(t *testing.T) {
+	well := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
+	broken := newLab(t, postgres(t), fix.V270, fix.Healthy, standin.Options{})
+	from := newShell(t)
+	save := func(name string, by shell, code int) {
+		must(t, os.WriteFile(filepath.Join(from.home, name), []byte(by.run(code, "snapshot").Stdout), 0o600))
 	}
-	save("well.json")
-	must(t, l.DB.AddTombstone())
-	save("waiting.json")
-	l.sql("INSERT INTO local_dns_blobs (id) VALUES (5418)")
-	save("broken.json")
-	from := l.shell
-	from.flags = nil
+	save("well.json", well.shell, 0)
+	must(t, broken.DB.AddTombstone())
+	save("waiting.json", broken.jumpbox(), 0)
+	broken.sql("INSERT INTO local_dns_blobs (id) VALUES (5418)")
+	save("broken.json", broken.jumpbox(), 0)
+	save("down.json", from.with("BOSH_DB_URL=postgres://nobody@127.0.0.1:1/bosh"), 1)
+	const downName = "postgres://127.0.0.1:1/bosh"
+	brokenName := "postgres://" + broken.DB.Server.Address() + "/" + broken.DB.Name
+	today := time.Now().UTC().Format(time.DateOnly)
+	nextYear := time.Now().UTC().Add(365 * 24 * time.Hour).Format("2006")
 
 	contains(t, from.text(10, "check --snapshot well.json --snapshot broken.json --snapshot waiting.json"),
-		"stand-in critical null-version and 1 more broken.json stand-in warning publish-owed waiting.json stand-in ok - well.json",
-		"2 of 3 directors need attention", "check --snapshot broken.json")
-	from.run(10, "check --snapshot broken.json well.json") // as the shell expands *.json
-	from.run(0, "check --fail-on critical --snapshot waiting.json well.json")
+		brokenName+" critical "+today+" - 3 - stand-in ok "+today+" 283.1.6 3 "+nextYear,
+		"From broken.json. Result: null-version, publish-owed. Skipped: disk-full,", "all checks on VMs",
+		"has 2 snapshots here. Only broken.json counts", "1 of 2 directors needs attention", "check --snapshot broken.json")
+	from.run(0, "check --fail-on critical --snapshot waiting.json well.json") // as the shell expands *.json
 	from.run(1, "check --snapshot broken.json absent.json").says("no such file", "null-version")
 	contains(t, from.text(1, "check --snapshot", os.DevNull), "the output of `bosh-dns-repair snapshot --ssh USER@DIRECTOR`.")
-	from.run(1, "check --prometheus m.prom --snapshot broken.json well.json").says("for one director")
+
+	contains(t, from.text(1, "check --prometheus m.prom --snapshot broken.json down.json waiting.json well.json"),
+		downName+" unreachable "+today)
+	samples := readMetrics(t, from.home+"/m.prom")
+	for name, want := range map[string]float64{
+		"up{" + downName + "}": 0, "up{" + brokenName + "}": 1, "up{stand-in}": 1, "exit_code{" + brokenName + "}": 10,
+		"findings{null-version,critical," + brokenName + "}": 1, "findings{null-version,critical,stand-in}": 0,
+	} {
+		if got, found := samples[name]; !found || got != want {
+			t.Errorf("%s is not %v in %v", name, want, samples)
+		}
+	}
 }
 
 func TestEveryDocumentSaysWhenAndByWhichVersion(t *testing.T) {

@@ -36,6 +36,7 @@ func split[T place | test](dotted T) (folder, name string) {
 // The folders, as the tables spell them.
 const (
 	dnsblob  = "dnsblob."
+	diff     = "internal/diff."
 	director = "director."
 	fleet    = "internal/fleet."
 	journal  = "internal/journal."
@@ -46,10 +47,11 @@ const (
 	store    = "internal/store."
 	verify   = "internal/verify."
 	vmcheck  = "internal/vmcheck."
+	watch    = "internal/watch."
 )
 
 func allGuards() []guard {
-	return slices.Concat(rowGuards, nameGuards, runGuards, storeGuards, proofGuards, vmGuards, fixGuards)
+	return slices.Concat(rowGuards, nameGuards, runGuards, storeGuards, proofGuards, vmGuards, fixGuards, watchGuards)
 }
 
 // sampling matches the tests that draw their cases. One of those may notice a guard today, and miss it tomorrow.
