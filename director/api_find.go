@@ -16,6 +16,7 @@ import (
 	boshdirector "github.com/cloudfoundry/bosh-cli/v7/director"
 	boshsystem "github.com/cloudfoundry/bosh-utils/system"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshlogin"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
@@ -68,11 +69,9 @@ func FindAPI(access Access, secrets Redactor) (api *API, err error) {
 
 // resolve looks the environment up as bosh does, and returns its saved CA.
 func (a *API) resolve(access Access) (caCert string, err error) {
-	access.BoshConfig = cmp.Or(access.BoshConfig, "~/.bosh/config")
-	saved, err := boshconfig.NewFSConfigFromPath(access.BoshConfig, boshsystem.NewOsFileSystem(quiet))
+	saved, err := boshlogin.Open(access.BoshConfig)
 	if err != nil {
-		return "", fault.New(fault.Failed, "Cannot read the bosh config "+access.BoshConfig+".",
-			"Check that `bosh environments` works, or point BOSH_CONFIG at another file.")
+		return "", err
 	}
 	address := saved.ResolveEnvironment(access.Environment)
 	at, err := boshdirector.NewConfigFromURL(address)

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 )
 
 // node is a value in a config file. A scalar keeps its literal text, since a password may look like a number.
@@ -148,8 +149,8 @@ func yamlProblem(text []byte, err error) error {
 		return errors.New("it sets a key twice" + lineIn(err))
 	}
 	// The director could not load such a file either, and any guess at a tab's width could select another database.
-	if line := firstLineIndentedWithTab(text); line > 0 && !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
-		return fmt.Errorf("it is indented with tabs, and YAML allows only spaces (line %d)", line)
+	if problem := files.PasteProblem(text); problem != nil {
+		return problem
 	}
 	return errors.New("it is neither JSON nor YAML" + lineIn(err))
 }
@@ -160,15 +161,6 @@ func lineIn(err error) string {
 		return ""
 	}
 	return " (" + line + ")"
-}
-
-// firstLineIndentedWithTab returns the line's number, or 0.
-func firstLineIndentedWithTab(text []byte) int {
-	at := regexp.MustCompile(`(?m)^ *\t`).FindIndex(text)
-	if at == nil {
-		return 0
-	}
-	return 1 + bytes.Count(text[:at[0]], []byte("\n"))
 }
 
 // tooManyValues bounds memory, since each value costs hundreds of bytes however short it is.

@@ -61,6 +61,8 @@ type Finding struct {
 	Summary   string   `json:"summary"`
 	Impact    string   `json:"impact"`
 	Next      string   `json:"next"`
+	// Why is the cause in words, where Summary gives only the symptom.
+	Why string `json:"why,omitempty"`
 	// Cause is a stable id for the kind of fault within its check, and Commands are those in Next. A finding that an
 	// older release stored has neither.
 	Cause    string   `json:"cause,omitempty"`
@@ -178,7 +180,7 @@ func traitsOf(finding Finding) trait.Traits {
 
 func (c Check) skipReason(s *Snapshot) string {
 	if s.lacksTables() && (!c.Traits.WithoutTables || !c.Traits.IsAbout(trait.VM)) {
-		return "The director's database was not read."
+		return trait.NoDatabase
 	}
 	if c.lacks == nil {
 		return ""

@@ -5,7 +5,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 )
 
-const lacksSettings = "Neither director.yml nor the API gave the DNS settings."
+const lacksSettings = trait.NoSettings
 
 var localDNSOff = Check{
 	ID:       "local-dns-off",

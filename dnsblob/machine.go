@@ -6,7 +6,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 )
 
-const offTheDirectorVM = "The director VM's own health can be read only there."
+const offTheDirectorVM = trait.NoDirectorVM
 
 // Machine is the health of the director's own VM.
 type Machine struct {

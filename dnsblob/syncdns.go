@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
@@ -95,7 +96,7 @@ const (
 // Judge returns the state of the process and a sentence about it. It accepts nil.
 func (p *SyncDNS) Judge() (SyncState, string) {
 	if p == nil {
-		return SyncUnknown, "monit and the sync-dns logs can be read only on the director VM."
+		return SyncUnknown, trait.NoSyncDNSLog
 	}
 	recent := p.Last != "" && p.Quiet < longestSilence+time.Duration(p.Sending)*longestCall
 	quiet := p.Quiet.Round(time.Second)

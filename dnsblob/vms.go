@@ -24,7 +24,7 @@ func runOnVMs(check *vmcheck.Check, fleet *vmcheck.Fleet) (findings []Finding, s
 	for _, found := range check.Find(fleet) {
 		findings = append(findings, Finding{
 			Severity: Severity(found.Severity), Cause: found.Cause, Hop: string(found.Hop), Instances: found.Instances,
-			Summary: found.Summary, Impact: found.Impact, Timeline: found.Timeline,
+			Summary: found.Summary, Why: found.Why, Impact: found.Impact, Timeline: found.Timeline,
 		}.advise(found.Next))
 	}
 	return findings, check.LeftOut(fleet)

@@ -72,6 +72,20 @@ func (a Advice) Rewrite(change func(command string) string) Advice {
 	return Advice{Text: strings.NewReplacer(pairs...).Replace(a.Text), Commands: changed}
 }
 
+// Again says "this command again" in the place of one of the commands.
+func (a Advice) Again(command string) Advice {
+	const instead = "this command again"
+	return Advice{
+		Text:     strings.NewReplacer(quoted(command)+" again", instead, quoted(command), instead).Replace(a.Text),
+		Commands: slices.DeleteFunc(slices.Clone(a.Commands), func(other string) bool { return other == command }),
+	}
+}
+
+// StartsWith reports whether the command is to be run with nothing done before it.
+func (a Advice) StartsWith(command string) bool {
+	return strings.HasPrefix(a.Text, "Run "+quoted(command))
+}
+
 // MarshalText gives JSON the text alone.
 func (a Advice) MarshalText() ([]byte, error) { return []byte(a.Text), nil }
 

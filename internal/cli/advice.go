@@ -23,6 +23,7 @@ type adviser struct {
 	program program
 	// command is the one that gives the advice.
 	command command
+	line    commandLine
 	given   []givenFlag
 	// sudo is what the operator's own command began with, if anything.
 	sudo string
@@ -32,7 +33,7 @@ type adviser struct {
 
 // newAdvice takes the operator's flags, each as "--name" or "--name=value".
 func newAdvice(p program, line commandLine, sudo string) (advice report.Advice) {
-	a := adviser{program: p, command: line.command, sudo: sudo, offline: line.command.reads == readsNothing}
+	a := adviser{program: p, command: line.command, line: line, sudo: sudo, offline: line.command.reads == readsNothing}
 	known := p.allFlags()
 	hidden := map[string]int{}
 	for _, option := range line.options {
@@ -61,6 +62,7 @@ func newAdvice(p program, line commandLine, sudo string) (advice report.Advice) 
 		a.given = append(a.given, givenFlag{f, written})
 	}
 	advice.Complete = a.complete
+	advice.WasRun = a.wasRun
 	return advice
 }
 
@@ -102,6 +104,21 @@ func (a adviser) complete(words []string) string {
 		line = append([]string{a.sudo}, line...)
 	}
 	return strings.Join(line, " ")
+}
+
+// wasRun reports whether the words, once complete, would do what the operator's own command did.
+func (a adviser) wasRun(words []string) bool {
+	advised, err := arrange(a.program, words)
+	if err != nil || advised.command.name != a.command.name || !slices.Equal(advised.arguments, a.line.arguments) {
+		return false
+	}
+	isNew := func(option string) bool { return !slices.Contains(a.line.options, option) }
+	isDropped := func(option string) bool {
+		f, _ := a.command.flags.find(flagName(option))
+		isCarried := f.carried != notCarried && a.belongs(f, a.command, words)
+		return !f.isAboutOutput && !isCarried && !slices.Contains(advised.options, option)
+	}
+	return !slices.ContainsFunc(advised.options, isNew) && !slices.ContainsFunc(a.line.options, isDropped)
 }
 
 const placeholder = "FILE"

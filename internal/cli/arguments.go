@@ -19,11 +19,15 @@ type commandLine struct {
 	command command
 	// asksHelp is for the command's help, or without one for the program's.
 	asksHelp, asksVersion bool
+	// asksAll is set for the help that has every flag.
+	asksAll bool
+	// arguments are the words after the command that are no flags.
+	arguments []string
 	// options are the flags, each as "--name" or "--name=value".
 	options []string
 	// These are needed even to report a mistake in the others.
-	json, timestamps bool
-	noColour         *bool // nil if the flag was not given
+	json, timestamps, verbose bool
+	noColour                  *bool // nil if the flag was not given
 }
 
 // arrange lets flags stand anywhere. Its errors never repeat a stray word, which could be a misplaced password.
@@ -43,19 +47,21 @@ func arrange(p program, args []string) (line commandLine, err error) {
 			return slices.Contains(names, flagName(option))
 		})
 	}
+	line.asksAll = asks("help-all")
 	switch {
 	case err != nil:
 	case len(rest) == 0 && asks("version", "v") || len(rest) == 1 && rest[0] == "version":
 		line.asksVersion = true
-	case len(rest) == 0 && asks("help", "h"):
+	case len(rest) == 0 && asks("help", "h", "help-all"):
 		line.asksHelp = true
 	case len(rest) == 0:
 		err = usage("", "No command was given. Start with `bosh-dns-repair check`.")
 	case !isCommand:
 		err = usage("", "That is not a command."+didYouMean(rest[0], p.commandNames(), ""))
-	case asks("help", "h"):
+	case asks("help", "h", "help-all"):
 		line.asksHelp = true
 	default:
+		line.arguments = rest[1:]
 		line.args = slices.Concat([]string{programName, line.command.name}, options, []string{"--"}, rest[1:])
 		err = cmp.Or(checkFlagsBelong(line.command, options), refuseMisplacedSecrets(line.command.flags, options, rest),
 			refuseRepeats(line.command, options))
@@ -96,12 +102,27 @@ func separate(known flagSet, args []string, line *commandLine) (options, rest []
 	return options, rest, err
 }
 
+// outline is the command and its flags, for sudo's log. It has no flag's value, since one may be a secret.
+func (line commandLine) outline() []string {
+	outline := []string{line.command.name}
+	for _, option := range line.options {
+		f, _ := line.command.flags.find(flagName(option))
+		_, value, hasValue := strings.Cut(option, "=")
+		if on, _ := strconv.ParseBool(value); !f.isSwitch || on || !hasValue {
+			outline = append(outline, "--"+f.name)
+		}
+	}
+	return outline
+}
+
 func (line *commandLine) noteSwitch(name string, on bool) {
 	switch name {
 	case "json":
 		line.json = on
 	case "timestamps":
 		line.timestamps = on
+	case "verbose":
+		line.verbose = on
 	case "no-color":
 		line.noColour = &on
 	}
@@ -149,9 +170,14 @@ func refuseRepeats(c command, options []string) error {
 		if f.ifRepeated == "" {
 			continue
 		}
-		own := slices.DeleteFunc(slices.Clone(options), func(option string) bool { return flagName(option) != f.name })
-		if len(slices.Compact(own)) > 1 {
-			return usage(c.name, f.ifRepeated)
+		var values []string
+		for _, option := range options {
+			if _, value, _ := strings.Cut(option, "="); (flagSet{f}).has(flagName(option)) {
+				values = append(values, value)
+			}
+		}
+		if len(slices.Compact(values)) > 1 {
+			return usage(c.name, "--"+f.name+" was given more than once, with different values. "+f.ifRepeated)
 		}
 	}
 	return nil

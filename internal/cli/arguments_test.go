@@ -33,7 +33,7 @@ func TestArgumentsAreArrangedOrRefusedByName(t *testing.T) {
 		"check --client-secrethunter2": "There is no flag --client-secret....",
 		"check --prune":                "--prune is not a flag of check.",
 		"repair --out --dry-run":       "--out needs a value.",
-		"repair --plan a --plan b":     "--plan names more than one file, and a run applies one plan.",
+		"repair --plan a --plan b":     "--plan was given more than once, with different values. One run applies one plan.",
 		"repair --plan":                "--plan needs a value.",
 	} {
 		line, err := arrange(new(run).newProgram(), strings.Fields(typed))

@@ -15,7 +15,7 @@ import (
 )
 
 func (r *run) check(ctx context.Context, _ string) error {
-	paths := slices.Concat(r.flags.snapshots.Value(), r.arguments)
+	paths := slices.Concat(r.flags.snapshots.Value(), r.line.arguments)
 	if len(paths) > 1 {
 		return r.checkMany(paths)
 	}

@@ -48,32 +48,32 @@ func (r *run) commands() []command {
 	f := &r.flags
 	appliesPlan := func() bool { return !f.repair.OnlyPreviews() }
 	return []command{{
-		name: "check", summary: "Audit the DNS pipeline", act: r.check,
+		name: "check", summary: "Find what is wrong with DNS", act: r.check,
 		judgesOwnVM: true, namesLeftovers: true,
 		staysHere: func(string) bool { return len(f.snapshots.Value()) > 0 },
 		flags:     append(f.checkFlags(), f.vmFlagsWithName()...),
-		about:     "Lists what is wrong, worst first, and changes nothing on the director. Exits 10 on a warning or worse.",
+		about:     "It lists the findings, worst first, and exits 10 on a warning or worse. It changes no table. --vms creates a temporary user on each VM.",
 		examples: `bosh-dns-repair check --ssh bbr@DIRECTOR --ssh-key bbr.pem
+bosh-dns-repair check --ssh bbr@DIRECTOR --vms --name db.internal
 sudo bosh-dns-repair check
-bosh-dns-repair check --json --fail-on critical
 bosh-dns-repair check --snapshot audit/*.json`,
 	}, {
-		name: "repair", summary: "Preview a fix, apply it and prove the recovery", act: r.repair,
+		name: "repair", summary: "Show a fix, apply it, and verify the recovery", act: r.repair,
 		mayWrite: appliesPlan, expect: (*report.Document).ExpectPlan, repairs: true,
 		flags: append(f.vmFlagsWithName(), f.repairFlags()...),
-		about: "Shows each change and asks. Then it writes the journal, applies the changes in one transaction, " +
-			"and watches until sync-dns delivers. Exits 14 if that is not seen.",
-		examples: `bosh-dns-repair repair --ssh bbr@DIRECTOR --ssh-key bbr.pem
-bosh-dns-repair repair --ssh bbr@DIRECTOR --vms -d k8s --name master.internal
+		about: "It asks before it changes anything, and exits 14 if it does not see the recovery.",
+		examples: `bosh-dns-repair repair --ssh bbr@DIRECTOR --vms -d k8s --name master.internal
 sudo bosh-dns-repair repair --out plan.json --reason CHG-1234
 sudo bosh-dns-repair repair -n --plan plan.json`,
 	}, {
-		name: "verify", summary: "Show that sync-dns delivers", act: r.verify,
+		name: "verify", summary: "Verify that new records reach the VMs", act: r.verify,
 		mayWrite: func() bool { return f.repair.Verify.Probe }, expect: (*report.Document).ExpectWatch,
-		flags: slices.Concat(f.vmFlagsWithName(), f.proofFlags("Give sync-dns work, by small writes that are put back"),
-			flagSet{f.recordsFlag(), f.minVersionFlag("Fail unless version `N`, which a VM holds, has been reached")}),
-		about: "Watches until sync-dns has completed a pass and every VM holds the latest version. Exits 14 if " +
-			"that is not seen.",
+		flags: slices.Concat(f.vmFlagsWithName(), f.proofFlags(flag{
+			name: "probe", group: ownGroup, usage: "Test sync-dns with small, temporary changes",
+		}),
+			flagSet{f.recordsFlag(), f.minVersionFlag("Fail unless the director has reached version `N`")}),
+		about: "It waits until sync-dns has completed a sync cycle and every VM has the latest version. It exits 14 if " +
+			"it does not see that.",
 		examples: `sudo bosh-dns-repair verify
 bosh-dns-repair verify --ssh bbr@DIRECTOR --vms --name master.internal
 bosh-dns-repair verify -n --probe --allow-lagging 2`,
@@ -89,10 +89,11 @@ sudo bosh-dns-repair undo 20260301-091500-5f3a9c`,
 		about:    "Needs no database. With --json it shows every row before and after.",
 		examples: "sudo bosh-dns-repair history",
 	}, {
-		name: "show", argument: "FILE|ID", summary: "Print a saved plan or a journal entry", act: r.show,
-		reads: readsJournal, staysHere: func(what string) bool { return !journal.IsID(what) },
+		name: "show", argument: "FILE|ID", summary: "Print a saved plan, or a repair: an ID, or last", act: r.show,
+		reads: readsJournal, staysHere: func(what string) bool { return !journal.Names(what) },
 		about: "Shows its findings, rows, steps and evidence, with who made it and why. Needs no database.",
 		examples: `bosh-dns-repair show plan.json
+sudo bosh-dns-repair show last
 sudo bosh-dns-repair show 20260301-091500-5f3a9c`,
 	}, {
 		name: "explain", argument: "[CHECK]", summary: "Say what a check finds, and what to do", act: r.explain,
@@ -100,17 +101,17 @@ sudo bosh-dns-repair show 20260301-091500-5f3a9c`,
 		about:    "Prints that check's page of the manual, or every check's.",
 		examples: "bosh-dns-repair explain null-version",
 	}, {
-		name: "trace", argument: "NAME", summary: "Say at which stage a name is lost", act: r.trace,
+		name: "trace", argument: "NAME", summary: "Show where a name is lost", act: r.trace,
 		flags: append(f.traceFlags(), f.vmFlags()...),
 		about: "Follows a name through the tables, the latest blob, the acknowledgements, and a VM's records. " +
-			"On a deployed VM, and with --vms, it also asks each hop on the name's path. Exits 10 if a stage is at fault.",
+			"On a deployed VM, and with --vms, it also tests each hop of the lookup. It exits 10 on a fault.",
 		examples: `bosh-dns-repair trace db.internal --ssh bbr@DIRECTOR --vms -d shop
 sudo bosh-dns-repair trace q-s0.web.default.shop.bosh
 sudo bosh-dns-repair trace db.internal --resolver 169.254.0.2`,
 	}, {
-		name: "snapshot", summary: "Print the audited state, for a support case",
+		name: "snapshot", summary: "Print the state as JSON, for diff or a support case",
 		flags: append(f.vmFlagsWithName(), f.recordsFlag()), act: r.snapshot, judgesOwnVM: true, alwaysJSON: true,
-		about:    "Prints JSON that holds names and addresses but no secret. check --snapshot reads it anywhere.",
+		about:    "It has names and addresses, but no secret. check --snapshot reads it anywhere.",
 		examples: "sudo bosh-dns-repair snapshot > support-case.json",
 	}, {
 		name: "diff", argument: "OLD NEW", summary: "Say what changed between two snapshots", act: r.diff,

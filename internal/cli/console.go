@@ -64,6 +64,7 @@ func newConsole(line commandLine, to Surroundings) *console {
 	c.output = &relay{to: to.Stdout}
 	c.text.Page = report.Page{Out: c.output, Colour: colour && to.Screen.Stdout}
 	c.text.Errors = report.Page{Out: to.Stderr, Colour: colour && to.Screen.Stderr}
+	c.text.Verbose = line.verbose
 	if line.timestamps {
 		c.text.Stamp = func() string { return time.Now().UTC().Format(time.RFC3339) + " " }
 		c.text.Errors.Stamp = c.text.Stamp
@@ -106,8 +107,8 @@ func (c *console) clearProgress() {
 }
 
 func cannotAsk() error {
-	return fault.New(fault.Refused, "This would write to the director's database, and there is no terminal to ask on.",
-		"Add -n to go ahead without being asked.")
+	return fault.New(fault.Refused, "This would write to the director's database, but there is no terminal to confirm it on.",
+		"Add -n to continue without a question.")
 }
 
 func (c *console) ask(ctx context.Context, question string) error {

@@ -12,6 +12,10 @@ import (
 // flag is all that is known of one flag. A constructor below gives it a type and a destination.
 type flag struct {
 	name, short, usage string
+	// group is set for an everyday flag, which --help lists under that title. The others are in --help-all.
+	group group
+	// isAboutOutput is set if the flag changes only how the command talks, and not what it does.
+	isAboutOutput bool
 
 	// variable gives the value when the flag does not. The help names it, and never prints what it holds.
 	variable string
@@ -31,7 +35,7 @@ type flag struct {
 	mayBeEmpty bool
 	// needsSSH refuses the flag without --ssh.
 	needsSSH bool
-	// ifRepeated is the refusal of two different values. Without it the last one counts.
+	// ifRepeated is the reason for refusing two different values. Without it the last one counts.
 	ifRepeated string
 
 	// The constructors set the rest.

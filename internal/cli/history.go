@@ -16,7 +16,7 @@ func (r *run) history(context.Context, string) error {
 }
 
 func (r *run) show(_ context.Context, what string) error {
-	if journal.IsID(what) {
+	if journal.Names(what) {
 		entry, undo, err := r.journal().Find(what)
 		if err == nil {
 			r.doc.ShowEntry(entry, undo)

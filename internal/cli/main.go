@@ -40,8 +40,6 @@ type run struct {
 	typed   []string
 	line    commandLine
 	mistake error
-	// arguments are the words after the command that are no flags.
-	arguments []string
 
 	console *console
 	doc     *report.Document
@@ -110,7 +108,7 @@ func (r *run) execute(ctx context.Context) int {
 	case r.line.asksVersion:
 		return r.print(programName + " version " + r.version + "\n")
 	case r.line.asksHelp:
-		return r.print(helpPage(app, r.line.command.name))
+		return r.print(helpPage(r.program, r.line.command, r.line.asksAll))
 	case err == nil:
 		err = app.RunContext(ctx, r.line.args)
 	}

@@ -42,6 +42,7 @@ func (p program) commandNames() (names []string) {
 func (p program) allFlags() flagSet {
 	known := append(slices.Clone(p.common),
 		flag{name: "help", short: "h", isSwitch: true},
+		flag{name: "help-all", isSwitch: true},
 		flag{name: "version", short: "v", isSwitch: true})
 	for _, c := range p.commands {
 		known = append(known, c.flags[:len(c.flags)-len(p.common)]...)
@@ -59,9 +60,7 @@ func Describe() *cli.App {
 func (r *run) app(p program) *cli.App {
 	app := &cli.App{
 		Name: programName, HelpName: programName, Version: r.version, HideHelp: true, HideVersion: true,
-		Usage: "Audit and repair a BOSH director's DNS",
-		Description: "From a jumpbox, start with: bosh-dns-repair check --ssh USER@DIRECTOR\nOn the director VM: " +
-			"sudo bosh-dns-repair check",
+		Usage: purpose, Description: firstCommands,
 		Flags: p.common.parsers(), DisableSliceFlagSeparator: true, ExitErrHandler: func(*cli.Context, error) {},
 	}
 	for _, c := range p.commands {
@@ -76,9 +75,8 @@ func (r *run) app(p program) *cli.App {
 }
 
 func (r *run) carryOut(c command, given *cli.Context) error {
-	r.arguments = given.Args().Slice()
 	// The shell turns "--snapshot *.json" into one flag and many arguments.
-	if err := c.checkArguments(r.arguments); err != nil && !given.IsSet("snapshot") {
+	if err := c.checkArguments(r.line.arguments); err != nil && !given.IsSet("snapshot") {
 		return err
 	}
 	if err := c.refuseEmptyValues(given); err != nil {

@@ -57,6 +57,9 @@ func (f *flags) checkRepairFlags() error {
 }
 
 func (r *run) undo(ctx context.Context, id string) error {
+	if id == journal.Last {
+		id = ""
+	}
 	r.doc.ExpectPlan()
 	return r.runJob(ctx, r.flags.repair, func(job *repair.Job) repair.Outcome { return job.Undo(ctx, id) })
 }

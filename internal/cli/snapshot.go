@@ -45,7 +45,7 @@ func (r *run) diff(context.Context, string) error {
 		}
 		return snapshot, origin, err
 	}
-	result, err := diff.Files(r.arguments[0], r.arguments[1], load, ignored)
+	result, err := diff.Files(r.line.arguments[0], r.line.arguments[1], load, ignored)
 	if err == nil {
 		r.doc.AddDiff(result)
 	}

@@ -71,6 +71,7 @@ func (r *run) overSSH(given *cli.Context, c command) (int, error) {
 	route.Proxied = r.flags.where.APIProxy != ""
 	route.MayAsk = r.console.stdinIsTerminal && !r.flags.nonInteractive
 	route.Landmark = landmark(given)
+	route.Outline = r.line.outline()
 	route.Version = r.version
 	stdout := &relay{to: r.console.Stdout, holdsBack: r.console.json}
 	console := remote.Console{Stdout: stdout, Stderr: r.console.Stderr, ReadLine: r.console.ReadLine}

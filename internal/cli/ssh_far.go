@@ -20,7 +20,7 @@ type farSide struct {
 // helperMain runs the commands that --ssh gives to this same program.
 func helperMain(version string, args []string) (code int, isHelper bool) {
 	switch {
-	case len(args) == 1 && args[0] == remote.FarSideCommand:
+	case len(args) > 0 && args[0] == remote.FarSideCommand:
 		return remote.Serve(version, func(ctx context.Context, far *remote.Far) remote.Answer {
 			return farMain(ctx, version, far)
 		}), true

@@ -29,7 +29,7 @@ var (
 	// VMRecords is what one VM holds. With 50,000 VMs that is about 13 MB.
 	VMRecords = Kind{Name: "records.json", LimitMiB: 24, Raisable: true}
 	// DistinctRecords is all the files of --records together, with equal ones counted once.
-	DistinctRecords = Kind{Name: "sum of the differing records files", LimitMiB: 32, Raisable: true}
+	DistinctRecords = Kind{Name: "records files", LimitMiB: 32, Raisable: true}
 	Blob            = Kind{Name: "blob", LimitMiB: 24, Raisable: true}
 )
 
@@ -49,10 +49,20 @@ func (k Kind) Limit() int64 {
 
 // TooLarge is the refusal of something over the limit.
 func (k Kind) TooLarge(name string) error {
-	hint := "Check that it is the right file."
-	if k.Raisable && k.Limit() < raisedLimit {
-		hint += " If it is, set GOMEMLIMIT=2GiB, on a machine with that much memory to spare and without --ssh."
-	}
 	message := fmt.Sprintf("The %s %s is over the limit of %d MiB.", k.Name, name, k.Limit()>>20)
-	return fault.New(fault.Failed, message, hint)
+	return fault.New(fault.Failed, message, "Check that it is the right file."+k.howToRaise(" If it is, set"))
+}
+
+// TooLargeTogether is the refusal of files that are each within their own limit. last is the one that did not fit.
+func (k Kind) TooLargeTogether(last string) error {
+	message := fmt.Sprintf("Together, the %s are over the limit of %d MiB, which was reached at %s. Equal files count once.",
+		k.Name, k.Limit()>>20, last)
+	return fault.New(fault.Failed, message, "Give fewer files at a time."+k.howToRaise(" Or set"))
+}
+
+func (k Kind) howToRaise(lead string) string {
+	if !k.Raisable || k.Limit() == raisedLimit {
+		return ""
+	}
+	return lead + " GOMEMLIMIT=2GiB, on a machine with that much memory to spare and without --ssh."
 }

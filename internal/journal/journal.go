@@ -104,8 +104,13 @@ func (j Journal) Skim(whole func(*Entry) bool) (Entries, []Damage) {
 	})
 }
 
-// IsID reports whether text has the form of an entry's id.
-func IsID(text string) bool { return isEntryName(text+".json") && !strings.ContainsAny(text, "./") }
+// Last stands for the id of the newest entry.
+const Last = "last"
+
+// Names reports whether text stands for an entry, and not for a file.
+func Names(text string) bool {
+	return text == Last || isEntryName(text+".json") && !strings.ContainsAny(text, "./")
+}
 
 func (j Journal) read(readEntry func(path string) (*Entry, error)) (all Entries, damaged []Damage) {
 	for _, folder := range j.Folders {
@@ -143,6 +148,9 @@ func idOf(path string) string { return strings.TrimSuffix(filepath.Base(path), "
 
 // Find returns one entry, and the undo that reversed it, if any.
 func (j Journal) Find(id string) (entry, undo *Entry, err error) {
+	if id == Last {
+		id = j.lastID()
+	}
 	all, damaged := j.Skim(func(entry *Entry) bool { return entry.ID == id })
 	if at := slices.IndexFunc(all, func(entry *Entry) bool { return entry.ID == id }); at >= 0 {
 		return all[at], all.UndoOf(id), nil
@@ -152,8 +160,24 @@ func (j Journal) Find(id string) (entry, undo *Entry, err error) {
 			return nil, nil, damage.Err
 		}
 	}
+	if id == "" {
+		return nil, nil, fault.New(fault.Failed, fmt.Sprintf("The journal in %s has no repair yet.", j),
+			"If a repair was made, give this command the same --ssh or --state-dir.")
+	}
 	return nil, nil, fault.Advise(nil, fault.Failed, fmt.Sprintf("The journal in %s has no entry %s.", j, id),
 		advice.Say("Run ").Command("bosh-dns-repair history").Say(" to list them."))
+}
+
+// lastID counts a damaged entry too, so that an older one is not taken for the last. An id starts with its time.
+func (j Journal) lastID() (id string) {
+	all, damaged := j.Skim(func(*Entry) bool { return false })
+	if len(all) > 0 {
+		id = all[len(all)-1].ID
+	}
+	for _, damage := range damaged {
+		id = max(id, damage.ID)
+	}
+	return id
 }
 
 // Tally counts a director's repairs.

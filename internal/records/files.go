@@ -117,7 +117,7 @@ func (c *Collection) addHolder(holder string, text []byte) error {
 		return nil
 	}
 	if c.keptBytes+int64(len(text)) > files.DistinctRecords.Limit() {
-		return files.DistinctRecords.TooLarge("up to " + holder)
+		return files.DistinctRecords.TooLargeTogether(holder)
 	}
 	zone, err := Parse(text)
 	if err != nil {

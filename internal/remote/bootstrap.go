@@ -44,8 +44,8 @@ type status struct {
 	detail string
 }
 
-func bootstrapCommand(landmark string) string {
-	return "exec " + shellquote.Join("sh", "-c", bootstrapScript, "bosh-dns-repair", landmark)
+func bootstrapCommand(landmark string, outline []string) string {
+	return "exec " + shellquote.Join(append([]string{"sh", "-c", bootstrapScript, "bosh-dns-repair", landmark}, outline...)...)
 }
 
 func writeStatus(out io.Writer, s status) error {

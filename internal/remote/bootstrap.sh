@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs on the director as the login user: takes the binary from standard input, and runs it as root.
-# $1 is a path that exists only on a director. Each line from say is for bootstrap.go.
+# $1 is a path that exists only on a director. The other arguments are for sudo's log.
+# Each line from say is for bootstrap.go.
 say() { printf '\nbosh-dns-repair: %s\n' "$*"; }
 stop() {
 	say "$(printf %s "$*" | tr '\n' ' ')"
@@ -63,5 +64,6 @@ kill "$watcher" 2>/dev/null
 digest=$(openssl dgst -sha256 -r "$program" 2>/dev/null || sha256sum <"$program") # the first is four times as fast
 [ "${digest%% *}" = "${header%% *}" ] || stop wrong-digest
 
-sudo -n "$program" ssh-far-side
+shift
+sudo -n "$program" ssh-far-side "$@"
 say ended "$?"

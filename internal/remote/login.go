@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	boshconfig "github.com/cloudfoundry/bosh-cli/v7/cmd/config"
 	boshlogger "github.com/cloudfoundry/bosh-utils/logger"
 	boshsystem "github.com/cloudfoundry/bosh-utils/system"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/director"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/boshlogin"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/files"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/tunnel"
@@ -46,7 +46,7 @@ func PackLogin(access director.Access) (Login, error) {
 	login := Login{Environment: access.Environment, Client: access.Client, ClientSecret: access.ClientSecret}
 	var err error
 	if access.Environment != "" {
-		login.Saved, err = readSaved(access, disk)
+		login.Saved, err = readSaved(access)
 		if err != nil {
 			return Login{}, err
 		}
@@ -55,12 +55,10 @@ func PackLogin(access director.Access) (Login, error) {
 	return login, err
 }
 
-func readSaved(access director.Access, disk boshsystem.FileSystem) (savedEnvironment, error) {
-	path := cmp.Or(access.BoshConfig, "~/.bosh/config")
-	config, err := boshconfig.NewFSConfigFromPath(path, disk)
+func readSaved(access director.Access) (savedEnvironment, error) {
+	config, err := boshlogin.Open(access.BoshConfig)
 	if err != nil {
-		return savedEnvironment{}, fault.Wrap(err, fault.Failed, "Cannot read the bosh config "+path+".",
-			"Check that `bosh environments` works, or point BOSH_CONFIG at another file.")
+		return savedEnvironment{}, err
 	}
 	name := access.Environment
 	saved := savedEnvironment{URL: config.ResolveEnvironment(name), Alias: name, CACert: config.CACert(name)}

@@ -31,6 +31,8 @@ type Route struct {
 	MayAsk bool
 	// Landmark is a path that exists there only if the machine is a director.
 	Landmark string
+	// Outline is the command and the names of its flags. They go on sudo's command line, only so that it logs them.
+	Outline []string
 	// Version is this program's, which the binary beside it must share.
 	Version string
 }

@@ -90,7 +90,7 @@ func (r Route) arguments(to target, key identity, recent bool) []string {
 	for _, option := range options {
 		args = append(args, "-o", option)
 	}
-	return append(args, "--", to.host, bootstrapCommand(r.Landmark))
+	return append(args, "--", to.host, bootstrapCommand(r.Landmark, r.Outline))
 }
 
 func startClient(ssh string, args []string, self string) (*client, error) {

@@ -19,6 +19,8 @@ const program = "bosh-dns-repair"
 type Advice struct {
 	// Complete takes the words after the program's name, and returns the whole command. It may be nil.
 	Complete func(words []string) string
+	// WasRun takes the same words, and reports whether they would repeat the operator's own command. It may be nil.
+	WasRun func(words []string) bool
 	// Unset are the variables that stand in completed commands for secrets, which are never printed.
 	Unset []string
 }
@@ -27,12 +29,39 @@ func (a Advice) apply(next advice.Advice) advice.Advice {
 	if a.Complete == nil {
 		return next
 	}
-	return next.Rewrite(func(command string) string {
-		if words, err := shellquote.Split(command); err == nil && len(words) > 1 && words[0] == program {
-			return a.Complete(words[1:])
+	return a.withoutRepeat(next).Rewrite(func(command string) string {
+		if words := ownWords(command); words != nil {
+			return a.Complete(words)
 		}
 		return command
 	})
+}
+
+// ownWords returns the words after this program's name, or nil for a command of another.
+func ownWords(command string) []string {
+	words, err := shellquote.Split(command)
+	if err != nil || len(words) < 2 || words[0] != program {
+		return nil
+	}
+	return words[1:]
+}
+
+var afterDeadEnd = advice.Say("Start with the reasons above. For a support case, save the output of ").
+	Command(program + " snapshot").Say(".")
+
+// withoutRepeat keeps the operator from going round in a circle. The same command helps only after something else.
+func (a Advice) withoutRepeat(next advice.Advice) advice.Advice {
+	for _, command := range next.Commands {
+		words := ownWords(command)
+		switch {
+		case words == nil || a.WasRun == nil || !a.WasRun(words):
+		case next.StartsWith(command):
+			return afterDeadEnd
+		default:
+			next = next.Again(command)
+		}
+	}
+	return next
 }
 
 // closing completes the last line of a run, and says which variables it needs.

@@ -18,6 +18,8 @@ type Text struct {
 	Page
 	// Errors gets the closing lines of a run that failed.
 	Errors Page
+	// Verbose adds what good news leaves out: the evidence, and each skipped check.
+	Verbose bool
 
 	introduced, previewed bool
 	said                  []string
@@ -52,6 +54,7 @@ func (t *Text) Finish(d *Document) {
 	t.Actions(d)
 	t.vms(d)
 	t.verification(d.Verification)
+	t.journalID(d)
 	t.history(d)
 	t.directors(d.Directors)
 	t.diff(d)

@@ -33,27 +33,16 @@ func (t *Text) findings(d *Document) {
 		for _, line := range finding.Timeline {
 			t.line("  " + Escape(line))
 		}
+		if finding.Why != "" {
+			t.paragraph("  Why:    ", finding.Why)
+		}
 		t.paragraph("  Impact: ", finding.Impact)
 		// Under a preview the plan is the advice, and the closing line gives the first finding's.
 		if planned := d.Plan != nil && d.Plan.HasWork(); !planned && finding.Next != d.Next.Text {
 			t.paragraph("  Fix:    ", d.Advice.apply(check.Next(finding)).Text)
 		}
 	}
-	if len(d.Skipped) == 0 {
-		return
-	}
-	// Checks that lack the same thing share a paragraph.
-	var reasons []string
-	checks := map[string][]string{}
-	for _, skip := range d.Skipped {
-		reasons = appendNew(reasons, []string{skip.Reason})
-		checks[skip.Reason] = append(checks[skip.Reason], skip.Check)
-	}
-	t.gap()
-	t.line("Skipped")
-	for _, reason := range reasons {
-		t.paragraph("  - ", strings.Join(checks[reason], ", ")+": "+reason)
-	}
+	t.skipped(d.Skipped)
 }
 
 func (t *Text) bullets(items []string) {

@@ -3,6 +3,7 @@ package report
 import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
@@ -38,7 +39,9 @@ func (t *Text) verification(result *Verification) {
 	if result == nil || len(result.Evidence) == 0 || result.stepLeft {
 		return
 	}
-	t.evidence(result.Evidence)
+	if t.Verbose || result.Verdict != proof.Recovered {
+		t.evidence(result.Evidence)
+	}
 	t.laggingVMs(result.Lagging)
 	verdict := t.paint(toneOfVerdict(result.Verdict), string(result.Verdict))
 	switch {
@@ -49,6 +52,13 @@ func (t *Text) verification(result *Verification) {
 	}
 	t.gap()
 	t.line("Verdict: " + verdict)
+}
+
+func (t *Text) journalID(d *Document) {
+	if d.JournalID != "" {
+		t.gap()
+		t.line("Journal: " + d.JournalID)
+	}
 }
 
 func (t *Text) evidence(all []journal.Evidence) {

@@ -20,7 +20,7 @@ const unchanged = " Nothing was changed."
 
 var (
 	runAgain       = advice.Say("Run the command again in a moment.")
-	planAgain      = advice.Say("Run ").Command("bosh-dns-repair repair").Say(" to plan again.")
+	planAgain      = advice.Say("To make a new plan, run ").Command("bosh-dns-repair repair").Say(".")
 	whenIdle       = advice.Say("Run the command again when ").Command("bosh tasks --all").Say(" lists none.")
 	seeHistory     = advice.Say("Run ").Command("bosh-dns-repair history").Say(" to list the repairs.")
 	seeHowItStands = advice.Say("Run ").Command("bosh-dns-repair check").Say(" to see how things stand now.")
@@ -77,11 +77,11 @@ func (d *Document) wordEnding(outcome repair.Outcome, setting Setting) closingLi
 		return asResult("The plan is saved in "+end.Name+"."+unchanged,
 			d.lossAdvice(end.Loss).Or(applyAdvice(end.Name, *d.Plan, nil)))
 	case repair.CriticalRemains:
-		return asResult("This repair has nothing to do, but a critical finding remains.", firstStep(outcome.Audit.Findings))
+		return asResult("This command has nothing to change, but a critical finding is not fixed.", firstStep(outcome.Audit.Findings))
 
 	case repair.FindingRemains, repair.VMsNotSeen:
 		finding := quickest(outcome.Audit.Findings, *end.Finding)
-		return asResult("This repair has nothing to do, but "+finding.Check+" remains."+unchanged, check.Next(finding))
+		return asResult("Not fixed ("+finding.Check+"): "+finding.Summary+unchanged, check.Next(finding))
 	case repair.VMNotFixed, repair.FixRefused:
 		return wordVMNotFixed(outcome)
 	case repair.VMStepsPending, repair.VMStepsLeft:

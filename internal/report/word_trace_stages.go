@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -89,7 +90,7 @@ func wordStage(stage trace.Stage, result trace.Result) (detail string, next advi
 	case trace.OnlyFromVM:
 		detail = "They can be asked only from the VM."
 	case trace.ServersAsked:
-		detail = wordServers(stage.Servers) + impactOf(stage.Finding)
+		detail = wordServers(stage.Servers) + causeOf(stage.Finding)
 
 	case trace.ServedFromHosts:
 		detail = "A name that starts with an index is served from /etc/hosts, not by bosh-dns."
@@ -129,7 +130,7 @@ func wordStage(stage trace.Stage, result trace.Result) (detail string, next advi
 	case trace.VMNotSeen:
 		detail = onVMs(stage, result) + "nothing was seen: " + string(stage.VM.Cause) + "."
 	case trace.VMAsked:
-		detail = onVMs(stage, result) + wordLookup(stage) + wordOwnMeaning(stage.VM.OwnMeaning) + impactOf(stage.Finding)
+		detail = onVMs(stage, result) + wordLookup(stage) + wordOwnMeaning(stage.VM.OwnMeaning) + causeOf(stage.Finding)
 	case trace.OtherGoodAnswers:
 		detail = onVMs(stage, result) + "it gives other addresses, none of them wrong."
 	}
@@ -266,9 +267,9 @@ func wordOwnMeaning(want *boshdns.Answer) string {
 	return ""
 }
 
-func impactOf(finding *trace.Finding) string {
+func causeOf(finding *trace.Finding) string {
 	if finding == nil {
 		return ""
 	}
-	return " " + finding.Impact
+	return " " + cmp.Or(finding.Why, finding.Impact)
 }

@@ -47,7 +47,7 @@ func (s Stage) likeness() string {
 		likeness += meaning(*s.VM.OwnMeaning)
 	}
 	if s.Finding != nil {
-		likeness += s.Finding.Impact
+		likeness += s.Finding.Why
 	}
 	return likeness
 }

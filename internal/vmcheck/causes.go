@@ -59,20 +59,20 @@ func (t trial) explain(found suspect) problem {
 	case isNumber(t.Name):
 		return problem{
 			severity: critical, cause: "read-as-number", what: "is not looked up",
-			impact: "Programs read it as an IP address, and ask no server.",
+			why:    "Programs read it as an IP address, and ask no server.",
 			remedy: say("Give --name a DNS name."),
 		}
 	case found.hop == vmfacts.HopContainer:
 	case t.isOurs() && len(t.want.Addresses) > 0 && t.vm.Records.State != vmfacts.FileUnread && !t.fileAgrees():
 		return problem{
 			cause: "old-records", hop: vmfacts.HopBoshDNS,
-			impact: "The latest records have the name, but the VM's records.json does not agree.",
+			why:    "The latest records have the name, but the VM's records.json does not agree.",
 			remedy: t.vm.fleet.repair("--vms"),
 		}
 	case t.vm.BoshDNS == nil && t.needsBoshDNS():
 		return problem{
 			severity: critical, cause: "not-installed", hop: vmfacts.HopBoshDNS,
-			impact: "bosh-dns is not installed there.", remedy: addBoshDNS,
+			why: "bosh-dns is not installed there.", remedy: addBoshDNS,
 		}
 	}
 	switch found.hop {
@@ -106,7 +106,7 @@ func (t trial) unexplained(hop vmfacts.Hop, command string) problem {
 	}
 	return problem{
 		cause:  trait.UnknownCause,
-		impact: located + " Its cause is not known.",
+		why:    located + " Its cause is not known.",
 		remedy: readLog("To look there, run ", command, "."),
 	}
 }
@@ -117,30 +117,30 @@ func (t trial) atBoshDNS(found suspect) problem {
 	switch {
 	case job != nil && !job.Answers():
 		down := v.notAnswering()
-		return problem{cause: down.cause, impact: "bosh-dns gives no answer there.", remedy: down.remedy}
+		return problem{cause: down.cause, why: "bosh-dns gives no answer there.", remedy: down.remedy}
 	case !t.isOurs() && len(v.fleet.elsewhereOf(t.Name).byRecords) > 0:
 		return t.aliasNotHere(found)
 	case t.isOurs() && len(t.want.Addresses) == 0:
 		return t.notInRecords()
 	case v.RecordsMode != "" && t.isOurs():
-		return problem{cause: "records-unreadable", impact: "bosh-dns may not read the VM's records.json.", remedy: openRecords}
+		return problem{cause: "records-unreadable", why: "bosh-dns may not read the VM's records.json.", remedy: openRecords}
 	case t.isFilteredOut():
 		return problem{
-			cause: trait.NoneInThatState, impact: "It asks for instances by health, and bosh-dns knows of none in that state.",
+			cause: trait.NoneInThatState, why: "It asks for instances by health, and bosh-dns knows of none in that state.",
 			remedy: just(advice.Say("Run ").Command("bosh instances --ps").Say(" to see their health.")),
 		}
 	case job.NoLinkAliases && t.want.Alias != nil && t.want.Alias.Source == "":
 		return problem{
-			cause: "no-link-aliases", impact: "It is a link's alias, and this bosh-dns is older than v1.11.0, which brought those.",
+			cause: "no-link-aliases", why: "It is a link's alias, and this bosh-dns is older than v1.11.0, which brought those.",
 			remedy: thenDeploy("Put a newer bosh-dns in the runtime config"),
 		}
 	case !t.isSteadyReply(found):
 	case t.isOurs():
-		return v.curedBy(cure.Restart, problem{cause: notLoaded, impact: "The VM's files have the name, but bosh-dns has not loaded them."})
+		return v.curedBy(cure.Restart, problem{cause: notLoaded, why: "The VM's files have the name, but bosh-dns has not loaded them."})
 	default:
 		return v.curedBy(cure.Restart, problem{
-			cause:  "stale-cache",
-			impact: "bosh-dns keeps giving an answer that its upstream servers no longer give, until that expires from its cache.",
+			cause: "stale-cache",
+			why:   "bosh-dns keeps giving an answer that its upstream servers no longer give, until that expires from its cache.",
 		})
 	}
 	return t.unexplained(found.hop, "sudo tail -n 50 "+logFolder+"/bosh_dns.stdout.log")
@@ -168,26 +168,26 @@ func (t trial) isFilteredOut() bool {
 func (t trial) aliasNotHere(found suspect) problem {
 	p := problem{
 		severity: critical, cause: trait.AliasNotHere, hop: vmfacts.HopBoshDNS,
-		impact: "Other VMs have it as an alias, and no job here defines it.",
+		why:    "Other VMs have it as an alias, and no job here defines it.",
 		remedy: say("If those VMs need the name, give them the job that defines it. If not, leave them out with -d or --instance."),
 	}
 	if found.flaw == wrongAddress {
 		p.what = "resolves to " + words.List(found.strangers) + ", which the records do not give it"
-		p.impact += " So another server answered."
+		p.why += " So another server answered."
 	}
 	return p
 }
 
 func (t trial) notInRecords() problem {
-	p := problem{severity: critical, cause: trait.NoSuchName, impact: "No record has that name.", remedy: t.vm.fleet.trace(t.Name)}
+	p := problem{severity: critical, cause: trait.NoSuchName, why: "No record has that name.", remedy: t.vm.fleet.trace(t.Name)}
 	filter, alias, _ := strings.Cut(t.Name, ".")
 	if broken := t.model.Explain(t.Name); broken != nil {
 		p.cause = "broken-alias"
-		p.impact = broken.Why
+		p.why = broken.Why
 		p.remedy = redeployWith("the alias")
 	} else if strings.HasPrefix(strings.ToLower(filter), "q-") && t.model.want(alias).Alias != nil {
 		p.cause = "filter-before-alias"
-		p.impact = alias + " is an alias, and bosh-dns takes no filter before an alias."
+		p.why = alias + " is an alias, and bosh-dns takes no filter before an alias."
 		p.remedy = say("Use " + alias + " alone, or define another alias whose target has the filter " + filter + ".")
 	}
 	return p
@@ -197,13 +197,13 @@ func (t trial) atHosts() problem {
 	if t.isOurs() {
 		return problem{
 			cause:  "wrong-hosts",
-			impact: "The VM's records are right, so its /etc/hosts is not. The agent rewrites that with each new version.",
+			why:    "The VM's records are right, so its /etc/hosts is not. The agent rewrites that with each new version.",
 			remedy: t.vm.fleet.repair("--publish"),
 		}
 	}
 	return problem{
 		severity: warning, cause: "wrong-hosts", what: "has another address in /etc/hosts than in DNS",
-		impact: "Programs get " + words.List(t.path.at(vmfacts.HopHosts).addresses()) + " from /etc/hosts, and ask no server.",
+		why:    "Programs get " + words.List(t.path.at(vmfacts.HopHosts).addresses()) + " from /etc/hosts, and ask no server.",
 		remedy: readLog("If that is not meant, find what wrote the line: ", "grep -i -F "+shellquote.Join(t.Name)+" /etc/hosts", "."),
 	}
 }

@@ -22,7 +22,7 @@ func (t trial) atResolver(found suspect) problem {
 		return p
 	case system.SkipsDNS:
 		return problem{
-			cause: "nsswitch", hop: vmfacts.HopSystem, impact: "The hosts line of /etc/nsswitch.conf does not use DNS.",
+			cause: "nsswitch", hop: vmfacts.HopSystem, why: "The hosts line of /etc/nsswitch.conf does not use DNS.",
 			remedy: readLog("Put dns back in that line. To see it, run ", "grep hosts /etc/nsswitch.conf", "."),
 		}
 	case t.isOurs() && t.vm.passedBy(t.Name) != nil:
@@ -33,12 +33,12 @@ func (t trial) atResolver(found suspect) problem {
 		return t.unexplained(found.hop, "cat /etc/resolv.conf /etc/nsswitch.conf")
 	case !t.isOurs() && system.LinkIsDefault && found.probes[0].Count(isRefusal) > 0:
 		return problem{
-			cause: "default-route", impact: "systemd-resolved sends external names to bosh-dns too, which refuses them.",
+			cause: "default-route", why: "systemd-resolved sends external names to bosh-dns too, which refuses them.",
 			remedy: runOnVM("sudo resolvectl default-route bosh-dns no"),
 		}
 	case !t.isOurs() && t.isSteadyReply(found):
 		return problem{
-			cause: "stale-cache", impact: "systemd-resolved keeps giving an answer that its upstream servers do not give.",
+			cause: "stale-cache", why: "systemd-resolved keeps giving an answer that its upstream servers do not give.",
 			remedy: runOnVM("sudo resolvectl flush-caches"),
 		}
 	}
@@ -51,7 +51,7 @@ func (t trial) underSearchDomain() problem {
 	other := cmp.Or(t.FoundAs, "a name under a search domain")
 	return problem{
 		severity: critical, cause: "search-domain", what: "does not resolve as it is written",
-		impact: "The system's resolver answers with " + words.List(t.System.Addresses) + ", which is the address of " +
+		why: "The system's resolver answers with " + words.List(t.System.Addresses) + ", which is the address of " +
 			other + ". A search domain may have a wildcard.",
 		remedy: say("If it should be an alias, deploy the job or link that defines it. Check the search domains of the VM's network."),
 	}
@@ -68,26 +68,26 @@ func (v *vm) passedBy(name string) *problem {
 	case system.AsksStub() && !job.Resolved:
 		return &problem{
 			cause: "not-configured", hop: vmfacts.HopResolved,
-			impact: "Programs ask systemd-resolved, and bosh-dns is not set to register with it.",
+			why:    "Programs ask systemd-resolved, and bosh-dns is not set to register with it.",
 			remedy: thenDeploy("For this stemcell, set `configure_systemd_resolved: true` for bosh-dns in the runtime config"),
 		}
 	case job.Resolved && system.Stub != "" && !system.AsksStub():
 		return &problem{
 			cause: "passed-by", hop: vmfacts.HopSystem,
-			impact: "/etc/resolv.conf starts with " + cmp.Or(first, "no nameserver") + ", not with systemd-resolved.",
+			why:    "/etc/resolv.conf starts with " + cmp.Or(first, "no nameserver") + ", not with systemd-resolved.",
 			remedy: runOnVM("sudo ln -sf /run/systemd/resolve/stub-resolv.conf /etc/resolv.conf"),
 		}
 	case job.Resolved:
 		return v.notRouted(name)
 	case job.Monit.Server != "" && job.Monit.Resolvconf == "":
 		return &problem{
-			cause: "not-configured", hop: vmfacts.HopSystem, impact: "Nothing points the system's resolver at bosh-dns.",
+			cause: "not-configured", hop: vmfacts.HopSystem, why: "Nothing points the system's resolver at bosh-dns.",
 			remedy: thenDeploy("Set `override_nameserver`, or on Noble `configure_systemd_resolved`, for bosh-dns in the runtime config"),
 		}
 	}
 	return new(v.curedBy(cure.RenewByResolvconf, problem{
 		cause: "passed-by", hop: vmfacts.HopSystem,
-		impact: "resolv.conf starts with " + cmp.Or(first, "no nameserver") + ", not with bosh-dns.",
+		why: "resolv.conf starts with " + cmp.Or(first, "no nameserver") + ", not with bosh-dns.",
 	}))
 }
 
@@ -98,7 +98,7 @@ func (v *vm) notRouted(name string) *problem {
 	case system.UpstreamsUnseen != "":
 		return nil
 	case !slices.Contains(system.LinkServers, v.BoshDNS.Address):
-		p.impact = "systemd-resolved does not have bosh-dns among its servers."
+		p.why = "systemd-resolved does not have bosh-dns among its servers."
 		if v.BoshDNS.BPM { // no script of the job's sets the server of a link that exists
 			p.remedy = runOnVM("sudo resolvectl dns bosh-dns " + v.BoshDNS.Address + "; sudo " + string(cure.RunPreStart))
 			return &p
@@ -106,7 +106,7 @@ func (v *vm) notRouted(name string) *problem {
 	case name == "", system.Routes(name), system.LinkIsDefault:
 		return nil
 	default:
-		p.impact = "systemd-resolved does not send " + name + " to bosh-dns. It learns the domains only when bosh-dns starts."
+		p.why = "systemd-resolved does not send " + name + " to bosh-dns. It learns the domains only when bosh-dns starts."
 	}
 	return v.renewRoutes(p)
 }

@@ -26,19 +26,19 @@ func (t trial) atSource(found suspect) problem {
 	}
 	switch {
 	case found.isSilent():
-		return problem{cause: "upstream-dead", impact: who + " does not reply to queries for it.", remedy: t.vm.checkServer(found.hop)}
+		return problem{cause: "upstream-dead", why: who + " does not reply to queries for it.", remedy: t.vm.checkServer(found.hop)}
 	case found.flaw == slow:
-		return problem{cause: "upstream-slow", impact: who + " takes a second or more.", remedy: t.vm.checkServer(found.hop)}
+		return problem{cause: "upstream-slow", why: who + " takes a second or more.", remedy: t.vm.checkServer(found.hop)}
 	case lost >= leastFailures:
-		return problem{cause: "upstream-lossy", impact: who + " loses queries.", remedy: t.vm.checkLossyServer(found.hop)}
+		return problem{cause: "upstream-lossy", why: who + " loses queries.", remedy: t.vm.checkLossyServer(found.hop)}
 	case failed > 0:
 		return problem{
-			cause: "upstream-error", impact: who + " is reached, but replies with an error for this name.",
+			cause: "upstream-error", why: who + " is reached, but replies with an error for this name.",
 			remedy: say("Check that zone on that server, and that the server accepts queries from the VM."),
 		}
 	}
 	return problem{
-		cause: "upstreams-differ", impact: who + " answers otherwise than another server, or than it answers other VMs.",
+		cause: "upstreams-differ", why: who + " answers otherwise than another server, or than it answers other VMs.",
 		remedy: say("Give the name the same records on all of the VM's DNS servers, and check what lies between the VM and that one."),
 	}
 }
@@ -52,46 +52,46 @@ func (t trial) nobodyHasIt() problem {
 		return t.aliasNotHere(suspect{})
 	case t.want.Route == boshdns.ToHandler && t.want.Code != "":
 		return problem{
-			cause: "denied", hop: vmfacts.HopHandler, impact: "The handler for " + t.want.Domain + " denies every name below it.",
+			cause: "denied", hop: vmfacts.HopHandler, why: "The handler for " + t.want.Domain + " denies every name below it.",
 			remedy: redeployWith("the handler").after("That may be meant."),
 		}
 	case v.BoshDNS != nil && (v.Records.State == vmfacts.FileMissing || v.Records.State == vmfacts.FileDamaged):
 		return problem{
-			cause: "old-records", hop: vmfacts.HopBoshDNS, impact: "The VM has no usable records.json.", remedy: v.fleet.repair("--vms"),
+			cause: "old-records", hop: vmfacts.HopBoshDNS, why: "The VM has no usable records.json.", remedy: v.fleet.repair("--vms"),
 		}
 	case others.inHosts:
 		return problem{
 			cause: "not-in-hosts", hop: vmfacts.HopHosts,
-			impact: "Other VMs have it in /etc/hosts, and this one does not. The agent rewrites that file, and drops what was added by hand.",
+			why:    "Other VMs have it in /etc/hosts, and this one does not. The agent rewrites that file, and drops what was added by hand.",
 			remedy: thenDeploy("Define the name as an alias in the runtime config"),
 		}
 	case v.System.NoUpstream && t.want.Route != boshdns.ToHandler:
-		return problem{cause: "no-upstream", impact: "The VM has no server for external names.", remedy: addUpstream}
+		return problem{cause: "no-upstream", why: "The VM has no server for external names.", remedy: addUpstream}
 	case t.isSingleLabel() && len(t.Path) > 0 && len(v.System.Search) == 0:
 		return problem{
-			cause: "no-search-domain", hop: vmfacts.HopSystem, impact: "It is a short name, and /etc/resolv.conf has no search domain.",
+			cause: "no-search-domain", hop: vmfacts.HopSystem, why: "It is a short name, and /etc/resolv.conf has no search domain.",
 			remedy: say("Use the full name, or give the VM's network its search domain again."),
 		}
 	case others.exists:
 		return problem{
-			cause: "upstreams-differ", impact: "The VM's DNS servers say that the name does not exist, but those of other VMs have it.",
+			cause: "upstreams-differ", why: "The VM's DNS servers say that the name does not exist, but those of other VMs have it.",
 			remedy: say("Give the name the same records on all of those servers, or give these VMs the servers that have it."),
 		}
 	case !t.everyHopDenies():
 		return problem{
 			cause:  trait.UnknownCause,
-			impact: "No record or alias on the VM has that name. Not every server behind gave a clear answer, so it may exist.",
+			why:    "No record or alias on the VM has that name. Not every server behind gave a clear answer, so it may exist.",
 			remedy: say("Ask the VM's DNS servers for it by hand."),
 		}
 	case t.want.Route == boshdns.ToHandler:
 		return problem{
 			cause: trait.NoSuchName, hop: vmfacts.HopHandler,
-			impact: "The handler for " + t.want.Domain + " takes the name, and has no address for it.",
+			why:    "The handler for " + t.want.Domain + " takes the name, and has no address for it.",
 			remedy: say("Check the spelling, and that the job behind the handler knows the name."),
 		}
 	}
 	return problem{
-		cause: trait.NoSuchName, impact: "No record, alias or handler on the VM has that name, and every upstream server says that it does not exist.",
+		cause: trait.NoSuchName, why: "No record, alias or handler on the VM has that name, and every upstream server says that it does not exist.",
 		remedy: say("Check the spelling. If it should be an alias, check that the job or link which defines it is deployed."),
 	}
 }

@@ -48,8 +48,8 @@ func brokenJobAliases(v *vm) (problems []problem) {
 		}
 		problems = append(problems, problem{
 			severity: warning, cause: string(found.Kind),
-			what:   "the alias " + words.Clip(found.Alias) + " is not answered as it is written",
-			impact: words.Clip(found.Why),
+			what: "the alias " + words.Clip(found.Alias) + " is not answered as it is written",
+			why:  words.Clip(found.Why), impact: "Programs that use the alias get no address, or another one than was meant.",
 			remedy: redeployWith("the alias"),
 		})
 	}
@@ -67,8 +67,8 @@ func matchNothing(idle []boshdns.Problem) problem {
 	}
 	return problem{
 		severity: info, cause: string(boshdns.NoInstance),
-		what:   "no instance matches " + words.Pick(len(idle), "the alias ", "the aliases ") + words.Clip(words.List(names)),
-		impact: words.Clip(idle[0].Why),
+		what: "no instance matches " + words.Pick(len(idle), "the alias ", "the aliases ") + words.Clip(words.List(names)),
+		why:  words.Clip(idle[0].Why), impact: "Programs that use such an alias get no address.",
 		remedy: redeployWith("the alias").after("That is right for a group with no instances. Was one renamed?"),
 	}
 }

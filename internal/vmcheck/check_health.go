@@ -220,7 +220,8 @@ func (v *vm) leftOutForHealth(given map[[2]string]bool) (problems []problem) {
 			problems = append(problems, problem{
 				severity: info, cause: "answers-differ", what: lookup.Name + " lacks an address that other VMs give it",
 				measured: "bosh-dns there has the health of " + words.List(sortedUnique(missing)) + ".",
-				impact:   "Each bosh-dns checks its peers by itself, and answers by what it has learnt.",
+				why:      "Each bosh-dns checks the health of the other VMs by itself, and their results differ.",
+				impact:   "Programs there do not use that instance.",
 				remedy: just(advice.Say("After a change of health, VMs agree within a minute. Run ").
 					Command("bosh instances --ps").Say(" to see the real state.")),
 			})

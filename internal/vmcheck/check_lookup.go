@@ -23,7 +23,7 @@ var vmLookup = Check{
 	Traits: trait.Traits{About: trait.VM | trait.Lookup, Causes: slices.Concat(lookupCauses, containerCauses)},
 	lacks: func(f *Fleet) string {
 		if f.look != nil && len(f.look.Names) == 0 {
-			return "No name was looked up. Pass --name."
+			return trait.NoName
 		}
 		return lacksSeenVM(f)
 	},
@@ -86,9 +86,10 @@ func (t trial) judge() result {
 	if p.severity == info {
 		p.cause = "upstreams-differ"
 		p.cure = cure.Cure{}
-		p.impact = "Each of those addresses may be right."
+		p.why = "Each of those addresses may be right."
 		p.remedy = say("Nothing needs doing, unless programs cannot reach one of them.")
 	}
+	p.impact = impactOfLookup(p.severity)
 	return result{resolves: p.severity != critical, problem: &p}
 }
 
@@ -233,3 +234,14 @@ func (t trial) isForAnotherName() bool {
 var number = regexp.MustCompile(`(?i)^(0x[0-9a-f]+|[0-9]+)(\.(0x[0-9a-f]+|[0-9]+)){0,3}$`)
 
 func isNumber(name string) bool { return number.MatchString(name) }
+
+func impactOfLookup(severity Severity) string {
+	switch severity {
+	case critical:
+		return "Programs that need this name can fail."
+	case warning:
+		return "Programs still get an answer, but it can be late or differ."
+	case info:
+	}
+	return "Probably none."
+}

@@ -37,7 +37,7 @@ func lacksFiles(f *Fleet) string {
 	case !anySeen && f.look != nil:
 		return "No VM that was asked showed its records.json."
 	case !anySeen:
-		return "No VM's records.json was seen. Pass --vms or --records."
+		return trait.NoRecords
 	case f.files.localDNSOff:
 		return "Local DNS is off."
 	}

@@ -67,7 +67,7 @@ func findResolverFaults(v *vm) []problem {
 	case v.excused == NoJobs:
 		return []problem{{
 			severity: info, cause: "no-jobs", what: "no job is installed",
-			impact: "A deploy made the VM and ended before its turn came. It has no bosh-dns yet.",
+			why: "A deploy created the VM, and ended before it installed the jobs.", impact: "The VM has no bosh-dns yet.",
 			remedy: func(on place) advice.Advice {
 				return advice.Say("Deploy again: ").Command(on.inDeployments("deploy", "MANIFEST")...).Say(".")
 			},
@@ -98,9 +98,11 @@ func (v *vm) withoutBoshDNS() problem {
 			},
 		}
 	case v.fleet.groupHasBoshDNS[v.groupName()]:
-		p.impact = "The rest of its instance group has it. " + noBoshNames
+		p.what += ", though the rest of its instance group has it"
+		p.impact = noBoshNames
 	case slices.ContainsFunc(v.config().AliasFiles, func(file boshdns.AliasFile) bool { return len(file.Targets) > 0 }):
-		p.impact = "Its jobs define aliases, which need it. " + noBoshNames
+		p.what += ", though its jobs define aliases, which need it"
+		p.impact = noBoshNames
 	default:
 		p.severity = info
 		p.impact = "Only instances' own names resolve there, from /etc/hosts."
@@ -249,6 +251,7 @@ func (t trial) sampleFault() *problem {
 		return new(t.vm.servesOlderFiles())
 	case trait.UnknownCause:
 		p.severity, p.hop, p.what = critical, found.hop, "bosh-dns fails queries for its own names"
+		p.impact = noBoshNames
 		return new(p.inPart(*found))
 	}
 	return nil // it has a finding of its own
@@ -257,6 +260,7 @@ func (t trial) sampleFault() *problem {
 func notUsed(p problem) problem {
 	p.severity = critical
 	p.what = "bosh-dns answers, but not through the system's resolver"
+	p.impact = noBoshNames
 	return p
 }
 
@@ -265,6 +269,7 @@ func (p problem) inPart(found suspect) problem {
 	if found.flaw == someFail || found.flaw == slow {
 		p.severity = warning
 		p.what = "some queries for BOSH names fail or are slow at the hop " + string(found.hop)
+		p.impact = "Lookups there fail now and then, or are slow."
 		p.measured = found.measured()
 	}
 	return p

@@ -71,23 +71,23 @@ func (t trial) inContainer(found suspect) problem {
 	switch lacking := v.settingsOf(probe.Container).NoSettings; {
 	case lacking != "":
 		p.cause = "no-resolv-conf"
-		p.impact = "There, " + lacking + "." + vmIsWell
+		p.why = "There, " + lacking + "." + vmIsWell
 		p.remedy = say("Give the container a resolv.conf. A bpm job that lacks /run, where the VM's link leads, needs a newer bpm.")
 	case isBoshDNS && v.BoshDNS.NoRecursors && !t.isOurs() && probe.Count(isRefusal) == probe.Asked:
 		p.cause = "wrong-nameserver"
-		p.impact = "Its nameserver is bosh-dns, which on this stemcell refuses external names." + vmIsWell
+		p.why = "Its nameserver is bosh-dns, which on this stemcell refuses external names." + vmIsWell
 		p.remedy = thenDeploy("Give containers 169.254.0.53, where systemd-resolved listens, as their nameserver")
 	case found.isSilent() && (isBoshDNS || slices.Contains(v.System.Nameservers, server)):
 		p.cause = "blocked"
-		p.impact = "The VM reaches " + server + ", and the container gets no reply from it."
+		p.why = "The VM reaches " + server + ", and the container gets no reply from it."
 		p.remedy = say("Let containers reach " + server + " on port 53: check the network policy, the security groups and the VM's firewall.")
 	case found.isSilent():
 		p.cause = "nameserver-down"
-		p.impact = "Its nameserver " + server + " does not reply." + vmIsWell
+		p.why = "Its nameserver " + server + " does not reply." + vmIsWell
 		p.remedy = say("Check what serves " + server + ", such as a node-local cache, and the container's way to it.")
 	default:
 		p.cause = trait.UnknownCause
-		p.impact = "The fault is at its nameserver " + server + ", or on the way there." + vmIsWell
+		p.why = "The fault is at its nameserver " + server + ", or on the way there." + vmIsWell
 		p.remedy = say("Check what serves " + server + ", where it forwards this name, and the container's network.")
 	}
 	return p

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/zone"
 )
 
@@ -143,7 +144,7 @@ func (f *Files) CannotCompare(held zone.Held) string {
 	case held.Zone == nil:
 		return "Only the version of a VM's records.json is known."
 	case f.director == nil && len(f.held) == 1 && len(held.Holders) == 1:
-		return "One VM's records.json was seen, and it is whole. Only the director can show whether it is the latest."
+		return trait.OnlyOneVM
 	case f.director == nil:
 		return ""
 	case held.Version != f.newest:

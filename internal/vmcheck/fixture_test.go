@@ -130,7 +130,7 @@ func found(t *testing.T, s *dnsblob.Snapshot, id string) (text string) {
 	t.Helper()
 	for _, f := range audit(t, s).Findings {
 		if f.Check == id {
-			text += fmt.Sprintln(f.Severity, f.Hop, f.Cause, f.Instances, f.Summary, f.Impact, f.Next)
+			text += fmt.Sprintln(f.Severity, f.Hop, f.Cause, f.Instances, f.Summary, f.Why, f.Impact, f.Next)
 		}
 	}
 	return text

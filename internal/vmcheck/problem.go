@@ -13,6 +13,7 @@ type problem struct {
 	cause    string
 	hop      vmfacts.Hop // for a lookup
 	what     string      // continues "On 3 VMs, "
+	why      string      // where what is only the symptom
 	impact   string
 	remedy   remedy
 	// cure is the step of --fix-vms that would end it, if there is one. It may be unsafe: see curedBy.
@@ -51,9 +52,9 @@ func redeployWith(what string) remedy {
 // gather makes one finding of each distinct problem.
 func (f *Fleet) gather(vms []*vm, problemsOf func(*vm) []problem) []Finding {
 	type likeness struct {
-		severity                    Severity
-		hop                         vmfacts.Hop
-		cause, what, impact, remedy string
+		severity                         Severity
+		hop                              vmfacts.Hop
+		cause, what, why, impact, remedy string
 	}
 	var problems []problem
 	var having [][]*vm
@@ -61,7 +62,7 @@ func (f *Fleet) gather(vms []*vm, problemsOf func(*vm) []problem) []Finding {
 	anywhere := place{vms: []*vm{{VM: &vmfacts.VM{}}}}
 	for _, v := range vms {
 		for _, p := range problemsOf(v) {
-			like := likeness{p.severity, p.hop, p.cause, p.what, p.impact, p.remedy(anywhere).Text}
+			like := likeness{p.severity, p.hop, p.cause, p.what, p.why, p.impact, p.remedy(anywhere).Text}
 			at, known := positions[like]
 			if !known {
 				at = len(problems)
@@ -92,6 +93,7 @@ func (p problem) finding(on place) Finding {
 		Hop:       p.hop,
 		Instances: namesOf(on.vms, func(*vm) bool { return true }),
 		Summary:   "On " + where + ", " + p.what + ".",
+		Why:       p.why,
 		Impact:    p.impact,
 		Next:      p.remedy(on),
 	}

@@ -60,12 +60,12 @@ const (
 
 // Finding is a problem, with the VMs that have it.
 type Finding struct {
-	Severity        Severity
-	Cause           string
-	Hop             vmfacts.Hop
-	Instances       []string
-	Summary, Impact string
-	Next            advice.Advice
+	Severity             Severity
+	Cause                string
+	Hop                  vmfacts.Hop
+	Instances            []string
+	Summary, Why, Impact string
+	Next                 advice.Advice
 	// Timeline is lines of a picture, which must not be wrapped.
 	Timeline []string
 }
@@ -99,7 +99,7 @@ func (c Check) Find(f *Fleet) (findings []Finding) {
 
 func lacksLook(f *Fleet) string {
 	if f.look == nil {
-		return "The VMs were not asked. Pass --vms."
+		return trait.NoVMs
 	}
 	return ""
 }

@@ -50,7 +50,7 @@ func (s shell) needsProcess(args []string) bool {
 		if !hasValue && i+1 < len(args) {
 			value = args[i+1]
 		}
-		isPath := takesPath()[name] || name == "show" && !journal.IsID(value)
+		isPath := takesPath()[name] || name == "show" && !journal.Names(value)
 		isShared := !filepath.IsAbs(value) || strings.HasPrefix(value, "/dev/std") || strings.HasPrefix(value, "/proc/")
 		if name == "--ssh" || isPath && isShared {
 			return true

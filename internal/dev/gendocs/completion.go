@@ -46,7 +46,7 @@ func chooser() string {
 %s
 		esac
 	done
-	choices="$choices %s --help"
+	choices="$choices %s --help --help-all"
 }
 `, strings.Join(ids, " "), valuePattern, strings.Join(commands, " "), strings.Join(cases, "\n"), common)
 }

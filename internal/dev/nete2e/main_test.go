@@ -93,7 +93,7 @@ func run(t testing.TB, from place, words string) (out output) {
 // String lists the findings, a line each.
 func (o output) String() (text string) {
 	for _, f := range o.Findings {
-		text += fmt.Sprintln(f.Check, f.Severity, f.Hop, f.Cause, f.Instances, f.Summary, f.Impact, f.Next)
+		text += fmt.Sprintln(f.Check, f.Severity, f.Hop, f.Cause, f.Instances, f.Summary, f.Why, f.Impact, f.Next)
 	}
 	return fmt.Sprintln(text, "exit", o.ExitCode, o.Skipped, o.Notes)
 }
