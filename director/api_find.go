@@ -80,7 +80,7 @@ func (a *API) resolve(access Access) (caCert string, err error) {
 	}
 	if err != nil {
 		return "", fault.New(fault.Failed, "The environment is not a director's URL, host or alias.",
-			"Pass --environment https://HOST:25555, or a name that `bosh environments` lists.")
+			"Use --environment https://HOST:25555, or a name that `bosh environments` lists.")
 	}
 	a.URL = "https://" + net.JoinHostPort(at.Host, strconv.Itoa(at.Port))
 	a.login.Creds = saved.Credentials(access.Environment)
@@ -159,7 +159,7 @@ func (a *API) borrowLogin(root Root) error {
 	if a.login.Client+a.login.basic.Client == "" {
 		return fault.New(fault.Failed, "--borrow-login found no director API with a login in "+
 			""+DefaultRoot.Path(monitorConfig)+".",
-			"Use it with sudo on the director VM, or pass --client and --client-secret.")
+			"Use it with sudo on the director VM, or add --client and --client-secret.")
 	}
 	return nil
 }
@@ -179,8 +179,8 @@ func (a *API) trust(caCert string, root Root) (err error) {
 		}
 		a.roots = x509.NewCertPool()
 		if !a.roots.AppendCertsFromPEM(text) {
-			return fault.New(fault.Failed, fmt.Sprintf("%s holds no certificate.", origin),
-				"Pass the director's CA in PEM form to --ca-cert.")
+			return fault.New(fault.Failed, fmt.Sprintf("%s contains no certificate.", origin),
+				"Give --ca-cert the director's CA in PEM form.")
 		}
 		return nil
 	}

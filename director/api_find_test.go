@@ -120,11 +120,11 @@ func TestFindAPIRefusals(t *testing.T) {
 	root := Root(t.TempDir())
 	none := root.Path("absent")
 	for want, access := range map[string]Access{
-		"is not a director's URL":                 {Environment: "https://admin:" + dbPassword + "@lab.test:port", BoshConfig: none},
-		"Cannot read the bosh config":             {Environment: "lab", BoshConfig: put(t, root, "config", dbPassword)},
-		"Cannot read the certificate":             {Environment: "lab", BoshConfig: none, CACert: none},
-		"blank.pem holds no certificate":          {Environment: "lab", BoshConfig: none, CACert: put(t, root, "blank.pem", "\n")},
-		"The CA certificate holds no certificate": {Environment: "lab", BoshConfig: none, CACert: "-----BEGIN " + dbPassword},
+		"is not a director's URL":                    {Environment: "https://admin:" + dbPassword + "@lab.test:port", BoshConfig: none},
+		"Cannot read the bosh config":                {Environment: "lab", BoshConfig: put(t, root, "config", dbPassword)},
+		"Cannot read the certificate":                {Environment: "lab", BoshConfig: none, CACert: none},
+		"blank.pem contains no certificate":          {Environment: "lab", BoshConfig: none, CACert: put(t, root, "blank.pem", "\n")},
+		"The CA certificate contains no certificate": {Environment: "lab", BoshConfig: none, CACert: "-----BEGIN " + dbPassword},
 	} {
 		_, err := FindAPI(access, &secret.Set{})
 		wantError(t, err, want)

@@ -49,7 +49,7 @@ func parseConfig(text []byte, path string, root Root) (config *Config, err error
 
 func (c *Config) invalid(why string) error {
 	return fault.New(fault.Failed, fmt.Sprintf("%s is not a usable director config: %s.", c.path, why),
-		"Correct the file, name another with --director-config, or pass --db-url.")
+		"Correct the file, name another with --director-config, or use --db-url.")
 }
 
 // Name returns the director's name.

@@ -139,9 +139,9 @@ func TestUnusableConfigIsNamedButNeverQuoted(t *testing.T) {
 			"]\n"
 	}
 	for name, test := range map[string]struct{ text, want string }{
-		"empty":            {"", "it holds no settings"},
-		"a password file":  {dbPassword, "it holds no settings"},
-		"a list":           {`["` + dbPassword + `"]`, "it holds no settings"},
+		"empty":            {"", "it contains no settings"},
+		"a password file":  {dbPassword, "it contains no settings"},
+		"a list":           {`["` + dbPassword + `"]`, "it contains no settings"},
 		"no db":            {"password: " + dbPassword, `it has no "db" section`},
 		"db is text":       {"db: " + dbPassword, `it has no "db" section`},
 		"cut short":        {`{"db":{"password":"` + dbPassword, "neither JSON nor YAML"},

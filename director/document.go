@@ -138,7 +138,7 @@ func parseDocument(text []byte) (node, error) {
 		return node{}, yamlProblem(text, err)
 	}
 	if root.fields == nil {
-		return node{}, errors.New("it holds no settings")
+		return node{}, errors.New("it contains no settings")
 	}
 	return root, nil
 }

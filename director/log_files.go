@@ -44,7 +44,7 @@ func (v *VM) SyncDNS(ctx context.Context) *dnsblob.SyncDNS {
 	if v.HasMonit() {
 		services, err := v.services(ctx)
 		if err != nil {
-			seen.Unseen = "Cannot ask monit: " + err.Error() + ". "
+			seen.Unseen = "Cannot get monit's status: " + err.Error() + ". "
 		} else {
 			seen.Monit = syncDNSAmong(services).State
 			seen.AllStopped = dnsblob.Machine{Processes: processesOf(services)}.DirectorStopped()

@@ -22,7 +22,7 @@ func (v *VM) Machine(ctx context.Context) *dnsblob.Machine {
 	machine := &dnsblob.Machine{}
 	services, err := v.services(ctx)
 	if err != nil {
-		machine.ProcessesUnseen = "Cannot ask monit: " + err.Error() + "."
+		machine.ProcessesUnseen = "Cannot get monit's status: " + err.Error() + "."
 	}
 	machine.Processes = slices.DeleteFunc(processesOf(services), func(process dnsblob.MonitProcess) bool {
 		return strings.HasPrefix(process.Name, "blobstore") && !v.usesDAV()

@@ -47,7 +47,7 @@ func findBacklog(s *Snapshot) (findings []Finding) {
 		findings = append(findings, Finding{
 			Severity: Info,
 			Cause:    "tombstones",
-			Summary: fmt.Sprintf("local_dns_records holds %d tombstones, rows that only mark a change.",
+			Summary: fmt.Sprintf("local_dns_records has %d tombstones, rows that only mark a change.",
 				s.Counters.Tombstones),
 			Impact: "They slow every publish a little.",
 		}.advise(advice.Say("Directors prune them daily since v280.1.2: upgrade, or check the scheduler.")))
@@ -68,6 +68,6 @@ func expiredBlobs(s *Snapshot) []Finding {
 		Cause:    "old-blobs",
 		Rows:     expired,
 		Summary:  fmt.Sprintf("%d blobs are over 2 hours old, and cleanup keeps only 10.", len(expired)),
-		Impact:   "They take up room in the blobstore.",
+		Impact:   "They use space in the blobstore.",
 	}.advise(advice.Say("Check that the director's scheduler runs: ").Command("bosh tasks --recent --all").Say("."))}
 }

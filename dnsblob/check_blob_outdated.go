@@ -11,8 +11,7 @@ import (
 var blobOutdated = Check{
 	ID: "blob-outdated",
 	Finds: "A latest blob whose names differ from the tables although the counters agree, so that the director " +
-		"sees no reason to publish; also one made before `include_index` was turned on. Aliases of deleted " +
-		"deployments are left aside.",
+		"sees no reason to publish; also one made before `include_index` was turned on. Aliases of deleted deployments are ignored.",
 	Severity: "warning",
 	Remedy:   "`repair` publishes a new blob.",
 	Traits: trait.Traits{

@@ -10,7 +10,7 @@ import (
 
 var blobUnreadable = Check{
 	ID: "blob-unreadable",
-	Finds: "A latest blobstore object that is missing, fails its digest, or holds another version. " +
+	Finds: "A latest blobstore object that is missing, has a wrong checksum, or has another version. " +
 		"Needs the director VM, or an admin login to the API.",
 	Severity: "critical",
 	Remedy:   "`repair` publishes a new blob.",
@@ -18,8 +18,8 @@ var blobUnreadable = Check{
 		About: trait.LatestBlob,
 		Causes: []trait.Cause{
 			{ID: "missing", Meaning: "The blobstore does not have the object"},
-			{ID: "corrupt", Meaning: "It fails its digest, or is no DNS blob"},
-			{ID: "other-version", Meaning: "It holds another version than its row"},
+			{ID: "corrupt", Meaning: "Its checksum is wrong, or it is not a DNS blob"},
+			{ID: "other-version", Meaning: "It has another version than its row"},
 		},
 	},
 	lacks: lacksContent,
@@ -55,7 +55,7 @@ func findUnreadableBlob(s *Snapshot) []Finding {
 			return nil
 		}
 		cause = "other-version"
-		problem = fmt.Sprintf("It holds version %d.", blob.Version)
+		problem = fmt.Sprintf("It contains version %d.", blob.Version)
 	}
 	return []Finding{Finding{
 		Severity: Critical,
@@ -63,6 +63,6 @@ func findUnreadableBlob(s *Snapshot) []Finding {
 		Rows:     []int64{newest.ID},
 		Summary: fmt.Sprintf("Agents cannot use blob %s of %s. %s",
 			newest.Object.BlobstoreID, newest.BlobRow, problem),
-		Impact: "Every VM that lags, and every new one, fails to get its records each time sync-dns tries.",
+		Impact: "New VMs, and VMs with an old version, cannot get their records.",
 	}.advise(runRepair)}
 }

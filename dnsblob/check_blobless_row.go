@@ -10,7 +10,7 @@ import (
 var bloblessRow = Check{
 	ID:    "blobless-row",
 	Finds: "Rows of `local_dns_blobs` with a version and no blob, as a hand edit or a repair leaves them.",
-	Severity: "critical if the director takes it for the latest; warning if cleanup could leave it on top; " +
+	Severity: "critical if the director treats it as the latest; warning if cleanup could leave it as the latest; " +
 		"otherwise info",
 	Remedy: "`repair` gives it a version below every published row. `repair --prune` deletes it.",
 	Traits: trait.Traits{
@@ -18,7 +18,7 @@ var bloblessRow = Check{
 		QuietInfo: true,
 		RowFix:    true,
 		Causes: []trait.Cause{
-			{ID: "taken-for-latest", Meaning: "The director takes the row for the latest blob"},
+			{ID: "taken-for-latest", Meaning: "The director treats the row as the latest blob"},
 			{ID: "may-become-latest", Meaning: "A cleanup could leave it as the latest"},
 			{ID: "harmless", Meaning: "Its version is below that of every published row"},
 		},
@@ -54,7 +54,7 @@ func findBloblessRows(s *Snapshot) []Finding {
 			Severity: Warning,
 			Cause:    "may-become-latest",
 			Summary:  "no blob, and a version that is not below that of every published row.",
-			Impact:   "Cleanup may delete the newer rows. If that leaves this one on top, sync-dns crashes.",
+			Impact:   "Cleanup may delete the newer rows. If this one is then the latest, sync-dns crashes.",
 		}.advise(runRepair).about(exposed),
 		Finding{
 			Severity: Info,

@@ -26,7 +26,7 @@ var directorProcessDown = Check{
 		Causes: []trait.Cause{
 			{ID: "director-stopped", Meaning: "All of the director's jobs are stopped"},
 			{ID: "stopped", Meaning: "A process was stopped with monit"},
-			{ID: "failing", Meaning: "monit has not got a process running"},
+			{ID: "failing", Meaning: "monit cannot start a process"},
 		},
 	},
 	lacks: func(s *Snapshot) string {
@@ -60,7 +60,7 @@ var roles = []role{
 	{"UAA", []string{"uaa"}, Warning, "Nobody can log in to the director, so `bosh` commands and --vms fail."},
 	{"CredHub", []string{"credhub"}, Warning, "A deploy that uses a variable fails, and bosh-dns's certificates are variables."},
 	{"The registry", []string{"registry"}, Warning, "Where the CPI uses it, a new VM gets no settings, and its deploy fails."},
-	{"PowerDNS", []string{"powerdns"}, Warning, "A VM that asks the director for a name, and not bosh-dns, gets no answer."},
+	{"PowerDNS", []string{"powerdns"}, Warning, "A VM that queries the director for a name, and not bosh-dns, gets no answer."},
 	{"A task worker", []string{"worker_*"}, Warning, "Tasks wait longer. With no worker left, no deploy runs."},
 	{"The scheduler", []string{"director_scheduler"}, Warning, "Old DNS blobs are not cleaned up."},
 }

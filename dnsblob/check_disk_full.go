@@ -18,18 +18,18 @@ const (
 
 var diskFull = Check{
 	ID: "disk-full",
-	Finds: "Too little room on the director's `/var/vcap/store` or `/var/vcap/data`. " +
+	Finds: "Too little free space on the director's `/var/vcap/store` or `/var/vcap/data`. " +
 		"Needs the director VM, and no database.",
 	Severity: "critical under 16 MiB or out of inodes; warning under both 2% and 1 GiB",
-	Remedy: "Free some room or enlarge the disk, then run `check` again: a publish that failed meanwhile may have " +
+	Remedy: "Free some space or enlarge the disk, then run `check` again: a publish that failed meanwhile may have " +
 		"left a broken row.",
 	Traits: trait.Traits{
 		About:         trait.DirectorVM,
 		WithoutTables: true,
 		Causes: []trait.Cause{
-			{ID: "full", Meaning: "The disk has no room"},
+			{ID: "full", Meaning: "The disk is full"},
 			{ID: "no-inodes", Meaning: "It is out of inodes"},
-			{ID: "nearly-full", Meaning: "It has little room"},
+			{ID: "nearly-full", Meaning: "It is nearly full"},
 		},
 	},
 	lacks: func(s *Snapshot) string {
@@ -50,7 +50,7 @@ func findFullDisks(s *Snapshot) (findings []Finding) {
 			Cause:    "full",
 			Impact:   "Publishes fail, and the database, the blobstore or the workers may stop.",
 		}.advise(advice.Say("On the director VM, run ").Command("sudo du -xh --max-depth=2 " + disk.Path).
-			Say(" to see what fills it. Free some room, or enlarge the disk."))
+			Say(" to see what fills it. Free some space, or enlarge the disk."))
 		switch {
 		case disk.FreeBytes < fullBelowBytes:
 			finding.Summary = fmt.Sprintf("The disk of %s is full: %s.", disk.Path, room)

@@ -20,18 +20,17 @@ const (
 
 var laggingAgents = Check{
 	ID: "lagging-agents",
-	Finds: "Running VMs that lack a published version, where both the VM and that version are over 60 s old. A VM " +
-		"that a running task has yet to give its first records is skipped. It says when the VMs do not answer " +
+	Finds: "Running VMs that lack a published version, where both the VM and that version are over 60 s old. A new VM of a running task is skipped. It says when the VMs do not answer " +
 		"sync-dns, when a broadcast is too large to finish, and when publishes come too fast for the fleet.",
 	Severity: "warning",
-	Remedy: "Fix the other findings first. `verify --probe` then says why each VM lags. If the fleet is swamped, pause " +
+	Remedy: "Fix the other findings first. `verify --probe` then says why each VM lags. If the VMs cannot keep up, pause " +
 		"what keeps changing records.",
 	Traits: trait.Traits{
 		About: trait.Delivery,
 		Causes: []trait.Cause{
 			{ID: "broadcast-too-large", Meaning: "sync-dns ran out of time while VMs were answering"},
 			{ID: "no-answer", Meaning: "No VM answered the last broadcast"},
-			{ID: "swamped", Meaning: "New versions come faster than a large fleet can take them"},
+			{ID: "swamped", Meaning: "New versions come faster than the VMs can load them"},
 		},
 	},
 	lacks:   lacksLocalDNS,

@@ -11,8 +11,7 @@ var missingRecord = Check{
 	Finds: "Running VMs that have no record, compilation VMs aside. A deployment with a running task is skipped.",
 	Severity: "warning; info on v268.4.0 to v270.10 for a VM that the API shows to be an errand's, since those " +
 		"releases give a kept-alive errand no record",
-	Remedy: "Deploy the deployment again, after `bosh unignore` for an ignored instance. Only the director can " +
-		"work out a record.",
+	Remedy: "Deploy the deployment again, after `bosh unignore` for an ignored instance. Only the director can create a record.",
 	Traits: trait.Traits{
 		About: trait.MissingRecords,
 		Causes: []trait.Cause{
@@ -54,7 +53,7 @@ func findMissingRecords(s *Snapshot) (findings []Finding) {
 		}.advise(redeploy(unnamed))
 		if mayBeErrands {
 			finding.Summary += " On this release that is normal for an errand run with --keep-alive; " +
-				"with a login to the API, this check tells those apart."
+				"with a login to the API, this check can recognise those."
 		}
 		findings = append(findings, finding)
 	}

@@ -12,9 +12,8 @@ import (
 const manyPublishes = 10
 
 var needlessPublishes = Check{
-	ID: "needless-publishes",
-	Finds: "Ten or more versions in a row within an hour that differ only in their number. It goes by the latest blob " +
-		"and the digests of the others.",
+	ID:       "needless-publishes",
+	Finds:    "Ten or more versions in a row within an hour that differ only in their number. It uses the latest blob and the checksums of the others.",
 	Severity: "warning",
 	Remedy:   "Stop the script or the task that forces them.",
 	Traits:   trait.Traits{About: trait.Upkeep},
@@ -35,7 +34,7 @@ func findNeedlessPublishes(s *Snapshot) []Finding {
 	return []Finding{Finding{
 		Severity: Warning,
 		Summary:  fmt.Sprintf("The last %d versions, all published within an hour, changed no record.", needless),
-		Impact: "Each goes to " + words.Count(s.countReceivers(), "VM") + " and takes room in the blobstore. " +
+		Impact: "Each goes to " + words.Count(s.countReceivers(), "VM") + " and uses space in the blobstore. " +
 			"On a large fleet, broadcasts can time out other agent calls.",
 	}.advise(advice.Say("Stop any cron job or script that runs trigger-one-time-sync-dns, or this tool with --publish. " +
 		"If there is none, ").Command("bosh tasks --recent --all").Say(" shows what else keeps running."))}

@@ -13,14 +13,14 @@ var nullVersion = Check{
 	Finds: "Rows of `local_dns_blobs` with no version, which a failed publish leaves. It says when, and by which " +
 		"task where the tables show that. A row seen while a task is running is read again for up to 2 s, and is " +
 		"no finding if its publish has finished by then.",
-	Severity: "critical if this release and engine take one for the latest blob; info for an empty row on " +
+	Severity: "critical if this release and engine treat one as the latest blob; info for an empty row on " +
 		"v270.8.0 or later; otherwise warning",
 	Remedy: "`repair`. On v270.8.0 or later only `repair --prune` touches an empty row.",
 	Traits: trait.Traits{
 		About:  trait.LatestBlob,
 		RowFix: true,
 		Causes: []trait.Cause{
-			{ID: "taken-for-latest", Meaning: "The director takes the row for the latest blob"},
+			{ID: "taken-for-latest", Meaning: "The director treats the row as the latest blob"},
 			{ID: "never-sent", Meaning: "No VM is sent the row"},
 			{ID: "harmless", Meaning: "This release ignores the row"},
 		},
@@ -42,7 +42,7 @@ func findNullVersion(s *Snapshot) []Finding {
 		return Finding{
 			Severity: Critical,
 			Cause:    "taken-for-latest",
-			Summary:  fmt.Sprintf("no version, so this director takes %s for the latest DNS blob.", taken),
+			Summary:  fmt.Sprintf("no version, so this director treats %s as the latest DNS blob.", taken),
 			Impact: "sync-dns skips every out-of-date VM and crashes on each new one, " +
 				"which then cannot resolve names.",
 		}.advise(runRepair).about(rows)

@@ -58,7 +58,7 @@ func (s *Snapshot) publishDebt() string {
 		return fmt.Sprintf("Records or aliases have changed since version %d was published.", *newest.Version)
 	}
 	if ahead := s.HighestOnVMs(); ahead > s.NewestVersion() && !versionRollback.fires(s) {
-		return fmt.Sprintf("VMs hold version %d, which is newer than any blob in the table.", ahead)
+		return fmt.Sprintf("VMs have version %d, which is newer than any blob in the table.", ahead)
 	}
 	return ""
 }

@@ -16,9 +16,9 @@ const runRestart = "bosh-dns-repair repair --restart"
 
 var syncDNSDown = Check{
 	ID: SyncDNSDown,
-	Finds: "A sync-dns process that is stopped, crashing, alive and silent for 90 s, or no longer hears any agent. " +
+	Finds: "A sync-dns process that is stopped, crashing, alive and silent for 90 s, or no longer gets an answer from any agent. " +
 		"Also one that has logged an error from NATS and delivered nothing since, unless it is seen to be connected " +
-		"again. It goes by monit and the logs. A crash followed by a full pass is over, and a broadcast to many VMs " +
+		"again. It reads monit and the logs. A crash counts as over after a full sync cycle, and a broadcast to many VMs " +
 		"is given time to finish. Needs the director VM.",
 	Severity: "critical; warning after an error from NATS, until VMs go unanswered",
 	Remedy: "`repair` if a row is the cause; otherwise `repair --restart`. When the whole director is stopped, " +
@@ -66,7 +66,7 @@ func findSyncDNSDown(s *Snapshot) []Finding {
 		next = advice.Say("No row explains this. If it lasts, read the sync_dns logs in /var/vcap/sys/log/director.")
 	case state == SyncStopped, state == SyncSilent:
 	case (state == SyncTicking || state == SyncUnknown) && s.syncDNSHearsNoAgent():
-		summary = fmt.Sprintf("sync-dns runs but hears no agent: its last %s, most recently to %s, got no answer. "+
+		summary = fmt.Sprintf("sync-dns is running, but no agent answers it: its last %s, most recently to %s, got no answer. "+
 			"A NATS outage can leave it so.",
 			words.Count(process.Unanswered, "broadcast"), words.Count(process.Broadcast.Agents, "VM"))
 		cause = "no-answer"

@@ -12,7 +12,7 @@ const VersionRollback = "version-rollback"
 
 var versionRollback = Check{
 	ID: VersionRollback,
-	Finds: "A next version that will not exceed one already handed out, or held by a VM; or a VM that holds the " +
+	Finds: "A next version that will not exceed one already used, or one that a VM has; or a VM that has the " +
 		"latest version with other names in it. A restored database looks perfect by itself: only `--vms` or " +
 		"`--records` shows it.",
 	Severity: "critical",
@@ -21,7 +21,7 @@ var versionRollback = Check{
 		About: trait.Delivery | trait.VM,
 		Causes: []trait.Cause{
 			{ID: "counter-behind", Meaning: "The next version is one that is already in use"},
-			{ID: "issued-twice", Meaning: "VMs hold the latest version with other names in it"},
+			{ID: "issued-twice", Meaning: "VMs have the latest version with other names in it"},
 		},
 	},
 	lacks: lacksRollbackEvidence,
@@ -53,7 +53,7 @@ func findRollback(s *Snapshot) []Finding {
 	ahead := s.files().Holders(func(held Held) bool { return held.Version >= next && held.Zone != nil })
 	remedy := runRepair
 	if len(ahead) == 0 {
-		remedy = advice.Say("Run ").Command("bosh-dns-repair repair --vms").Say(", or pass the VMs' records.json with --records.")
+		remedy = advice.Say("Run ").Command("bosh-dns-repair repair --vms").Say(", or give the VMs' records.json with --records.")
 	}
 	for instance, vm := range s.Receivers() {
 		if vm.Holds(next) {
@@ -80,7 +80,7 @@ func findReissuedVersion(s *Snapshot) []Finding {
 		Severity:  Critical,
 		Cause:     "issued-twice",
 		Instances: altered,
-		Summary: fmt.Sprintf("VMs hold a version %d whose names are not those of the director's version %[1]d.",
+		Summary: fmt.Sprintf("VMs have a version %d whose names are not those of the director's version %[1]d.",
 			s.NewestVersion()),
 		Impact: "The version was issued twice, as after a database restore, or their files were edited. " +
 			"They discard the director's.",

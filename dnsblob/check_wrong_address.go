@@ -70,7 +70,7 @@ func findWrongAddresses(s *Snapshot) []Finding {
 			Severity: Warning,
 			Cause:    trait.PreviousVM,
 			Summary:  "and the new VM's address cannot be seen from here.",
-			Impact:   "If `bosh vms` shows another address, traffic for these names goes astray.",
+			Impact:   "If `bosh vms` shows another address, traffic for these names goes to the wrong place.",
 		}),
 		leftFromPreviousVM(right, Finding{
 			Severity: Info,

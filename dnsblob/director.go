@@ -73,9 +73,9 @@ func (s *Snapshot) releaseNote() string {
 		judged = "v271.12.0 or later, which its tables show"
 	case SchemaV269:
 	}
-	note := fmt.Sprintf("The director's release is unknown, so it is judged as %s.", judged)
+	note := fmt.Sprintf("The director's release is unknown, so it is treated as %s.", judged)
 	if s.Director.Version != "" || s.Machine != nil {
 		return note // the director has been asked, and gives no release
 	}
-	return note + " To learn it, run on the director VM or pass --environment."
+	return note + " To learn it, run on the director VM or add --environment."
 }

@@ -46,7 +46,7 @@ func NewPlan(s *Snapshot, options Options) (Plan, error) {
 	plan := Plan{Blobs: planRows(s, options.Prune), HighestRow: s.HighestRow()}
 	for _, record := range options.RemoveRecords {
 		plan.Records = append(plan.Records, Change[RecordRow]{
-			Table: RecordsTable, ID: record.ID, Before: &record, Why: "Its instance has no VM, or only compiles.",
+			Table: RecordsTable, ID: record.ID, Before: &record, Why: "Its instance has no VM, or is a compilation instance.",
 		})
 	}
 	after := plan.Preview(s)

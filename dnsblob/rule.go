@@ -88,7 +88,7 @@ func (p Plan) CheckRows(director Director, rows []Blob) error {
 		case row.CreatedAt != nil:
 			return fmt.Errorf("row %d would have a date and no blob", row.ID)
 		case completeRowRanksLast && visible, row.Version == nil && nullWins, row.Version != nil && !lowest.above(*row.Version):
-			return fmt.Errorf("row %d would have no blob and could be taken for the latest", row.ID)
+			return fmt.Errorf("row %d would have no blob and could be treated as the latest", row.ID)
 		}
 	}
 	return nil

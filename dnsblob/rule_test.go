@@ -66,7 +66,7 @@ func TestThePlanShowsLatestOnBothSides(t *testing.T) {
 }
 
 func TestCheckInvariant(t *testing.T) {
-	const top = "could be taken for the latest"
+	const top = "could be treated as the latest"
 	for _, tc := range []struct {
 		name  string
 		after edit

@@ -137,16 +137,16 @@ const counterMargin = 1000
 func (p *Plan) repairRollback(after *Snapshot) error {
 	highest := after.highestKnownVersion()
 	if limit := after.Director.Schema.HighestVersion(); highest > limit {
-		return fmt.Errorf("version %d is past %d, the most that this release's columns hold with room to grow",
+		return fmt.Errorf("version %d is past %d, the highest that is safe for this release's columns",
 			highest, limit)
 	}
 	raise := Step{Kind: RaiseCounter, Above: highest, Why: fmt.Sprintf("Agents discard any version up to %d.", highest)}
 	if !raise.Achieved(after) {
 		raise.Above = highest + min(counterMargin, after.Director.Schema.HighestVersion()-highest)
-		raise.Why += " The margin is for VMs whose records were not seen."
+		raise.Why += " The extra is for VMs whose records.json was not read."
 		p.AddStep(raise)
 	}
-	p.AddStep(Step{Kind: Publish, Above: highest, Why: "VMs must take the records that the tables hold."})
+	p.AddStep(Step{Kind: Publish, Above: highest, Why: "VMs must get the records that are in the tables."})
 	return nil
 }
 

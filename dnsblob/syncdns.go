@@ -107,9 +107,9 @@ func (p *SyncDNS) Judge() (SyncState, string) {
 		return SyncStopped, fmt.Sprintf("sync-dns is stopped: director_sync_dns is %s in monit.", p.Monit)
 	case p.Crashes > 0 && (recent || !p.TicksHidden):
 		crashes := words.Count(p.Crashes, "time")
-		return SyncCrashing, fmt.Sprintf("sync-dns has crashed %s, and has not completed a pass since.", crashes)
+		return SyncCrashing, fmt.Sprintf("sync-dns has crashed %s, and has not completed a sync cycle since.", crashes)
 	case recent && (p.Last == LogStart || p.Last == LogStop), p.Monit == MonitChanging:
-		return SyncRestarting, "sync-dns is starting or restarting, and has not completed a pass yet."
+		return SyncRestarting, "sync-dns is starting or restarting, and has not completed a sync cycle yet."
 	// monit looks every 10 s, so only a pass newer than that can overrule it.
 	case p.Monit == MonitGone && (!recent || p.Quiet > 10*time.Second):
 		return SyncStopped, "sync-dns is stopped: monit finds no director_sync_dns process."
@@ -118,23 +118,23 @@ func (p *SyncDNS) Judge() (SyncState, string) {
 	case p.TicksHidden:
 		return SyncUnknown, "The director's log level hides what sync-dns does, and a running process proves nothing."
 	case p.Last == "":
-		return SyncUnknown, "No log shows a pass of sync-dns, and a running process proves nothing. " + p.Unseen
+		return SyncUnknown, "No log shows a sync cycle, and a running process proves nothing. " + p.Unseen
 	case !recent && p.Last == LogStop && p.Monit != MonitRunning:
 		return SyncStopped, fmt.Sprintf("sync-dns was stopped %s ago and has not started since.", quiet)
 	case !recent:
 		return SyncSilent, fmt.Sprintf("sync-dns is silent: it has logged no progress for %s.", quiet)
 	case p.Last == LogBlankTick:
 		return SyncBlank, "sync-dns is running but not updating VMs: " +
-			"the row that it takes for the latest has no version."
+			"the row that it treats as the latest has no version."
 	case p.mayLackNATS():
 		return SyncUnknown, noDeliverySinceNATSError
 	case p.Sending > 0:
 		return SyncTicking, fmt.Sprintf("sync-dns is sending records to %s.", words.Count(p.Sending, "VM"))
 	}
-	return SyncTicking, "sync-dns is running, and completing its passes."
+	return SyncTicking, "sync-dns is running, and completes its sync cycles."
 }
 
-const noDeliverySinceNATSError = "sync-dns has logged an error from NATS, and has not been seen to deliver since."
+const noDeliverySinceNATSError = "sync-dns has logged an error from NATS, and no VM is known to have got records from it since."
 
 // mayLackNATS holds from an error until a delivery, unless the process has connected again and nothing has gone
 // unanswered. A log level that hides deliveries leaves only the connection to go by.

@@ -67,6 +67,8 @@ func TestAdviceKeepsTheFlagsThatItDependsOn(t *testing.T) {
 		{"check --json --fail-on critical", "repair", "repair"},
 		{"check --records 'a b' --records=c -e prod", "repair", "repair --records 'a b' --records c -e prod"},
 		{"check --records a", "repair --records FILE", "repair --records a"},
+		{"repair --reason INC-1", "repair --restart", "repair --restart --reason INC-1"},
+		{"repair --reason INC-1", "verify", "verify"},
 		{"check", "repair --records FILE", "repair --records FILE"},
 		{"check --records -", "repair", "repair --records FILE"},
 		{"check --ca-cert /dev/fd/63 --records /dev/stdin", "repair", "repair --ca-cert FILE --records FILE"},
@@ -131,5 +133,33 @@ func TestAdviceRepeatsAnSSHOptionOnlyIfItIsPlain(t *testing.T) {
 	}
 	if got := advise("SetEnv=A=b", "Port=22", "SetEnv=C=d"); got != hidden+` --ssh-option Port=22 --ssh-option "${SSH_OPTION_2:?}"` {
 		t.Errorf("two hidden options are advised as %s", got)
+	}
+}
+
+func TestAdviceKnowsTheCommandThatWasJustRun(t *testing.T) {
+	for _, c := range []struct {
+		typed, advised string
+		same           bool
+	}{
+		{"repair -n --json --ssh d --vms", "repair --vms", true},
+		{"verify --probe -n", "verify --probe", true},
+		{"trace a --vms", "trace a --vms", true},
+		{"trace a --vms", "trace b --vms", false},
+		{"repair --dry-run", "repair", false},
+		{"repair", "repair --restart", false},
+		{"check", "repair", false},
+	} {
+		app := new(run).newProgram()
+		line, _ := arrange(app, strings.Fields(c.typed))
+		if got := newAdvice(app, line, "").WasRun(strings.Fields(c.advised)); got != c.same {
+			t.Errorf("%s after %s: got %v", c.advised, c.typed, got)
+		}
+	}
+}
+
+func TestTheOutlineForSudoHasFlagsAndNoValue(t *testing.T) {
+	line, _ := arrange(new(run).newProgram(), strings.Fields("-n repair --publish --restart=false --client-secret hunter2"))
+	if got := strings.Join(line.outline(), " "); got != "repair --non-interactive --publish --client-secret" {
+		t.Errorf("got %s", got)
 	}
 }

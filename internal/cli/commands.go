@@ -80,7 +80,7 @@ bosh-dns-repair verify -n --probe --allow-lagging 2`,
 	}, {
 		name: "undo", argument: "[ID]", summary: "Reverse the last repair, or a named one", flags: f.undoFlags(),
 		act: r.undo, mayWrite: appliesPlan, expect: (*report.Document).ExpectPlan,
-		about: "Puts the rows back exactly as the journal has them, after the same preview and guards. It warns " +
+		about: "It puts the rows back as the journal has them, after a preview and the same safety checks. It warns " +
 			"if that brings a fault back.",
 		examples: `sudo bosh-dns-repair undo --dry-run
 sudo bosh-dns-repair undo 20260301-091500-5f3a9c`,
@@ -103,7 +103,7 @@ sudo bosh-dns-repair show 20260301-091500-5f3a9c`,
 	}, {
 		name: "trace", argument: "NAME", summary: "Show where a name is lost", act: r.trace,
 		flags: append(f.traceFlags(), f.vmFlags()...),
-		about: "Follows a name through the tables, the latest blob, the acknowledgements, and a VM's records. " +
+		about: "It follows a name through the tables, the latest blob, the acknowledgements, and a VM's records. " +
 			"On a deployed VM, and with --vms, it also tests each hop of the lookup. It exits 10 on a fault.",
 		examples: `bosh-dns-repair trace db.internal --ssh bbr@DIRECTOR --vms -d shop
 sudo bosh-dns-repair trace q-s0.web.default.shop.bosh

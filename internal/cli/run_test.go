@@ -53,15 +53,35 @@ func TestHelpNamesEveryFlagAndShowsNoVariablesValue(t *testing.T) {
 	says(t, 0, "--version", "bosh-dns-repair version 1.2.3")
 	p := new(run).newProgram()
 	for _, f := range p.common {
-		says(t, 0, "--help", "--"+f.name, secret)
-		says(t, 0, "--help", f.variable, secret)
+		says(t, 0, "--help-all", "--"+f.name, secret)
+		says(t, 0, "--help-all", f.variable, secret)
 	}
 	for _, c := range p.commands {
 		says(t, 0, "--help", c.summary)
 		for _, f := range c.flags[:len(c.flags)-len(p.common)] {
-			says(t, 0, "help "+c.name, "--"+f.name, secret)
+			says(t, 0, c.name+" --help-all", "--"+f.name, secret)
 		}
 	}
+}
+
+func TestEachHelpPageFitsOnAScreen(t *testing.T) {
+	says(t, 0, "--help", "--vms")
+	says(t, 0, "--help", "14 recovery was not seen")
+	for _, name := range append(new(run).newProgram().commandNames(), "") {
+		if page, _ := typed(t, 0, name+" --help"); strings.Count(page, "\n") > 36 {
+			t.Errorf("the help of %q has %d lines", name, strings.Count(page, "\n"))
+		}
+	}
+}
+
+func TestTwoDirectorsInOneCommandAreRefused(t *testing.T) {
+	for _, flags := range []string{
+		"--ssh a --ssh=b", "-e a --environment b", "--db-url postgres://a --db-url postgres://b",
+		"--director-config a --director-config b", "--vcap-root b",
+	} {
+		says(t, 1, "check "+flags, "was given more than once")
+	}
+	says(t, 1, "check -e a --environment=a", "There is no director config")
 }
 
 func TestFlagsAreDeclaredConsistently(t *testing.T) {
@@ -174,6 +194,8 @@ func TestWhatNeedsNoDirectorPassesOverSSH(t *testing.T) {
 func TestTheJournalIsFoundByFlagOrInTheUsersStateFolder(t *testing.T) {
 	says(t, 0, "history --state-dir "+sampleJournal, sampleEntry)
 	says(t, 0, "show --state-dir "+sampleJournal+" "+sampleEntry, "5418")
+	says(t, 0, "show last --state-dir "+sampleJournal, "journal entry 20261225-100444-c3bd25")
+	says(t, 1, "show last", "has no repair yet")
 	home := t.TempDir()
 	if err := os.CopyFS(filepath.Join(home, ".local/state/bosh-dns-repair"), os.DirFS(sampleJournal)); err != nil {
 		t.Fatal(err)

@@ -96,7 +96,7 @@ func refuseMisplacedSecrets(flags flagSet, options, arguments []string) error {
 }
 
 func misplaced(where string) error {
-	return fault.New(fault.Usage, where+" holds a password or a key, where none belongs.",
+	return fault.New(fault.Usage, where+" contains a password or a key, which does not belong there.",
 		"Check the order of the flags. A database URL goes in --db-url or BOSH_DB_URL, and an SSH key in --ssh-key.")
 }
 

@@ -66,7 +66,7 @@ func (f *flags) checkVMFlags(c command) error {
 	case slices.Contains(slices.Concat(vms.Deployments, vms.Instances, vms.Names), ""):
 		return usage(c.name, "A --deployment, --instance or --name is empty.")
 	case len(f.snapshots.Value()) > 0 && (vms.Ask || narrows || len(vms.Names) > 0 || vms.Containers || f.vms.hasSince):
-		return usage(c.name, "--snapshot judges what was saved, so it asks no VM. Give those flags to `snapshot`.")
+		return usage(c.name, "--snapshot reads only the saved file, and checks no VM. Give those flags to `snapshot`.")
 	case narrows && !vms.Ask:
 		return usage(c.name, "--deployment or --instance needs --vms.")
 	case len(vms.Names) > 0 && !vms.Ask && !judgesItself:

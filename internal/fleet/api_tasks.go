@@ -166,7 +166,7 @@ func pollPause(waited time.Duration) time.Duration {
 
 // lostSight does not wrap its cause, which would pass for a refusal of the task, and so for a user never made.
 func lostSight(t task, cause error) error {
-	return fmt.Errorf("lost sight of task %d: %s", t.ID, cause.Error())
+	return fmt.Errorf("cannot read the state of task %d: %s", t.ID, cause.Error())
 }
 
 // await follows a task to its end. It gives up on one that no worker takes, and sooner once wanted has ended.
@@ -182,7 +182,7 @@ func (c *client) await(ctx, wanted context.Context, t task) error {
 			hurried := c.stalled.Load() || wanted.Err() != nil
 			if waited := time.Since(began); waited > queuePatience || hurried && waited > stalledPatience {
 				c.stalled.Store(true)
-				return fmt.Errorf("no worker took up task %d", t.ID)
+				return fmt.Errorf("no worker started task %d", t.ID)
 			}
 		case "processing", "cancelling":
 		default:

@@ -139,7 +139,7 @@ func (r *routes) hop(kind vmfacts.Hop, address string) *hop {
 	host, _, err := net.SplitHostPort(address)
 	switch {
 	case isSource(added) && sources >= mostUpstreams:
-		added.notAsked = fmt.Sprintf("only the first %d servers are asked", mostUpstreams)
+		added.notAsked = fmt.Sprintf("only the first %d servers are tested", mostUpstreams)
 	case err != nil || host == "":
 		added.notAsked = "its address is not known"
 	}

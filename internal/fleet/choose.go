@@ -43,7 +43,7 @@ func (o Options) choose(list listing) ([]*member, error) {
 		if !slices.Contains(among.deployments, name) {
 			return nil, fault.New(fault.Failed,
 				fmt.Sprintf("The director has no deployment %q that this login may see.", name),
-				"Pass -d with one that `bosh deployments` lists"+such(among.deployments)+".")
+				"Use -d with one that `bosh deployments` lists"+such(among.deployments)+".")
 		}
 	}
 	chosen := slices.DeleteFunc(slices.Clone(among.members), func(m *member) bool {
@@ -67,7 +67,7 @@ func (o Options) noSuchInstance(instance string, among []*member) error {
 	slices.Sort(groups)
 	return fault.New(fault.Failed,
 		fmt.Sprintf("No instance %q has a VM in %s.", instance, cmp.Or(words.List(o.Deployments), "any deployment")),
-		"Pass --instance GROUP or GROUP/ID, with a group that `bosh vms` lists"+such(slices.Compact(groups))+".")
+		"Use --instance GROUP or GROUP/ID, with a group that `bosh vms` lists"+such(slices.Compact(groups))+".")
 }
 
 func such(names []string) string {

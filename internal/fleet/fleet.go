@@ -189,7 +189,7 @@ func noteDeleted(ctx context.Context, api boshapi.API, chosen []*member) {
 			current[m.Deployment] = members
 		}
 		if !slices.ContainsFunc(current[m.Deployment], func(now *member) bool { return now.AgentID == m.AgentID }) {
-			m.unseen = &vmfacts.Unseen{Cause: vmfacts.Deleted, Detail: "the director lists it no more"}
+			m.unseen = &vmfacts.Unseen{Cause: vmfacts.Deleted, Detail: "the director no longer lists it"}
 		}
 	}
 }

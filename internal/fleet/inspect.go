@@ -140,7 +140,7 @@ func (i *inspector) readContents(sh *shell, seen *inspection) error {
 	}
 	seen.Records = seen.file.facts
 	for _, f := range frames {
-		if len(f.body) >= mostFileBytes {
+		if len(f.body) > mostFileBytes {
 			return fmt.Errorf("%s is over %d MiB", f.label, mostFileBytes>>20)
 		}
 	}

@@ -48,7 +48,7 @@ func AskHere(ctx context.Context, root director.Root, asked Questions, stay func
 		case unseen.Cause == vmfacts.BadConfig:
 			hint = "Do not restart bosh-dns: it cannot start like that. Replace this VM with `bosh recreate`."
 		}
-		return LookResult{}, fault.Wrap(err, fault.Failed, "This VM could not be looked at: "+tidy(unseen.Detail)+".", hint)
+		return LookResult{}, fault.Wrap(err, fault.Failed, "This VM could not be checked: "+tidy(unseen.Detail)+".", hint)
 	}
 	self := identify(root)
 	self.seen = seen

@@ -10,7 +10,7 @@ export LC_ALL=C
 shopt -s nullglob
 vcap=${BOSH_DNS_REPAIR_VCAP:-/var/vcap}
 job=$vcap/jobs/bosh-dns
-most=1048576
+most=1048577 # one past the limit, so that a file of exactly that size is read whole
 pending=()
 
 frame() { printf '%s\0%s\0%s\0' "$1" "$2" "$3"; }

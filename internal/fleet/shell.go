@@ -42,7 +42,7 @@ const (
 
 	mostReplyBytes = 4 << 20
 	mostFrames     = 2000
-	mostFileBytes  = 1 << 20 // where the script cuts a file short
+	mostFileBytes  = 1 << 20 // the script cuts a larger file short
 )
 
 var errTooMuch = errors.New("it sent more than is accepted")

@@ -44,7 +44,7 @@ func (l *look) visit(ctx context.Context, t target, strays ...string) {
 	}
 }
 
-var errNotTried = errors.New("the director's workers take up no task")
+var errNotTried = errors.New("the director's workers start no task")
 
 func (l *look) setUp(ctx context.Context, t target, user string) ([]boshdirector.SSHResp, error) {
 	if l.client.workers.Acquire(ctx, 1) != nil {
@@ -156,7 +156,7 @@ func (l *look) inspectAll(ctx context.Context, t target, user string, hosts []bo
 func (l *look) inspectOne(ctx context.Context, m *member, user string, host boshdirector.SSHResp) {
 	l.awaitDirector()
 	if l.logins.Acquire(ctx, 1) != nil {
-		l.miss([]*member{m}, vmfacts.SetupFailed, "its turn did not come in time")
+		l.miss([]*member{m}, vmfacts.SetupFailed, "the time ran out before it was checked")
 		return
 	}
 	defer l.logins.Release(1)

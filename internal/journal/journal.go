@@ -63,7 +63,7 @@ func (j Journal) Save(entry *Entry) error {
 		}
 	}
 	return fault.Wrap(cause, fault.Refused, fmt.Sprintf("Cannot write the journal in %s: %v.", j, files.Cause(cause)),
-		"Pass --state-dir with a folder that has room, such as /dev/shm/bosh-dns-repair, and copy it somewhere "+
+		"Add --state-dir with a folder with free space, such as /dev/shm/bosh-dns-repair, and copy it somewhere "+
 			"safe afterwards.")
 }
 
@@ -118,7 +118,7 @@ func (j Journal) read(readEntry func(path string) (*Entry, error)) (all Entries,
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 			damaged = append(damaged, Damage{Err: fault.Wrap(err, fault.Failed,
 				fmt.Sprintf("Cannot read the journal in %s: %v.", folder, files.Cause(err)),
-				"Run the command with sudo, or pass --state-dir.")})
+				"Run the command with sudo, or add --state-dir.")})
 		}
 		for _, file := range listed {
 			path := filepath.Join(folder, file.Name())

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	howToFetch = "Pass a VM's records.json, or the output of " +
+	howToFetch = "Give a VM's records.json, or the output of " +
 		"`bosh -d NAME ssh -c 'sudo cat /var/vcap/instance/dns/records.json' --results --json`."
 	// headSize is enough to get past what bosh prints before the first VM's output.
 	headSize = 64 << 10
@@ -46,7 +46,7 @@ func Load(paths []string) (Collection, error) {
 			return all, err
 		}
 		if len(inside) == 0 {
-			return all, fault.New(fault.Failed, "The folder "+path+" holds no file.", howToFetch)
+			return all, fault.New(fault.Failed, "The folder "+path+" contains no file.", howToFetch)
 		}
 		for _, file := range inside {
 			if err := all.load(file); err != nil {

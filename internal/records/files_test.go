@@ -121,9 +121,13 @@ func TestTheFilesOfVMsAreHeldToTheirLimits(t *testing.T) {
 		&got.Held[0].Zone.Entries[0] != &got.Held[1].Zone.Entries[0] {
 		t.Errorf("equal files count once, and equal records are shared: %v", err)
 	}
+	exact := sized(1, 0)
+	if _, err := Load([]string{save(t, exact+strings.Repeat(" ", 24<<20-len(exact)))}); err != nil {
+		t.Errorf("a file of exactly the limit: %v", err)
+	}
 	for want, paths := range map[string][]string{
-		"over the limit of 32 MiB":         {first, save(t, sshResults(row{"instance": "web/1", "stdout": sized(2, 16)}))},
-		"json is over the limit of 24 MiB": {save(t, sized(1, 24))},
+		"Together, the records files are over the limit of 32 MiB": {first, save(t, sshResults(row{"instance": "web/1", "stdout": sized(2, 16)}))},
+		"json is over the limit of 24 MiB":                         {save(t, sized(1, 24))},
 	} {
 		if _, err := Load(paths); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)

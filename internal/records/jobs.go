@@ -20,7 +20,7 @@ func LoadAliases(paths []string) (loaded []boshdns.AliasFile, err error) {
 		if err != nil {
 			return nil, fault.Wrap(err, fault.Failed,
 				fmt.Sprintf("%s is not a usable aliases file: %s.", path, jobFileProblem(text, err)),
-				"Pass a job's dns/aliases.json, which maps each alias to a list of names.")
+				"Give a job's dns/aliases.json, which maps each alias to a list of names.")
 		}
 		loaded = append(loaded, file)
 	}

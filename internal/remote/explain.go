@@ -105,7 +105,7 @@ func silentLogin(to target) error {
 func unknownHostKey(to target) error {
 	return failure(fmt.Sprintf("The SSH host key of %s is not known here, and was not accepted.", to.host),
 		"Run the command on a terminal without -n, and ssh will show you its fingerprint. "+
-			"Or add the key to known_hosts, or trust it unseen with `--ssh-option StrictHostKeyChecking=accept-new`.")
+			"Or add the key to known_hosts, or trust it without a check, with `--ssh-option StrictHostKeyChecking=accept-new`.")
 }
 
 func changedHostKey(to target, stderr string) error {

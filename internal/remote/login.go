@@ -81,8 +81,8 @@ func certificateText(value string, disk boshsystem.FileSystem) (string, error) {
 	path, _ := disk.ExpandPath(value) // on failure, reading it says what is wrong
 	text, err := files.ReadPEM(path)
 	if err == nil && !x509.NewCertPool().AppendCertsFromPEM(text) {
-		return "", failure("The CA file "+value+" holds no certificate.",
-			"Pass the director's CA in PEM form to --ca-cert.")
+		return "", failure("The CA file "+value+" contains no certificate.",
+			"Give --ca-cert the director's CA in PEM form.")
 	}
 	return string(text), err
 }
@@ -103,7 +103,7 @@ func (l Login) Unpack(access director.Access) (director.Access, error) {
 		access.BoshConfig, err = inMemory(config) // bosh-cli reads a config only by its path
 	}
 	if err != nil {
-		return access, fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot hold the bosh login in memory: %v.", err),
+		return access, fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot keep the bosh login in memory: %v.", err),
 			"Unset BOSH_ENVIRONMENT, and use BOSH_CLIENT and BOSH_CLIENT_SECRET, or --borrow-login.")
 	}
 	access.Dial = orLoopback(hostOf(l.Saved.URL), tunnel.Direct())

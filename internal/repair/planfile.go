@@ -79,7 +79,7 @@ func savePlan(path string, options Options, snapshot *dnsblob.Snapshot, decision
 	}
 	if err := files.WriteJSON(path, &saved); err != nil {
 		return fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot write the plan %s: %v.", path, files.Cause(err)),
-			"Give --out a path in a folder that exists and has room.")
+			"Give --out a path in a folder that exists and has free space.")
 	}
 	return nil
 }

@@ -73,7 +73,7 @@ func (a Advice) closing(next advice.Advice) advice.Advice {
 	if len(needed) == 0 {
 		return completed
 	}
-	return completed.Say(" First set " + words.List(needed) + " to what you gave, which holds a secret and is not repeated.")
+	return completed.Say(" First set " + words.List(needed) + " to what you gave, which contains a secret and is not printed.")
 }
 
 // complete returns a copy of the findings whose advice is complete.

@@ -109,9 +109,9 @@ func describeCuresOf(entry *journal.Entry) (parts []string) {
 
 func wordHeldBack(plan dnsblob.Plan) string {
 	if plan.Loss.Resend {
-		return "resend held back"
+		return "resend stopped for safety"
 	}
-	return "publish held back"
+	return "publish stopped for safety"
 }
 
 // wordVerdict does not speak of a recovery where no fault was cleared, nor of health beside a warning.

@@ -53,7 +53,7 @@ func turnOf(progress repair.Progress) string {
 func WatchProgress(progress verify.Progress) Progress {
 	switch {
 	case progress.Asking != "":
-		return Progress{Topic: "Asking the director about the agents of " + progress.Asking}
+		return Progress{Topic: "Getting the state of the agents of " + progress.Asking}
 	case !progress.Watching:
 		return Progress{"Waiting for a publish to finish", countdown(progress.Left)}
 	}
@@ -61,6 +61,6 @@ func WatchProgress(progress verify.Progress) Progress {
 	if progress.SawPass {
 		pass = "sync-dns has run"
 	}
-	return Progress{"Verifying", fmt.Sprintf(": %d of %d VMs hold version %d; %s%s",
+	return Progress{"Verifying", fmt.Sprintf(": %d of %d VMs have version %d; %s%s",
 		progress.Holding, progress.VMs, progress.Version, pass, countdown(progress.Left))}
 }

@@ -47,7 +47,7 @@ func Metrics(readings ...Reading) []byte {
 			m.audit(*reading.Result)
 		}
 		if book := reading.Repairs; book != nil {
-			m.gauge("repairs", "Repairs of this director that the journal holds.").add(int64(book.Repairs))
+			m.gauge("repairs", "Repairs of this director in the journal.").add(int64(book.Repairs))
 			m.gauge("last_repair_timestamp_seconds", "When the last of them was made, or 0.").add(max(0, book.Last.Unix()))
 		}
 	}
@@ -80,9 +80,9 @@ func (m *metrics) audit(result check.Result) {
 
 func (m *metrics) vms(vms []vmcheck.Verdict) {
 	asked := VMsAsked{VMs: vms}
-	m.gauge("vms_asked", "Deployed VMs that the last check asked.").add(int64(len(vms)))
+	m.gauge("vms_asked", "Deployed VMs that the last check tried to reach.").add(int64(len(vms)))
 	m.gauge("vms_at_fault", "Of those, the VMs with a warning or worse.").add(int64(asked.count(vmcheck.Fault)))
-	m.gauge("vms_unreachable", "Of those, the VMs that were not seen.").add(int64(asked.count(vmcheck.Unreachable)))
+	m.gauge("vms_unreachable", "Of those, the VMs that could not be checked.").add(int64(asked.count(vmcheck.Unreachable)))
 }
 
 func (m *metrics) tables(result check.Result) {
@@ -93,7 +93,7 @@ func (m *metrics) tables(result check.Result) {
 	m.gauge("oldest_lag_seconds", "The longest that any VM has lacked a published version.").
 		add(int64(figures.OldestLag.Seconds()))
 	if !figures.LastPass.IsZero() {
-		m.gauge("last_pass_timestamp_seconds", "When sync-dns last finished a pass.").add(figures.LastPass.Unix())
+		m.gauge("last_pass_timestamp_seconds", "When sync-dns last finished a sync cycle.").add(figures.LastPass.Unix())
 	}
 }
 
@@ -101,7 +101,7 @@ func (m *metrics) checks(result check.Result) {
 	findings := result.Audit.Findings
 	for _, id := range check.IDs() {
 		skipped := check.Skipped(result.Audit.Skipped, id)
-		m.gauge("check_skipped", "Whether a check lacked its evidence.").add(flag(skipped), "check", id)
+		m.gauge("check_skipped", "Whether a check was skipped.").add(flag(skipped), "check", id)
 		// A check that was skipped in part may still have found something.
 		hasFinding := slices.ContainsFunc(findings, func(f dnsblob.Finding) bool { return f.Check == id })
 		if skipped && !hasFinding || slices.Contains(result.Ignored, id) {

@@ -26,7 +26,7 @@ func (t *Text) plan(plan dnsblob.Plan) {
 	for i, step := range plan.Steps {
 		t.paragraph(fmt.Sprintf("  %d. ", i+1), describeStep(step)+" "+step.Why)
 		if step.By == dnsblob.ByOperator {
-			t.line("     Left to you, on the director VM:")
+			t.line("     Run this yourself, on the director VM:")
 			t.line("       " + step.Command)
 		}
 	}
@@ -38,13 +38,11 @@ func (t *Text) plan(plan dnsblob.Plan) {
 	}
 	if notSeen := plan.Loss.NotSeen; len(notSeen) > 0 {
 		t.gap()
-		t.paragraph("Warning: ", "The records.json of "+words.Count(len(notSeen), "running VM")+" was not seen. "+
-			"The publish takes away any name there that the tables lack.")
+		t.paragraph("Warning: ", "The records.json of "+words.Count(len(notSeen), "running VM")+" could not be read. The publish removes any name there that is not in the tables.")
 		t.bullets(groupInstances(notSeen))
 	} else if plan.NamesUnknown {
 		t.gap()
-		t.paragraph("Warning: ", "VMs hold a version whose names were not seen. The publish takes away any that "+
-			"the tables lack.")
+		t.paragraph("Warning: ", "VMs have a version whose names are not known. The publish removes any name that is not in the tables.")
 	}
 }
 

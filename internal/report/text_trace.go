@@ -45,7 +45,7 @@ func kindOfName(kind trace.Kind) string {
 	case trace.HandlerName:
 		return "a name that a job's handler answers"
 	case trace.OutsideName:
-		return "an outside name"
+		return "an external name"
 	case trace.UnknownName:
 	}
 	return "not known here; it may be a job's alias"

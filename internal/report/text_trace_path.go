@@ -104,7 +104,7 @@ func answerCount(probe vmfacts.Probe) string {
 
 func whatItSaid(probe vmfacts.Probe) string {
 	if probe.Asked == 0 {
-		return "not asked: " + probe.NotAsked
+		return "not tested: " + probe.NotAsked
 	}
 	var said []string
 	switch n := len(probe.Addresses); {

@@ -24,7 +24,7 @@ FAULT +-> container caf\u00e9 (pid 4711) 192.0.2.10
       |                                         0/5  5 with no reply
       +-> /etc/hosts                            0/1  no entry
       +-> system                                5/5  192.0.2.1
-      +-> upstream 192.0.2.53                     -  not asked: dig is missing
+      +-> upstream 192.0.2.53                     -  not tested: dig is missing
 `
 	if out.String() != want {
 		t.Errorf("got\n%s", out.String())

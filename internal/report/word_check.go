@@ -38,7 +38,7 @@ func (d *Document) AddCheck(snapshot *dnsblob.Snapshot, result check.Result) {
 	d.addSnapshot(snapshot, result.Audit)
 	d.Ignored = result.Ignored
 	if skip := result.Unmet; skip != nil {
-		d.Fail(fault.New(result.Ending, wordUnmet(*skip), "Give it what it lacks, or drop that --require."))
+		d.Fail(fault.New(result.Ending, wordUnmet(*skip), "Add what that check needs, or remove that --require."))
 		return
 	}
 	d.End(result.Ending, tally(result)+" "+coverage(result), firstStep(result.Counted))
@@ -116,6 +116,6 @@ func (d *Document) AddRecordFailures(failed []records.Failure) {
 	for _, failure := range failed {
 		failures = append(failures, failure.Instance+" ("+words.Clip(failure.Reason)+")")
 	}
-	d.Warn(fmt.Sprintf("No records came from %s, which may hold another version: %s.",
+	d.Warn(fmt.Sprintf("No records came from %s, which may have another version: %s.",
 		words.Count(len(failures), "VM"), words.List(failures)))
 }

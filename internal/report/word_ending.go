@@ -23,7 +23,7 @@ var (
 	planAgain      = advice.Say("To make a new plan, run ").Command("bosh-dns-repair repair").Say(".")
 	whenIdle       = advice.Say("Run the command again when ").Command("bosh tasks --all").Say(" lists none.")
 	seeHistory     = advice.Say("Run ").Command("bosh-dns-repair history").Say(" to list the repairs.")
-	seeHowItStands = advice.Say("Run ").Command("bosh-dns-repair check").Say(" to see how things stand now.")
+	seeHowItStands = advice.Say("Run ").Command("bosh-dns-repair check").Say(" to see the current state.")
 )
 
 // closingLines are the last lines of a repair or an undo.
@@ -86,7 +86,7 @@ func (d *Document) wordEnding(outcome repair.Outcome, setting Setting) closingLi
 		return wordVMNotFixed(outcome)
 	case repair.VMStepsPending, repair.VMStepsLeft:
 		flags := shellquote.Join(append(outcome.Unasked.Flags(), "--fix-vms")...)
-		return asResult("The plan's steps on VMs were not made."+unchanged, advice.Say("Run the command again with "+flags+"."))
+		return asResult("The plan's steps on VMs were not run."+unchanged, advice.Say("Run the command again with "+flags+"."))
 	case repair.DirectorStopped:
 		return asResult("The director is stopped: monit shows none of its jobs running."+unchanged,
 			advice.Say("If that is not on purpose, as for a backup, run ").
@@ -94,14 +94,14 @@ func (d *Document) wordEnding(outcome repair.Outcome, setting Setting) closingLi
 	case repair.LeftToOperator:
 		return asResult("The "+string(end.Step.Kind)+" step is left to you."+unchanged, d.stepAdvice(end.Step, outcome.Unasked))
 	case repair.NotShown:
-		return d.orStepLeft(outcome, "The plan is applied, but recovery was not shown.", d.Verification.Next)
+		return d.orStepLeft(outcome, "The plan is applied, but recovery was not seen.", d.Verification.Next)
 	case repair.AskedTooLittle:
-		return asResult("sync-dns delivers, but recovery was not shown. "+wordUnasked(outcome.Unasked),
+		return asResult("sync-dns delivers, but recovery was not seen. "+wordUnasked(outcome.Unasked),
 			askAgain(outcome.Unasked, outcome.Asked))
 	case repair.PublishWithheld:
 		return asResult(wordWithheld(end.Loss), d.lossAdvice(end.Loss))
 	case repair.WatchFailed:
-		return asError("Recovery could not be watched. "+end.Cause.Error(), fault.Of(end.Cause).Advice())
+		return asError("Recovery could not be verified. "+end.Cause.Error(), fault.Of(end.Cause).Advice())
 	case repair.NoNewBlob:
 		return asError("The publish left no new blob: "+cmp.Or(end.Detail, "the script gave no reason")+".",
 			advice.Say("Fix the blobstore (is its disk full?), then run ").Command("bosh-dns-repair repair").Say(" again."))
@@ -168,13 +168,13 @@ func (d *Document) wordEnding(outcome repair.Outcome, setting Setting) closingLi
 		return asNoUndo(end.Name + " has a record again")
 
 	case repair.RowsKeepChanging:
-		return asError("The rows keep changing under the plan.", runAgain)
+		return asError("The rows changed again after each preview.", runAgain)
 	case repair.TaskMayPublish:
 		return asError("The plan's publish has not been made, and a running task may be about to make it.", whenIdle)
 	case repair.RowMayBeInUse:
 		return wordRowInUse(end, setting)
 	case repair.TaskIsLive:
-		return asError("Records are changed only while no task is live, and "+words.Numbered("task", end.Tasks)+" is.", whenIdle)
+		return asError("Records are changed only while no task is running, and "+words.Numbered("task", end.Tasks)+" is.", whenIdle)
 	case repair.OtherServer:
 		return asError("The database's address has led to another server since the preview.",
 			advice.Say("After a failover or a restart, run the command again. Behind a proxy that splits reads from "+
@@ -217,7 +217,7 @@ func applyAdvice(path string, plan dnsblob.Plan, scope *journal.Scope) advice.Ad
 		command += " --fix-vms"
 	}
 	if plan.RisksNames() {
-		return advice.Say("If those names may go, run ").Command(command + " --accept-record-loss").Say(".")
+		return advice.Say("If those names may be removed, run ").Command(command + " --accept-record-loss").Say(".")
 	}
 	return advice.Run(command)
 }
@@ -227,7 +227,7 @@ func (d *Document) orStepLeft(outcome repair.Outcome, summary string, next advic
 	if left.By != dnsblob.ByOperator {
 		return asResult(summary, next)
 	}
-	return asResult("The "+string(left.Kind)+" step is left to you, so recovery is not shown yet.",
+	return asResult("The "+string(left.Kind)+" step is left to you, so recovery has not been seen yet.",
 		d.stepAdvice(left, outcome.Unasked))
 }
 

@@ -62,7 +62,7 @@ func wordTables(reason verify.TablesReason, facts verify.Facts) (detail string, 
 	switch reason {
 	case verify.StepIsLeft:
 		return fmt.Sprintf("The %s step has not been run yet.", facts.StepLeft),
-			advice.Say("Finish that step, then run ").Command("bosh-dns-repair repair").Say(" again for the proof.")
+			advice.Say("Finish that step, then run ").Command("bosh-dns-repair repair").Say(" again to verify the recovery.")
 	case verify.OnStandby:
 		return "A standby answered, and a standby cannot show what the director does.", usePrimary
 	case verify.LocalDNSOff:
@@ -120,11 +120,11 @@ func wordAgents(reason verify.AgentsReason, facts verify.Facts) (detail string, 
 		facts.Version)
 	switch reason {
 	case verify.LagAllowed:
-		return detail + " --allow-lagging lets the rest pass.", noAdvice
+		return detail + " --allow-lagging accepts the rest.", noAdvice
 	case verify.LagWithoutPass:
 		return detail, restartAdvice(facts)
 	case verify.LagUnheard:
-		return detail + " sync-dns runs, but hears no agent.", hearAgain(facts)
+		return detail + " sync-dns is running, but no agent answers it.", hearAgain(facts)
 	case verify.LagDespitePass:
 		return detail, advice.Say("Fix the lagging VMs, with ").Command("bosh cloud-check").Say(" if their agents do not answer, then verify again.")
 	case verify.AllAcknowledged:
@@ -136,20 +136,20 @@ func wordAgents(reason verify.AgentsReason, facts verify.Facts) (detail string, 
 func wordProbe(reason verify.ProbeReason, facts verify.Facts) (detail string, next advice.Advice) {
 	switch reason {
 	case verify.ProbeResent:
-		return "We marked a VM out of date, and sync-dns updated it.", noAdvice
+		return "The probe marked a VM as out of date, and sync-dns updated it.", noAdvice
 	case verify.ProbeOvertaken:
-		return "We marked a VM out of date, and a newer publish updated it.", noAdvice
+		return "The probe marked a VM as out of date, and a newer publish updated it.", noAdvice
 	case verify.ProbeNotMade:
-		return "The watch ended before the probe could be made.", advice.Say("Verify again with a longer --timeout.")
+		return "The time ran out before the probe could start.", advice.Say("Verify again with a longer --timeout.")
 	case verify.NoneToLower:
 		return "No VM had the newest version, so none was marked out of date.", noAdvice
 	case verify.ProbeIgnored:
-		return "sync-dns runs, but hears no agent: none of the VMs that we marked out of date was updated.",
+		return "sync-dns is running, but no agent answers it: none of the VMs that the probe marked as out of date was updated.",
 			hearAgain(facts)
 	case verify.ProbeUnanswered:
-		return "We marked VMs out of date, and sync-dns updated none of them.", restartAdvice(facts)
+		return "The probe marked VMs as out of date, and sync-dns updated none of them.", restartAdvice(facts)
 	case verify.NoProbe:
-		return "No probe was made.", noAdvice
+		return "No probe was run.", noAdvice
 	}
 	return unworded, noAdvice
 }
@@ -161,28 +161,28 @@ func wordPass(reason verify.PassReason, facts verify.Facts) (detail string, next
 	}
 	switch reason {
 	case verify.PassRemovedMarker:
-		return "sync-dns completed a full pass.", noAdvice
+		return "sync-dns completed a full sync cycle.", noAdvice
 	case verify.PassInLog:
-		return "The log shows that sync-dns completed a full pass.", noAdvice
+		return "The log shows that sync-dns completed a full sync cycle.", noAdvice
 	case verify.PassByCatchUp:
 		return "A VM caught up while no task or publish ran, which only sync-dns does.", noAdvice
 	case verify.PassWithoutNATS:
-		return "sync-dns completed a pass, but has delivered nothing since it logged an error from NATS.",
+		return "sync-dns completed a sync cycle, but has delivered nothing since it logged an error from NATS.",
 			advice.Say("Make sure that NATS is running.").Then(restartAdvice(facts))
 	case verify.NotWatched:
-		return "sync-dns was not watched.", probeAdvice
+		return "sync-dns was not checked.", probeAdvice
 	case verify.EndedEarly:
-		return "The watch ended before sync-dns completed a pass.", next
+		return "The time ran out before sync-dns completed a sync cycle.", next
 	case verify.MarkerRemains:
-		return "sync-dns completed no pass: it would have removed the probe's marker.", next
+		return "sync-dns completed no sync cycle: it would have removed the probe's test row.", next
 	case verify.MarkerCannotGo:
-		return "No pass was seen. A VM with no agent id keeps sync-dns from removing the probe's marker.",
+		return "No sync cycle was seen. A VM with no agent id keeps sync-dns from removing the probe's test row.",
 			advice.Say("Verify again on the director VM, or when no task is running.")
 	case verify.MarkerUnread:
-		return "The probe's marker was written and never read back, so reads may come from a copy that lags.",
+		return "The probe's test row was written, but could not be read back, so reads may come from a copy that lags.",
 			usePrimary
 	case verify.NoPassSeen:
-		return "sync-dns was not seen to complete a pass.", next
+		return "sync-dns was not seen to complete a sync cycle.", next
 	case verify.PassOutOfSight:
 		return "Nothing here shows that sync-dns runs: no log does, and no VM caught up while the director was idle.",
 			probeAdvice
@@ -196,17 +196,17 @@ func wordProcess(reason verify.ProcessReason, facts verify.Facts) (detail string
 	case verify.ProcessOutOfSight:
 		return "The log and the pid of sync-dns cannot be read from here.", noAdvice
 	case verify.Crashed:
-		return "sync-dns crashed " + words.Count(facts.Crashes, "time") + " during the watch.", readLogs
+		return "sync-dns crashed " + words.Count(facts.Crashes, "time") + " during the verification.", readLogs
 	case verify.PIDChanged:
-		return "sync-dns got a new pid " + words.Count(facts.NewPIDs, "time") + " during the watch.", readLogs
+		return "sync-dns got a new pid " + words.Count(facts.NewPIDs, "time") + " during the verification.", readLogs
 	case verify.RunsWithoutPass:
-		return "With no pass, a running process proves nothing.", restartAdvice(facts)
+		return "With no sync cycle, a running process proves nothing.", restartAdvice(facts)
 	case verify.SamePID:
-		return "No new pid since that pass. The log could not be read.", noAdvice
+		return "No new pid since that sync cycle. The log could not be read.", noAdvice
 	case verify.CleanLog:
-		return "No crash in the log since that pass. The pid could not be read.", noAdvice
+		return "No crash in the log since that sync cycle. The pid could not be read.", noAdvice
 	case verify.CleanLogSamePID:
-		return "No crash in the log and no new pid since that pass.", noAdvice
+		return "No crash in the log and no new pid since that sync cycle.", noAdvice
 	}
 	return unworded, noAdvice
 }
@@ -218,7 +218,7 @@ func wordBlob(reason verify.BlobReason, content dnsblob.Content) string {
 	case verify.BlobUnusable:
 		return "The blob is not usable. " + content.Detail
 	case verify.BlobTaken:
-		return "It could not be read from here, but a VM that lacked it has taken it."
+		return "It could not be read from here, but a VM has downloaded it."
 	case verify.BlobUnseen:
 		return "It could not be read, and no VM was seen to download it, so it may be missing."
 	}

@@ -19,13 +19,13 @@ func wordVMs(reason verify.VMsReason, facts verify.Facts) (detail string, next a
 	some := func(instances []string) string { return words.Count(len(instances), "VM") }
 	switch reason {
 	case verify.VMsNotSeen:
-		return "The VMs' own files were not seen. --vms looks at them.", noAdvice
+		return "The VMs' own files were not read. Add --vms to read them.", noAdvice
 	case verify.VMsNotSeenAgain:
-		return "The files that were given predate the repair, and the VMs were not seen again.", noAdvice
+		return "The files of --records are older than the repair, and the VMs were not checked again.", noAdvice
 	case verify.OnlyFilesSeen:
-		return "The files that were given were judged with the tables. The VMs themselves were not asked.", noAdvice
+		return "The files of --records were compared with the tables. The VMs themselves were not checked.", noAdvice
 	case verify.VMsNotAsked:
-		return "The VMs were not asked, since the director's side is at fault.", next
+		return "The VMs were not checked, since the director's side is at fault.", next
 	case verify.VMsHaveFinding:
 		return look.Finding.Check + ": " + look.Finding.Summary, check.Next(*look.Finding)
 	case verify.VMsDeploying:
@@ -36,9 +36,9 @@ func wordVMs(reason verify.VMsReason, facts verify.Facts) (detail string, next a
 	case verify.VMsBehind:
 		return fmt.Sprintf("Version %d is not on %s: %s.", facts.Version, some(look.Behind), words.List(look.Behind)), next
 	case verify.VMsUnreached:
-		return some(look.Unreached) + " could not be asked: " + words.List(look.Unreached) + ".", next
+		return some(look.Unreached) + " could not be checked: " + words.List(look.Unreached) + ".", next
 	case verify.NoVMJudged:
-		return "No VM could be judged." + wordExcusedVMs(look), judgeOthers(look)
+		return "No VM could be checked." + wordExcusedVMs(look), judgeOthers(look)
 	case verify.NamesNotSeen:
 		return "No VM was seen to resolve " + words.List(look.Names) + ".", next
 	case verify.VMsAnswer:
@@ -56,12 +56,8 @@ func judgeOthers(look verify.VMFacts) advice.Advice {
 }
 
 func wordAnsweringVMs(look verify.VMFacts, version int64) string {
-	asked := " asked "
-	if len(look.NoJobs)+len(look.Windows) > 0 {
-		asked = " judged "
-	}
-	detail := fmt.Sprintf("%d of %s%s%s version %d.", look.Judged-len(look.Behind), words.Count(look.Judged, "VM"),
-		asked, words.Pick(look.Judged, "holds", "hold"), version)
+	detail := fmt.Sprintf("%d of %s checked %s version %d.", look.Judged-len(look.Behind), words.Count(look.Judged, "VM"),
+		words.Pick(look.Judged, "has", "have"), version)
 	if look.WithoutDatabase { // so no version is known to be the latest
 		detail = words.Count(look.Judged, "VM") + " checked, with no critical finding."
 	}

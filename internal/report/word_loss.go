@@ -22,11 +22,11 @@ func wordLoss(lost loss.Loss) string {
 		sentences = append(sentences, "A publish would leave running VMs without "+names+", for which the tables have "+
 			"no record: "+words.List(listed)+".")
 	case len(listed) > 0:
-		sentences = append(sentences, "Publishing the restored tables would take away or readdress "+names+" that VMs hold.")
+		sentences = append(sentences, "Publishing the restored tables would remove or change "+names+" that VMs have now.")
 	case !lost.Unknown:
-		sentences = append(sentences, "Publishing the restored tables could take away names that only some VMs hold.")
+		sentences = append(sentences, "Publishing the restored tables could remove names that only some VMs have.")
 	default:
-		sentences = append(sentences, "Publishing the restored tables would take away every name made since the "+
+		sentences = append(sentences, "Publishing the restored tables would remove every name made since the "+
 			"backup, and those names are not known.")
 	}
 	if len(lost.NotSeen) > 0 {
@@ -47,7 +47,7 @@ func (d *Document) lossAdvice(lost loss.Loss) advice.Advice {
 	if !lost.Exists() {
 		return noAdvice
 	}
-	const orAccept = "If the names may go, add --accept-record-loss."
+	const orAccept = "If those names may be removed, add --accept-record-loss."
 	if len(lost.NotSeen) == 0 {
 		return keepNames(lost).Then(advice.Say(orAccept))
 	}
@@ -61,7 +61,7 @@ func (d *Document) lossAdvice(lost loss.Loss) advice.Advice {
 func keepNames(lost loss.Loss) advice.Advice {
 	switch {
 	case len(lost.Forgotten) > 0:
-		return advice.Say("First look in your IaaS for these VMs, which the director does not know: " +
+		return advice.Say("First find these VMs in your IaaS. They were probably created after the backup, and the director does not know them: " +
 			words.List(lost.Forgotten) + ". Then run ").Command("bosh deploy").Say(".")
 	case lost.Restored:
 		return advice.Say("First bring the tables up to date with ").Command("bosh cloud-check", "bosh deploy").Say(".")
@@ -76,11 +76,11 @@ func (d *Document) seeVMs(instances []string) advice.Advice {
 	fetch := advice.Bosh(deployment, "ssh", "-c", "sudo cat /var/vcap/instance/dns/records.json", "--results", "--json")
 	switch {
 	case d.VMsLeftOut == nil:
-		return advice.Say("To see every VM's file, add --vms. Or give --records the output of ").Command(fetch).
+		return advice.Say("To read every VM's file, add --vms. Or give --records the output of ").Command(fetch).
 			Say(", for each deployment.")
 	case *d.VMsLeftOut > 0:
-		return advice.Say("To see every VM's file, run the command again without --deployment and --instance.")
+		return advice.Say("To read every VM's file, run the command again without --deployment and --instance.")
 	}
-	return advice.Say("To see the other VMs' files, make those VMs reachable, or give --records the output of ").
-		Command(fetch).Say(". The file of a Windows VM cannot be seen.")
+	return advice.Say("To read the other VMs' files, make those VMs reachable, or give --records the output of ").
+		Command(fetch).Say(". The file of a Windows VM cannot be read.")
 }

@@ -29,7 +29,7 @@ func WordProof(outcome repair.Outcome) []journal.Evidence {
 }
 
 func wordUnasked(unasked *journal.Scope) string {
-	return "The repair was begun with " + shellquote.Join(unasked.Flags()...) + ", and this run asked less."
+	return "The repair was started with " + shellquote.Join(unasked.Flags()...) + ", and this run checked less."
 }
 
 // withScope gives one of our commands the flags of a scope, which may be nil.

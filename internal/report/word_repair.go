@@ -104,7 +104,7 @@ func (d *Document) addRemark(remark repair.Remark) {
 	case repair.StepsStay:
 		d.Note("That repair's steps (publish, counter, restart) cannot be undone.")
 	case repair.StepHeldBack:
-		d.Note("The step that would take names away is left out. It needs --accept-record-loss.")
+		d.Note("The step that would remove names is left out. It needs --accept-record-loss.")
 	case repair.VMStepsNeedFlag:
 		d.Note("The plan's steps on VMs are left out. They need --fix-vms, and the --vms flags that it was made with.")
 	case repair.DirectorIsStopped:
@@ -143,7 +143,7 @@ func (d *Document) wordAction(action repair.Action) Action {
 		worded.Detail = fmt.Sprintf("The director has published version %d by itself meanwhile.", action.Number)
 	case repair.MarkedOutOfDate:
 		worded.Detail = words.Count(int(action.Number),
-			"VM") + " marked out of date, for sync-dns to update at its next pass."
+			"VM") + " marked out of date, for sync-dns to update in its next sync cycle."
 	case repair.Restarted:
 		worded.Detail = "monit shows a new sync-dns process."
 	case repair.TurnTaken:

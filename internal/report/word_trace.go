@@ -28,7 +28,7 @@ func (d *Document) Traced(result trace.Result) {
 
 func traceSummary(result trace.Result) string {
 	const healthy = "The director's side is healthy."
-	const noFault = "No stage that could be seen is at fault."
+	const noFault = "No fault was found in the stages that could be checked."
 	switch result.Ending {
 	case trace.Lost:
 		summary := "The first stage at fault is: " + string(result.LostAt) + "."
@@ -37,18 +37,18 @@ func traceSummary(result trace.Result) string {
 		}
 		return summary
 	case trace.NoVMAsked:
-		return "No VM could be asked, so it is not known whether the name resolves there."
+		return "No VM could be checked, so it is not known whether the name resolves there."
 	case trace.OnNoVM:
-		return "Every VM that was seen was skipped, and the name resolved on none."
+		return "Every VM that was reached was skipped, and the name resolved on none."
 	case trace.Unjudged:
-		summary := "This name cannot be judged from here. It may be a job's alias, or under a job's handler, " +
+		summary := "This name cannot be checked from here. It may be a job's alias, or under a job's handler, " +
 			"and only the VMs have those."
 		if result.Critical != nil {
 			summary += " But the director has a critical finding, " + result.Critical.Check + ", which can break any alias."
 		}
 		return summary
 	case trace.RightOnVMs, trace.RightOnJudgedVMs:
-		return "The name is right on every VM that was judged."
+		return "The name is right on every VM that was checked."
 	case trace.PassedOn:
 		return whereItGoes(result) + " " + noFault
 	case trace.NoFault:
@@ -65,9 +65,9 @@ func whereItGoes(result trace.Result) string {
 	case result.Kind == trace.HandlerName:
 		return "bosh-dns gives this name to the handler for " + result.Facts.Expected.Domain + "."
 	case !result.Facts.JobsKnown:
-		return "This is an outside name, unless a job makes it an alias. The director has no part in it."
+		return "This is an external name, unless a job makes it an alias. The director has no part in it."
 	case result.Facts.Resolved:
-		return "No record, alias or handler has this name, so systemd-resolved asks its own servers, not bosh-dns."
+		return "No record, alias or handler has this name, so systemd-resolved uses its own servers, not bosh-dns."
 	}
-	return "No record, alias or handler has this name, so bosh-dns takes it for an outside name."
+	return "No record, alias or handler has this name, so bosh-dns treats it as an external name."
 }

@@ -55,7 +55,7 @@ func adviceOnEnding(result trace.Result) advice.Advice {
 	case trace.NoVMAsked, trace.OnNoVM:
 		return runCheck.Say(" to see why.")
 	case trace.Unjudged:
-		return traceOnVMs(result.Name).Say(" Or pass that job's /var/vcap/jobs/JOB/dns/aliases.json with --aliases.")
+		return traceOnVMs(result.Name).Say(" Or give that job's /var/vcap/jobs/JOB/dns/aliases.json with --aliases.")
 	case trace.RightOnJudgedVMs:
 		return runCheck.Say(" to see why the others were not.")
 	case trace.RightOnVMs:

@@ -43,7 +43,7 @@ func wordStage(stage trace.Stage, result trace.Result) (detail string, next advi
 			detail += " On this release that is normal for an errand run with --keep-alive."
 		}
 	case trace.RecordOutlivedVM:
-		detail = fmt.Sprintf("It gives %s, by record %d, which has outlived its VM.", stage.Record.IP, stage.Record.ID)
+		detail = fmt.Sprintf("It gives %s, by record %d, whose VM is gone.", stage.Record.IP, stage.Record.ID)
 	case trace.RootDomainMoved:
 		detail = "No record has this name. " + stage.Finding.Summary
 	case trace.IndexSettingUnknown:
@@ -63,10 +63,10 @@ func wordStage(stage trace.Stage, result trace.Result) (detail string, next advi
 	case trace.Acknowledged:
 		detail = fmt.Sprintf("%d of %s acknowledged version %d.", facts.Acknowledged, words.Count(facts.Receivers, "VM"), facts.NewestVersion)
 		if facts.Acknowledged < facts.Receivers {
-			detail += " The rest have had under a minute."
+			detail += " The rest are under a minute late."
 		}
 	case trace.NoFileSeen:
-		detail = "No VM's records.json was seen. Pass --vms or --records."
+		detail = "No VM's records.json was read. Add --vms or --records."
 	case trace.FileMissing:
 		return "There is no records.json on " + words.List(stage.Copy.Holders) + ".", adviceOnNoFile(next)
 	case trace.FileDamaged:
@@ -77,8 +77,8 @@ func wordStage(stage trace.Stage, result trace.Result) (detail string, next advi
 	case trace.AliasGives:
 		detail = "The alias itself gives " + words.List(stage.Addresses) + "."
 	case trace.HiddenByAlias:
-		return "It is no alias, but an alias claims " + facts.ClaimedBy + ". bosh-dns answers every name below that itself, " +
-			"and passes none on.", advice.Say("Add an alias for this name, or rename the one above it.")
+		return "It is not an alias, but there is an alias " + facts.ClaimedBy + ". bosh-dns answers every name below that itself, " +
+			"and forwards none.", advice.Say("Add an alias for this name, or rename the one above it.")
 	case trace.AliasLoop:
 		return facts.Broken.Why, advice.Say("Do not restart bosh-dns with these files." + correctAlias)
 	case trace.AliasBroken:
@@ -86,20 +86,20 @@ func wordStage(stage trace.Stage, result trace.Result) (detail string, next advi
 
 	case trace.HandlerDenies:
 		return "The handler for " + facts.Expected.Domain + " denies every name below it.",
-			advice.Say("If that is not meant, remove the handler from the manifest or runtime config, and deploy.")
+			advice.Say("If that is not intended, remove the handler from the manifest or runtime config, and deploy.")
 	case trace.OnlyFromVM:
-		detail = "They can be asked only from the VM."
+		detail = "They can be tested only from the VM."
 	case trace.ServersAsked:
 		detail = wordServers(stage.Servers) + causeOf(stage.Finding)
 
 	case trace.ServedFromHosts:
 		detail = "A name that starts with an index is served from /etc/hosts, not by bosh-dns."
 	case trace.NameCannotBeAsked:
-		detail = "A VM can be asked only for a name of letters, digits, - and _."
+		detail = "A VM can look up only a name of letters, digits, - and _."
 	case trace.VMsAskedInstead:
-		detail = "Each VM's own was asked instead."
+		detail = "Each VM's own resolver was tested instead."
 	case trace.NoQuerySent:
-		detail = "No query was sent. Pass --resolver to send one."
+		detail = "No query was sent. Add --resolver to send one."
 	case trace.ResolverGives, trace.ResolverFails:
 		return heard + ".", onTheVM
 	case trace.ResolverGivesOthers:
@@ -108,7 +108,7 @@ func wordStage(stage trace.Stage, result trace.Result) (detail string, next advi
 		return heard + ": nothing answered, which says nothing about the name. bosh-dns may be hung.", onTheVM
 	case trace.RecursorsOff:
 		detail = heard + ": it has no such alias, and its recursors are off. " +
-			"That is usual on Noble, where systemd-resolved (127.0.0.53) takes outside names."
+			"That is usual on Noble, where systemd-resolved (127.0.0.53) resolves external names."
 	case trace.NotFoundBehind:
 		return heard + ". bosh-dns also says that when its recursors time out.",
 			advice.Say(`On the VM, look for "error recursing" in /var/vcap/sys/log/bosh-dns.`).Then(adviceOnExternalName(result))
@@ -117,18 +117,18 @@ func wordStage(stage trace.Stage, result trace.Result) (detail string, next advi
 	case trace.NoneUnhealthy:
 		detail = heard + ". The name asks for unhealthy instances, and there are none."
 	case trace.NoneHealthy:
-		return heard + ". The name asks for healthy instances, and none is known to be. A first query can be so too.", onTheVM
+		return heard + ". The name asks for healthy instances, and none is known to be. The first query for a name can also fail like this.", onTheVM
 	case trace.EmptyAnswer:
 		return heard + ". Before v1.18, that is how bosh-dns says that it does not know a name.", onTheVM
 
 	case trace.NoVMChosen:
-		detail = "No VM was asked."
+		detail = "No VM was checked."
 	case trace.AliasNotInDeployment:
 		detail = onVMs(stage, result) + "no job in the deployment defines this alias, so it is not expected there."
 	case trace.VMSkipped:
-		detail = onVMs(stage, result) + "the name was not judged: " + string(stage.VM.Cause) + "."
+		detail = onVMs(stage, result) + "the name was not checked: " + string(stage.VM.Cause) + "."
 	case trace.VMNotSeen:
-		detail = onVMs(stage, result) + "nothing was seen: " + string(stage.VM.Cause) + "."
+		detail = onVMs(stage, result) + "nothing could be checked: " + string(stage.VM.Cause) + "."
 	case trace.VMAsked:
 		detail = onVMs(stage, result) + wordLookup(stage) + wordOwnMeaning(stage.VM.OwnMeaning) + causeOf(stage.Finding)
 	case trace.OtherGoodAnswers:
@@ -213,14 +213,14 @@ func wordReply(reply trace.Reply) string {
 
 func wordServers(probes []vmfacts.Probe) string {
 	if len(probes) == 0 {
-		return "This VM's files name no server to ask."
+		return "This VM's files name no DNS server."
 	}
 	said := make([]string, len(probes))
 	for i, probe := range probes {
 		said[i] = wordReply(trace.ReplyOf(probe))
 		switch {
 		case probe.Asked == 0:
-			said[i] = strings.TrimSpace(probe.Server + " not asked: " + probe.NotAsked)
+			said[i] = strings.TrimSpace(probe.Server + " not tested: " + probe.NotAsked)
 		case probe.Answered > 0 && probe.Answered < probe.Asked:
 			said[i] += fmt.Sprintf(" to %d of %d queries", probe.Answered, probe.Asked)
 		}

@@ -63,7 +63,7 @@ func TestAPathIsDrawnWithItsFaultAndItsOwners(t *testing.T) {
 	var out strings.Builder
 	(&Text{Page: Page{Out: &out}}).Finish(d)
 	for _, want := range []string{
-		"answers 10.0.1.1 to 15 of 20 queries", "Path on this VM:", "+-> bosh-dns - not asked: dig is not installed",
+		"answers 10.0.1.1 to 15 of 20 queries", "Path on this VM:", "+-> bosh-dns - not tested: dig is not installed",
 		"FAULT +-> upstream 10.0.0.2 15/20 10.0.1.1, 5 with no reply", "10.0.1.1 shop/db/0", "a critical finding, null-version. Repair it.",
 	} {
 		if !strings.Contains(strings.Join(strings.Fields(out.String()), " "), want) {

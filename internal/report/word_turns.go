@@ -66,7 +66,7 @@ func wordRolloutTime(steps []cure.Step) string {
 // wordTurn is a sentence about one VM.
 func wordTurn(turn journal.Turn) string {
 	vm, step := turn.Instance, string(turn.Kind)
-	leftAlone := vm + " was left alone: "
+	leftAlone := vm + " was not changed: "
 	because := ""
 	if turn.Detail != "" {
 		because = " " + sentence(turn.Detail)
@@ -83,9 +83,9 @@ func wordTurn(turn journal.Turn) string {
 	case journal.MayHaveRun:
 		return leftAlone + "an earlier run began " + step + " there, and did not see the result. It is never done twice."
 	case journal.SiblingDown:
-		return leftAlone + "another run has acted on " + turn.Detail + " of the same group, which was not seen to be well since."
+		return leftAlone + "another run has acted on " + turn.Detail + " of the same group, which has not been seen healthy since."
 	case journal.TasksUnknown:
-		return leftAlone + "the director's running tasks could not be read, so a deploy may be at work."
+		return leftAlone + "the director's running tasks could not be read, so a deploy may be running."
 	case journal.NotSeen:
 		return leftAlone + "it could not be checked again." + because
 	case journal.Ordered:
@@ -95,7 +95,7 @@ func wordTurn(turn journal.Turn) string {
 	case journal.CommandFailed:
 		return step + " failed on " + vm + "." + because
 	case journal.NoNewProcess:
-		return "monit took the order on " + vm + ", but shows no new process. DNS may be down there."
+		return "monit accepted the command on " + vm + ", but shows no new process. DNS may be down there."
 	case journal.StillFailing:
 		return step + " did not fix " + vm + "." + because
 	case journal.NotHealthy:
@@ -154,7 +154,7 @@ func wordVMNotFixed(outcome repair.Outcome) closingLines {
 	case journal.MayHaveRun:
 		next = advice.Say("If no other repair is running, run ").Command(onItsVM("sudo " + string(turn.Action))).Say(".")
 	case journal.SiblingDown:
-		next = advice.Say("First get that VM well. Then run the command again, and do not leave that VM out.")
+		next = advice.Say("First fix that VM. Then run the command again, and do not leave that VM out.")
 	case journal.OtherFault, journal.TasksUnknown, journal.NotSeen, journal.Ordered, journal.NotHealthy:
 		next = seeHowItStands
 	case journal.Healed, journal.Cured, journal.CameBack, journal.CommandFailed, journal.NoNewProcess, journal.StillFailing:

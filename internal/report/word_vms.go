@@ -30,13 +30,13 @@ func (d *Document) AddVMs(snapshot *dnsblob.Snapshot) {
 	d.VMsAsked = VMsAsked{VMs: d.VMs, VMsLeftOut: &look.LeftOut, look: look}
 	switch {
 	case look.Local:
-		d.Note("This is a deployed VM, so only it was looked at. Nothing here shows whether its records are the latest.")
+		d.Note("Only this VM was checked, so its records may not be the latest.")
 	case look.WithoutDatabase:
 		d.Note("The director's tables were not read, so the VMs are compared with the newest file among them. " +
 			"For the whole audit, or to repair, add --ssh or --db-url.")
 	}
 	if len(look.VMs) == 0 {
-		d.Warn("No VM was asked: this login sees none in the deployments chosen.")
+		d.Warn("No VM was checked: this login sees none in those deployments.")
 	}
 	if look.Swept > 0 {
 		d.Note("Removed " + words.Count(look.Swept, "temporary user") + " left by an earlier run.")
@@ -59,8 +59,7 @@ func (d *Document) noteContainers(look *vmfacts.Look) {
 		}
 	}
 	if hosts > 0 {
-		d.Note(words.Count(hosts, "VM") + words.Pick(hosts, " runs", " run") + " containers or bpm jobs, which were not " +
-			"asked. Add --containers to ask as they would.")
+		d.Note(words.Count(hosts, "VM") + words.Pick(hosts, " runs", " run") + " containers or bpm jobs, which were not tested. Add --containers to test them.")
 	}
 }
 
@@ -72,8 +71,7 @@ func (d *Document) noteUnreadFiles(look *vmfacts.Look) {
 		}
 	}
 	if unread > 0 {
-		d.Note(fmt.Sprintf("On %s, only the version of records.json was read, and not its names: the VMs hold over "+
-			"%d MiB of files that differ. To read those, ask fewer VMs at a time with -d or --instance.",
+		d.Note(fmt.Sprintf("On %s, only the version of records.json was read, and not its names: the VMs have over %d MiB of different files. To read those, check fewer VMs at a time with -d or --instance.",
 			words.Count(unread, "VM"), fleet.KeptRecordsMiB))
 	}
 }
@@ -156,7 +154,7 @@ func VMProgress(done, total int) Progress {
 	if done == total {
 		detail = ": removing the temporary users"
 	}
-	return Progress{Topic: "Asking " + words.Count(total, "VM"), Detail: detail}
+	return Progress{Topic: "Checking " + words.Count(total, "VM") + " over SSH", Detail: detail}
 }
 
 func (v VMsAsked) count(status vmcheck.Status) (n int) {

@@ -57,7 +57,7 @@ func (d *Document) AddVerify(result verify.Result) {
 		d.Verification.remaining = wordRemaining(result)
 		d.endDelivering(result)
 	default:
-		d.End(result.Ending(), "Recovery was not shown.", d.Verification.Next)
+		d.End(result.Ending(), "Recovery was not seen.", d.Verification.Next)
 	}
 }
 
@@ -104,7 +104,7 @@ func (d *Document) addWatch(result verify.Result) {
 	}
 	general := "sync-dns was not seen to run."
 	if result.SawPass {
-		general = "No reason was seen. Try `bosh vms`, and the agent's log on the VM."
+		general = "No reason was found. Try `bosh vms`, and the agent's log on the VM."
 	}
 	for _, vm := range result.Lagging {
 		worded.Lagging = append(worded.Lagging,

@@ -32,7 +32,7 @@ type blobSource struct {
 
 func (s *Session) blobSources() (sources []blobSource) {
 	if s.VM != nil {
-		sources = append(sources, blobSource{"this VM's disk", func(_ context.Context, id string) ([]byte, error) {
+		sources = append(sources, blobSource{"the director's blobstore", func(_ context.Context, id string) ([]byte, error) {
 			return s.VM.BlobFromDisk(id)
 		}})
 	}
@@ -88,11 +88,11 @@ func (c *cachedBlob) judge(raw []byte, source string, rows []dnsblob.Blob) dnsbl
 	if c.zone == nil || c.sum != sum {
 		if matches, known := records.MatchesDigest(raw, c.object.Digest); known && !matches {
 			return dnsblob.Content{State: dnsblob.ContentCorrupt,
-				Detail: "It fails its digest, as read from " + source + "."}
+				Detail: "Its checksum is wrong, as read from " + source + "."}
 		}
 		zone, err := records.Parse(raw)
 		if err != nil {
-			return dnsblob.Content{State: dnsblob.ContentCorrupt, Detail: "It is no DNS blob: " + err.Error() + "."}
+			return dnsblob.Content{State: dnsblob.ContentCorrupt, Detail: "It is not a DNS blob: " + err.Error() + "."}
 		}
 		c.sum, c.zone = sum, zone
 		c.repeats = countRepeats(raw, zone.Version, rows)

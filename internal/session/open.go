@@ -103,11 +103,11 @@ func (o *opener) locate() (target director.Database, err error) {
 		if absent && o.API.Environment != "" {
 			return target, fault.New(fault.Failed,
 				"There is no director config at "+path+", and the API alone cannot show the DNS tables.",
-				"Pass --ssh USER@DIRECTOR, or also --db-url, or run this with sudo on the director VM.")
+				"Add --ssh USER@DIRECTOR or --db-url, or run this with sudo on the director VM.")
 		}
 		if absent {
 			return target, fault.New(fault.Failed, "There is no director config at "+path+".",
-				"From a jumpbox, pass --ssh USER@DIRECTOR. Or run this with sudo on the director VM, or pass --db-url "+
+				"From a jumpbox, add --ssh USER@DIRECTOR. Or run this with sudo on the director VM, or add --db-url "+
 					"or --director-config.")
 		}
 		o.config, err = director.LoadConfig(path, root)
@@ -141,8 +141,7 @@ func (o *opener) adoptConfig(path string, target director.Database) error {
 	if own, err := config.Database(); o.ConfigPath != "" || o.Root != "" || err == nil && own.SameAs(target) {
 		o.config = config
 	} else {
-		o.notes = append(o.notes, "--db-url is not the database in this VM's director.yml, so nothing on this VM "+
-			"is used. "+
+		o.notes = append(o.notes, "--db-url is not the database in the director VM's director.yml, so that VM's files and logs are not used. "+
 			"If it is the same director, add --vcap-root "+string(director.DefaultRoot)+".")
 	}
 	return nil

@@ -108,7 +108,7 @@ func (s *Session) readAfter(
 	// A copy that lags would hide what has broken, and make a version that is new look like one that was forgotten.
 	if after.Server.ID != firstServer {
 		return nil, SourcedSnapshot{}, fault.New(fault.Failed,
-			"The database's address led to another server while the VMs were being asked.",
+			"The database's address led to another server while the VMs were being checked.",
 			"Name the primary in --db-url, or wait for the failover to end. Then run the command again.")
 	}
 	withVMs = spanning(before, after.Snapshot)

@@ -25,7 +25,7 @@ func noVMLogin(trouble string) error {
 		trouble = " " + trouble
 	}
 	return fault.New(fault.Failed, "--vms needs an admin login to the director's API."+trouble,
-		"Pass --environment with a login that `bosh ssh` works with, or --borrow-login on the director VM or with --ssh.")
+		"Add --environment with a login that `bosh ssh` works with, or --borrow-login on the director VM or with --ssh.")
 }
 
 // fleet takes a nil API, which requireVMLogin then reports.

@@ -49,7 +49,7 @@ func (s *Store) readNextVersion(ctx context.Context, tx *sqlx.Tx, into *dnsblob.
 func (s *Store) RaiseCounter(ctx context.Context, above int64) (Effect, error) {
 	if limit := s.director.Schema.HighestVersion(); above > limit {
 		return None, fault.New(fault.Refused,
-			fmt.Sprintf("Version %d is past %d, the most that the columns hold.", above, limit), "Check the version.")
+			fmt.Sprintf("Version %d is past %d, the highest that the columns allow.", above, limit), "Check the version.")
 	}
 	raise := s.raisePostgresCounter
 	if s.director.Engine == dnsblob.MySQL {

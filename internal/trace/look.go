@@ -81,7 +81,7 @@ func checkName(name string, where session.Options) error {
 		return fault.New(fault.Failed, "That is not a DNS name.",
 			"Give the name alone, such as q-s0.web.default.shop.bosh, with no scheme or port.")
 	case where.VMs.Ask && !fleet.IsName(name):
-		return fault.New(fault.Failed, "VMs can be asked only for a name of letters, digits, - and _.",
+		return fault.New(fault.Failed, "--vms can look up only a name of letters, digits, - and _.",
 			"Write q-s0 for a leading *, or leave out --vms.")
 	}
 	return nil
@@ -107,7 +107,7 @@ func (s *Seen) read(ctx context.Context, options Options) (err error) {
 	case !onVM && len(s.held) == 0 && options.Resolver == "":
 		return fault.New(fault.Failed,
 			"There is no director here, and no "+where.VcapRoot().Path("instance/dns/records.json")+".",
-			"Run this with sudo on the director or on a deployed VM, or pass --vms, --db-url, --records or --resolver.")
+			"Run this with sudo on the director or on a deployed VM, or add --vms, --db-url, --records or --resolver.")
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ const notLoaded = "not-loaded"
 
 // sharedCauses are those of both the names that the operator gives and those that the tool picks.
 var sharedCauses = slices.Concat(processCauses, []trait.Cause{
-	{ID: notLoaded, Meaning: "bosh-dns serves other than the VM's files say"},
+	{ID: notLoaded, Meaning: "bosh-dns's answers do not match the VM's files"},
 	{ID: "records-unreadable", Meaning: "bosh-dns may not read records.json"},
 	{ID: "not-installed", Meaning: "The VM has no bosh-dns"},
 	{ID: "not-configured", Meaning: "The runtime config does not point this stemcell's resolver at bosh-dns"},
@@ -36,14 +36,14 @@ var lookupCauses = slices.Concat(sharedCauses, []trait.Cause{
 	{ID: "old-records", Meaning: "The latest records have the name, and the VM's do not agree"},
 	{ID: trait.NoSuchName, Meaning: "No record, alias or server has the name"},
 	{ID: "broken-alias", Meaning: "The alias gives no address"},
-	{ID: "filter-before-alias", Meaning: "A filter such as q-s0 stands before an alias"},
+	{ID: "filter-before-alias", Meaning: "A filter such as q-s0 is written before an alias"},
 	{ID: trait.AliasNotHere, Meaning: "Only other VMs have the job that defines the alias"},
 	{ID: trait.NoneInThatState, Meaning: "The name asks for instances by health, and none is in that state"},
 	{ID: "no-link-aliases", Meaning: "This release of bosh-dns is too old for link aliases"},
-	{ID: "stale-cache", Meaning: "A cache holds an answer that the upstream server no longer gives"},
+	{ID: "stale-cache", Meaning: "A cache keeps an answer that the upstream server no longer gives"},
 	{ID: "upstream-error", Meaning: "An upstream server or a handler replies with an error for this name"},
 	{ID: "upstream-slow", Meaning: "It takes a second or more"},
-	{ID: "upstreams-differ", Meaning: "It answers otherwise than another server, or than it answers other VMs"},
+	{ID: "upstreams-differ", Meaning: "Its answer differs from another server's, or from what it gives other VMs"},
 	{ID: "denied", Meaning: "A handler denies the domain"},
 	{ID: "default-route", Meaning: "systemd-resolved sends external names to bosh-dns too"},
 	{ID: "wrong-hosts", Meaning: "/etc/hosts has another address"},
@@ -59,7 +59,7 @@ func (t trial) explain(found suspect) problem {
 	case isNumber(t.Name):
 		return problem{
 			severity: critical, cause: "read-as-number", what: "is not looked up",
-			why:    "Programs read it as an IP address, and ask no server.",
+			why:    "Programs read it as an IP address, and send no DNS query.",
 			remedy: say("Give --name a DNS name."),
 		}
 	case found.hop == vmfacts.HopContainer:
@@ -100,14 +100,14 @@ func (t trial) needsBoshDNS() bool {
 
 // unexplained says where to look, since no known cause fits.
 func (t trial) unexplained(hop vmfacts.Hop, command string) problem {
-	located := "The fault is at the hop " + string(hop) + ": every hop behind it answers rightly."
+	located := "The fault is at the hop " + string(hop) + ": every hop after it answers correctly."
 	if slices.ContainsFunc(t.Path, func(probe vmfacts.Probe) bool { return probe.Asked == 0 }) {
-		located = "The fault is at the hop " + string(hop) + ", or at one behind it that was not asked."
+		located = "The fault is at the hop " + string(hop) + ", or at a later one that was not tested."
 	}
 	return problem{
 		cause:  trait.UnknownCause,
 		why:    located + " Its cause is not known.",
-		remedy: readLog("To look there, run ", command, "."),
+		remedy: readLog("To find out more, run ", command, "."),
 	}
 }
 
@@ -203,7 +203,7 @@ func (t trial) atHosts() problem {
 	}
 	return problem{
 		severity: warning, cause: "wrong-hosts", what: "has another address in /etc/hosts than in DNS",
-		why:    "Programs get " + words.List(t.path.at(vmfacts.HopHosts).addresses()) + " from /etc/hosts, and ask no server.",
-		remedy: readLog("If that is not meant, find what wrote the line: ", "grep -i -F "+shellquote.Join(t.Name)+" /etc/hosts", "."),
+		why:    "Programs get " + words.List(t.path.at(vmfacts.HopHosts).addresses()) + " from /etc/hosts, and send no DNS query.",
+		remedy: readLog("If that is not intended, find what wrote the line: ", "grep -i -F "+shellquote.Join(t.Name)+" /etc/hosts", "."),
 	}
 }

@@ -68,7 +68,7 @@ func (v *vm) passedBy(name string) *problem {
 	case system.AsksStub() && !job.Resolved:
 		return &problem{
 			cause: "not-configured", hop: vmfacts.HopResolved,
-			why:    "Programs ask systemd-resolved, and bosh-dns is not set to register with it.",
+			why:    "Programs use systemd-resolved, and bosh-dns is not set to register with it.",
 			remedy: thenDeploy("For this stemcell, set `configure_systemd_resolved: true` for bosh-dns in the runtime config"),
 		}
 	case job.Resolved && system.Stub != "" && !system.AsksStub():

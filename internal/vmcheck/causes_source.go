@@ -38,7 +38,7 @@ func (t trial) atSource(found suspect) problem {
 		}
 	}
 	return problem{
-		cause: "upstreams-differ", why: who + " answers otherwise than another server, or than it answers other VMs.",
+		cause: "upstreams-differ", why: who + " gives an answer that differs from another server's, or from what it gives other VMs.",
 		remedy: say("Give the name the same records on all of the VM's DNS servers, and check what lies between the VM and that one."),
 	}
 }
@@ -53,7 +53,7 @@ func (t trial) nobodyHasIt() problem {
 	case t.want.Route == boshdns.ToHandler && t.want.Code != "":
 		return problem{
 			cause: "denied", hop: vmfacts.HopHandler, why: "The handler for " + t.want.Domain + " denies every name below it.",
-			remedy: redeployWith("the handler").after("That may be meant."),
+			remedy: redeployWith("the handler").after("That may be intended."),
 		}
 	case v.BoshDNS != nil && (v.Records.State == vmfacts.FileMissing || v.Records.State == vmfacts.FileDamaged):
 		return problem{
@@ -80,13 +80,13 @@ func (t trial) nobodyHasIt() problem {
 	case !t.everyHopDenies():
 		return problem{
 			cause:  trait.UnknownCause,
-			why:    "No record or alias on the VM has that name. Not every server behind gave a clear answer, so it may exist.",
-			remedy: say("Ask the VM's DNS servers for it by hand."),
+			why:    "No record or alias on the VM has that name. Not every upstream server gave a clear answer, so it may exist.",
+			remedy: say("Query the VM's DNS servers for it with dig."),
 		}
 	case t.want.Route == boshdns.ToHandler:
 		return problem{
 			cause: trait.NoSuchName, hop: vmfacts.HopHandler,
-			why:    "The handler for " + t.want.Domain + " takes the name, and has no address for it.",
+			why:    "The handler for " + t.want.Domain + " is responsible for the name, and has no address for it.",
 			remedy: say("Check the spelling, and that the job behind the handler knows the name."),
 		}
 	}
@@ -107,7 +107,7 @@ func (t trial) everyHopDenies() bool {
 var addUpstream = thenDeploy("Set `dns` for the VM's network in the cloud config, or `recursors` for bosh-dns")
 
 func (v *vm) checkServer(hop vmfacts.Hop) remedy {
-	const check = "Check that server and the way to it. Is it gone for good?"
+	const check = "Check that server and the network to it. Is it gone for good?"
 	switch {
 	case hop == vmfacts.HopHandler:
 		return redeployWith("its address").after(check)
@@ -118,7 +118,7 @@ func (v *vm) checkServer(hop vmfacts.Hop) remedy {
 }
 
 func (v *vm) checkLossyServer(hop vmfacts.Hop) remedy {
-	const check = "Check that server's load and rate limits, and the network on the way to it."
+	const check = "Check that server's load and rate limits, and the network to it."
 	if hop == vmfacts.HopHandler || v.System.AsksStub() {
 		return say(check)
 	}

@@ -49,7 +49,7 @@ func brokenJobAliases(v *vm) (problems []problem) {
 		problems = append(problems, problem{
 			severity: warning, cause: string(found.Kind),
 			what: "the alias " + words.Clip(found.Alias) + " is not answered as it is written",
-			why:  words.Clip(found.Why), impact: "Programs that use the alias get no address, or another one than was meant.",
+			why:  words.Clip(found.Why), impact: "Programs that use the alias get no address, or a wrong one.",
 			remedy: redeployWith("the alias"),
 		})
 	}

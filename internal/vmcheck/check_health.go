@@ -11,21 +11,20 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
-const healthUnknown = "Names leave out a peer of unknown health while it runs. If that is all of a name's peers, " +
-	"failing ones stay in, and a `q-s3` name gives nothing."
+const healthUnknown = "A running VM of unknown health is left out of answers. If all VMs of a name are unknown, failing ones stay in, and a `q-s3` name gives nothing."
 
 var vmHealth = Check{
 	ID: "vm-health",
 	Finds: "Running peers whose health a VM's bosh-dns cannot learn, with the reason that it logged, and a `--name` " +
-		"that VMs answer differently because of what they believe. Of two sides that cannot check each other, the " +
+		"that VMs answer differently because their health results differ. Of two sides that cannot check each other, the " +
 		"smaller is named. Needs `--vms`.",
-	Severity: "warning; info for a peer that was not asked and may be down, and for answers that differ",
+	Severity: "warning; info for a peer that was not checked and may be down, and for answers that differ",
 	Remedy:   "Follow the logged reason: it is usually a health certificate, or a firewall before the health port.",
 	Traits: trait.Traits{Causes: []trait.Cause{
-		{ID: "not-checkable", Meaning: "bosh-dns cannot learn this VM's health"},
-		{ID: "cannot-check", Meaning: "This VM cannot learn the health of running peers"},
-		{ID: "peer-silent", Meaning: "A peer that was not asked takes no connection"},
-		{ID: "answers-differ", Meaning: "This VM leaves a peer out of a name for its health, and others do not"},
+		{ID: "not-checkable", Meaning: "bosh-dns cannot learn the VM's health"},
+		{ID: "cannot-check", Meaning: "The VM cannot learn the health of running peers"},
+		{ID: "peer-silent", Meaning: "A peer that was not checked accepts no connection"},
+		{ID: "answers-differ", Meaning: "The VM leaves a peer out of a name for its health, and others do not"},
 	}},
 	leftOut: func(f *Fleet) string {
 		vms := namesOf(f.seen, func(v *vm) bool {
@@ -34,7 +33,7 @@ var vmHealth = Check{
 		if len(vms) == 0 {
 			return ""
 		}
-		return "What bosh-dns believes about its peers was not seen on " + words.List(vms) + "."
+		return "bosh-dns's health results for other VMs could not be read on " + words.List(vms) + "."
 	},
 	onAll: func(f *Fleet) []Finding {
 		blamed := newHealthChecks(f).blame()
@@ -149,9 +148,9 @@ func (s share) problems() (problems []problem) {
 	if len(s.ofSilentPeers) > 0 {
 		p := healthProblem(s.ofSilentPeers)
 		p.severity = info
-		p.cause, p.what = "peer-silent", "bosh-dns cannot learn the health of peers that were not asked, and may be down"
+		p.cause, p.what = "peer-silent", "bosh-dns cannot learn the health of peers that were not checked, and may be down"
 		p.remedy = just(advice.Say("Run ").Command("bosh instances --ps").
-			Say(". If they run, check that their health port, usually 8853, is open to this VM."))
+			Say(". If they run, check that their health port, usually 8853, is open to the VMs above."))
 		problems = append(problems, p)
 	}
 	return problems
@@ -179,7 +178,7 @@ func healthProblem(checks []failedCheck) problem {
 		severity: warning, impact: healthUnknown,
 		measured: "The health of " + words.List(sortedUnique(peers)) + " is unknown on " + words.List(sortedUnique(checkers)) + ".",
 		remedy: say("Check that the health port, usually 8853, is open between those VMs, and that their health " +
-			"servers answer. If a deploy has only just ended, look again in a minute."),
+			"servers answer. If a deploy has only just ended, check again in a minute."),
 	}
 	if reason != "" {
 		p.measured += " bosh-dns logged: " + strings.TrimSuffix(reason, ".") + "."

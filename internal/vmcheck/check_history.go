@@ -30,11 +30,11 @@ var vmHistory = Check{
 		"restarts, peers that came and went, and failures of a `--name`. A timeline shows when. Needs `--vms`.",
 	Severity: "warning when one server left 10 queries for 3 or more names unanswered, or after 2 restarts that no " +
 		"deploy, boot or request to monit explains; otherwise info",
-	Remedy: "It is about the past, so it stays until that time is out of `--since`, and it rules out no recovery.",
+	Remedy: "It is about the past, so it stays until it is older than `--since`. It does not change the verdict of a repair.",
 	Traits: trait.Traits{Causes: []trait.Cause{
 		{ID: "timeouts", Meaning: "An upstream server or a handler gave no reply"},
 		{ID: "server-errors", Meaning: "It replied with errors"},
-		{ID: "restarts", Meaning: "bosh-dns started again, and nobody had asked for that"},
+		{ID: "restarts", Meaning: "bosh-dns started again, and nobody had requested that"},
 		{ID: "missed-upchecks", Meaning: "bosh-dns failed its own check"},
 		{ID: "peer-flaps", Meaning: "A peer came and went"},
 		{ID: "name-failed", Meaning: "The log has failures of a --name"},
@@ -113,7 +113,7 @@ func (v *vm) judgeSeries(series vmfacts.Series) *problem {
 	case event == vmfacts.NoReplyFrom && total >= manyFailures:
 		p.cause, p.what = "timeouts", series.Subject+" left queries unanswered"
 		p.impact = "Those lookups were slow, or failed. Programs are then told that the name does not exist."
-		p.remedy = say("Check that server at those times: its load, its rate limits, and the network on the way to it.")
+		p.remedy = say("Check that server at those times: its load, its rate limits, and the network to it.")
 		if series.Names >= manyNames {
 			p.severity = warning
 		}
@@ -127,8 +127,8 @@ func (v *vm) judgeSeries(series vmfacts.Series) *problem {
 		p.remedy = say("Compare those times with the times at which programs failed.")
 	case event == vmfacts.PeerLeft && total >= manyDepartures:
 		p.cause, p.what = "peer-flaps", v.fleet.peerAt(series.Subject).title()+" came and went"
-		p.impact = "Each time, names that go by health left it out."
-		p.remedy = say("Check that instance's jobs at those times, and the network on the way to it.")
+		p.impact = "Each time, it was left out of the answers for its group."
+		p.remedy = say("Check that instance's jobs at those times, and the network to it.")
 	case event == vmfacts.UpcheckMissed && total > 1 && unorderedStarts(history) < manyRestarts:
 		p.cause, p.what = "missed-upchecks", "bosh-dns failed its own check"
 		p.impact = "It may have answered no query at those times. It exits after five misses in a row."

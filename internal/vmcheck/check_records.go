@@ -35,7 +35,7 @@ func lacksFiles(f *Fleet) string {
 	anySeen := slices.ContainsFunc(f.files.held, func(held zone.Held) bool { return len(held.Holders) > 0 })
 	switch {
 	case !anySeen && f.look != nil:
-		return "No VM that was asked showed its records.json."
+		return "No VM's records.json could be read."
 	case !anySeen:
 		return trait.NoRecords
 	case f.files.localDNSOff:
@@ -151,7 +151,7 @@ func (g *fileGroup) summary() string {
 func (g *fileGroup) impact() string {
 	switch {
 	case g.fault == fileMissing, g.fault == fileDamaged:
-		return "bosh-dns there serves what it last read, and no instance's name at all once it restarts."
+		return "bosh-dns there still serves the old records. After a restart it will resolve no instance's name."
 	case g.severity == critical:
 		return "Lookups of these names there fail, or give a wrong address."
 	case len(g.counted) == 1 && g.counted[nil]:
@@ -169,7 +169,7 @@ func (g *fileGroup) next(seenJustNow bool) advice.Advice {
 		return advice.Say("Run ").Command("bosh-dns-repair repair --vms --ssh USER@DIRECTOR").Say(" from a jumpbox.")
 	case holderNotKnown:
 		return advice.Say("The file names no VM of this director. Run ").Command("bosh-dns-repair check --vms").
-			Say(" to ask the VMs themselves.")
+			Say(" to check the VMs themselves.")
 	case byResend:
 		if g.fault == fileOld && !seenJustNow {
 			return repair.Say(" If the files were fetched before the last publish, fetch them again first.")

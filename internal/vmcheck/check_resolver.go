@@ -25,14 +25,14 @@ var processCauses = []trait.Cause{
 	{ID: "all-stopped", Meaning: "All of the VM's jobs were stopped"},
 	{ID: "crash-loop", Meaning: "monit keeps trying to start it"},
 	{ID: "not-in-monit", Meaning: "monit does not know it"},
-	{ID: "udp-ports-exhausted", Meaning: "Next to all of the VM's UDP ports are taken, so no query can be sent"},
+	{ID: "udp-ports-exhausted", Meaning: "Nearly all of the VM's UDP ports are in use, so no query can be sent"},
 }
 
 var vmResolver = Check{
 	ID: "vm-resolver",
-	Finds: "On a VM: a bosh-dns that is stopped, hung, serving other than its files, or not used by the system's " +
-		"resolver; a resolver setting that outlived bosh-dns; an upstream server or handler that is absent, dead or " +
-		"loses queries; a health server that is down. It asks a few names from the VM's own " +
+	Finds: "On a VM: a bosh-dns that is stopped, hung, out of date with its files, or not used by the system's " +
+		"resolver; a resolver setting for a bosh-dns that is gone; an upstream server or handler that is absent, dead or " +
+		"loses queries; a health server that is down. It looks up a few names from the VM's own " +
 		"files at each hop. Needs `--vms`.",
 	Severity: "critical; warning when only health filtering or some queries suffer, another server answers, all of the " +
 		"VM's jobs were stopped, or it lacks a bosh-dns that its group has or its jobs need; info for a VM with no job, " +
@@ -56,7 +56,7 @@ func resolverGaps(f *Fleet) string {
 			": its API gave no list.")
 	}
 	if vms := namesOf(f.seen, func(v *vm) bool { return isAnswering(v) && v.System.UpstreamsUnseen != "" }); len(vms) > 0 {
-		sentences = append(sentences, "The upstream servers were not asked on "+words.List(vms)+
+		sentences = append(sentences, "The upstream servers were not tested on "+words.List(vms)+
 			": resolvectl did not list them.")
 	}
 	return strings.Join(sentences, " ")
@@ -106,7 +106,7 @@ func (v *vm) withoutBoshDNS() problem {
 	default:
 		p.severity = info
 		p.impact = "Only instances' own names resolve there, from /etc/hosts."
-		p.remedy = addBoshDNS.after("That may be meant.")
+		p.remedy = addBoshDNS.after("That may be intended.")
 	}
 	return p
 }
@@ -121,12 +121,12 @@ func (v *vm) notAnswering() problem {
 		p.cause, p.what = "all-stopped", "all jobs are stopped, and bosh-dns with them"
 		return p
 	case job.UDPPorts != nil:
-		p.cause, p.what = "udp-ports-exhausted", "no UDP port is free, so bosh-dns cannot be asked"
+		p.cause, p.what = "udp-ports-exhausted", "no UDP port is free, so bosh-dns cannot be queried"
 		p.impact = "No program there can look up a name, and bosh-dns exits when its own check fails."
 		p.measured = portsTaken(*job.UDPPorts)
 		return p
 	case v.crashLoops():
-		p.cause, p.what = "crash-loop", "bosh-dns is down, and monit has not got it running"
+		p.cause, p.what = "crash-loop", "bosh-dns is down, and monit cannot start it"
 	case monit.Server == vmfacts.Unmonitored:
 		p.cause, p.what = "stopped", "bosh-dns is stopped"
 	case monit.Server == vmfacts.Running:
@@ -143,11 +143,11 @@ func (v *vm) notAnswering() problem {
 }
 
 func portsTaken(ports vmfacts.UDPPorts) string {
-	taken := fmt.Sprintf("%d of %d ports are taken.", ports.Used, ports.Of)
+	taken := fmt.Sprintf("%d of %d ports are in use.", ports.Used, ports.Of)
 	if ports.Holder == "" {
 		return taken
 	}
-	return taken + fmt.Sprintf(" %s (pid %d) holds %d.", ports.Holder, ports.PID, ports.Held)
+	return taken + fmt.Sprintf(" %s (pid %d) uses %d.", ports.Holder, ports.PID, ports.Held)
 }
 
 func (v *vm) healthServerDown() []problem {
@@ -186,7 +186,7 @@ func (v *vm) notLoaded() []problem {
 		return []problem{{
 			severity: critical, cause: "records-unreadable", hop: vmfacts.HopBoshDNS,
 			what:   "bosh-dns may not read records.json, which has " + v.RecordsMode,
-			impact: "It serves what it last read, and no instance's name at all once it restarts.",
+			impact: "It still serves the old records. After a restart it will resolve no instance's name.",
 			remedy: openRecords,
 		}}
 	case v.BoshDNS.Stale:

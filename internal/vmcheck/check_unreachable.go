@@ -12,10 +12,10 @@ import (
 
 var vmUnreachable = Check{
 	ID: "vm-unreachable",
-	Finds: "A VM that `--vms` asked for and did not see, with the reason, or one on which its temporary user may be " +
+	Finds: "A VM that `--vms` could not check, with the reason, or one on which its temporary user may be " +
 		"left. Also a `--name` that was seen to resolve on no VM, because there is none or all were skipped.",
 	Severity: "warning",
-	Remedy:   "The finding gives the next step for each reason. Until the VM is seen, nothing is known of its DNS.",
+	Remedy:   "The finding gives the next step for each reason. Until the VM is checked, nothing is known of its DNS.",
 	Traits:   trait.Traits{About: trait.Access, Causes: accessCauses()},
 	lacks:    lacksLook,
 	onAll: func(f *Fleet) []Finding {
@@ -41,8 +41,8 @@ var obstacles = []obstacle{
 	{vmfacts.Forbidden, "this login may not use `bosh ssh`", say("Log in as an admin of the director, or of the deployment's team.")},
 	{vmfacts.SilentAgent, "the agent does not answer the director", inDeployments("Run ", "cloud-check", ".")},
 	{
-		vmfacts.Deleted, "the look came too late: the VM was deleted or recreated meanwhile",
-		just(advice.Say("Run ").Command("bosh-dns-repair check --vms").Say(" to look again.")),
+		vmfacts.Deleted, "the VM was deleted or recreated during the check",
+		just(advice.Say("To check the new VM, run ").Command("bosh-dns-repair check --vms").Say(".")),
 	},
 	{
 		vmfacts.NoGateway, "the gateway to it could not be used",
@@ -78,7 +78,7 @@ func accessCauses() []trait.Cause {
 		{ID: "name-not-seen", Meaning: "No VM showed whether a `--name` resolves"},
 	}
 	for _, known := range obstacles {
-		causes = append(causes, trait.Cause{ID: string(known.cause), Meaning: "Not seen: " + known.what})
+		causes = append(causes, trait.Cause{ID: string(known.cause), Meaning: "Not checked: " + known.what})
 	}
 	return causes
 }

@@ -11,7 +11,7 @@ import (
 
 var containerCauses = []trait.Cause{
 	{ID: "no-resolv-conf", Meaning: "A container has no usable resolv.conf"},
-	{ID: "wrong-nameserver", Meaning: "A container asks bosh-dns, which refuses external names"},
+	{ID: "wrong-nameserver", Meaning: "A container uses bosh-dns, which refuses external names"},
 	{ID: "blocked", Meaning: "A container cannot reach a nameserver that the VM reaches"},
 	{ID: "nameserver-down", Meaning: "A container's own nameserver, such as a node-local cache, does not reply"},
 }
@@ -84,10 +84,10 @@ func (t trial) inContainer(found suspect) problem {
 	case found.isSilent():
 		p.cause = "nameserver-down"
 		p.why = "Its nameserver " + server + " does not reply." + vmIsWell
-		p.remedy = say("Check what serves " + server + ", such as a node-local cache, and the container's way to it.")
+		p.remedy = say("Check what serves " + server + ", such as a node-local cache, and the container's network.")
 	default:
 		p.cause = trait.UnknownCause
-		p.why = "The fault is at its nameserver " + server + ", or on the way there." + vmIsWell
+		p.why = "The fault is at its nameserver " + server + ", or in the network before it." + vmIsWell
 		p.remedy = say("Check what serves " + server + ", where it forwards this name, and the container's network.")
 	}
 	return p
@@ -135,7 +135,7 @@ func containersNotAsked(f *Fleet) (sentences []string) {
 	for _, why := range sortedUnique(reasons) {
 		if why != "" {
 			where := namesOf(f.seen, func(v *vm) bool { return v.Containers.NotAsked == why })
-			sentences = append(sentences, "Some containers were not asked on "+words.List(where)+": "+why+".")
+			sentences = append(sentences, "Some containers were not tested on "+words.List(where)+": "+why+".")
 		}
 	}
 	return sentences

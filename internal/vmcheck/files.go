@@ -148,7 +148,7 @@ func (f *Files) CannotCompare(held zone.Held) string {
 	case f.director == nil:
 		return ""
 	case held.Version != f.newest:
-		return fmt.Sprintf("A VM holds version %d, and only the latest version can be compared.", held.Version)
+		return fmt.Sprintf("A VM has version %d, and only the latest version can be compared.", held.Version)
 	case f.latest() == nil && f.director.TablesMovedOn:
 		return "The latest blob was not read, and the tables may have changed since it was made, " +
 			"so there is nothing to compare the VMs' files with."

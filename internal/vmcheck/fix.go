@@ -88,7 +88,7 @@ func (v *vm) isNotOursToDo(way cure.Cure, cause string) remedy {
 	case len(dependents) > 0:
 		return leave("monit would also restart " + words.List(dependents) + ". If that is acceptable")
 	case isRestart && monit.Restarted:
-		return searchLog("bosh-dns was restarted within the hour, and is at fault again, so the cause is elsewhere. To look for it, run ",
+		return searchLog("bosh-dns was restarted within the hour, and is at fault again, so the cause is elsewhere. To find it, run ",
 			"-e ERROR -e WARN")
 	case isRestart && v.BoshDNS.BPM && cause == notLoaded:
 		return leave("Under bpm, bosh-dns may not see those files at all. If `use_bpm` has worked there before")

@@ -119,9 +119,9 @@ func notJudged(f *Fleet) (sentences []string) {
 	for _, skip := range []struct {
 		cause vmfacts.Cause
 		why   string
-	}{{Deploying, "a deploy is at work there"}, {NoJobs, "no job is installed there"}} {
+	}{{Deploying, "a deploy is running there"}, {NoJobs, "no job is installed there"}} {
 		if skipped := namesOf(f.all, func(v *vm) bool { return v.excused == skip.cause }); len(skipped) > 0 {
-			sentences = append(sentences, "Not judged on "+words.List(skipped)+": "+skip.why+".")
+			sentences = append(sentences, "Not checked on "+words.List(skipped)+": "+skip.why+".")
 		}
 	}
 	return sentences
@@ -150,7 +150,7 @@ func (f *Fleet) unasked(lookupsOf func(*vm) []vmfacts.Lookup) (sentences []strin
 		}
 	}
 	for _, missed := range order {
-		sentences = append(sentences, fmt.Sprintf("The hop %s was not asked on %s: %s.",
+		sentences = append(sentences, fmt.Sprintf("The hop %s was not tested on %s: %s.",
 			missed.hop, words.List(slices.Compact(where[missed])), missed.why))
 	}
 	return append(sentences, containersNotAsked(f)...)

@@ -32,9 +32,9 @@ func (v *vm) insteadOf(action cure.Action) remedy {
 	}
 	switch {
 	case v.Records.State == vmfacts.FileMissing, v.Records.State == vmfacts.FileDamaged:
-		return v.fleet.repair("--vms").after(doNotRestart + "it would start with no records. First get it those.")
+		return v.fleet.repair("--vms").after(doNotRestart + "it would start with no records. First repair its records.")
 	case v.BoshDNS.Answers() && v.fleet.hasFaultyFile(v.Instance):
-		return v.fleet.repair("--vms").after(doNotRestart + "it would load a records.json that is at fault. First get it a good one.")
+		return v.fleet.repair("--vms").after(doNotRestart + "it would load a records.json that is at fault. First repair that file.")
 	}
 	return nil
 }
@@ -46,7 +46,7 @@ func (v *vm) wouldNotWork(action cure.Action) remedy {
 		return nil // it leaves bosh-dns alone
 	}
 	if job.UDPPorts != nil {
-		return readLog(doNotRestart+"it cannot start without a free UDP port. End or restart the process that holds them. "+
+		return readLog(doNotRestart+"it cannot start without a free UDP port. End or restart the process that uses them. "+
 			"To count them by process, run ", `sudo ss -uanp | grep -o 'users:.*pid=[0-9]*' | sort | uniq -c`, ".")
 	}
 	if flaw := v.unusableCertificate("api/server"); flaw != "" {

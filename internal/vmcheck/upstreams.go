@@ -17,8 +17,8 @@ func (v *vm) upstreamFaults() (problems []problem) {
 			what: "there is no upstream server", impact: "No external name resolves there.", remedy: addUpstream,
 		})
 	}
-	problems = append(problems, v.serverFaults(v.knownRecursors(), vmfacts.HopUpstream, "the recursor for outside names")...)
-	problems = append(problems, v.serverFaults(v.System.Upstreams, vmfacts.HopUpstream, "the server for outside names")...)
+	problems = append(problems, v.serverFaults(v.knownRecursors(), vmfacts.HopUpstream, "the recursor for external names")...)
+	problems = append(problems, v.serverFaults(v.System.Upstreams, vmfacts.HopUpstream, "the server for external names")...)
 	for _, handler := range v.BoshDNS.Handlers {
 		problems = append(problems, v.serverFaults(handler.Upstreams, vmfacts.HopHandler, "the handler for names under "+handler.Domain)...)
 	}

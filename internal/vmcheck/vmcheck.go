@@ -106,7 +106,7 @@ func lacksLook(f *Fleet) string {
 
 func lacksSeenVM(f *Fleet) string {
 	if f.look != nil && len(f.seen) == 0 {
-		return "None of the VMs that were asked could be seen."
+		return "None of the VMs could be checked."
 	}
 	return lacksLook(f)
 }

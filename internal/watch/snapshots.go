@@ -30,7 +30,7 @@ const (
 type Snapshots []string
 
 func (s Snapshots) save(ctx context.Context, now time.Time, take func(context.Context, io.Writer) error) error {
-	cause := errors.New("there is no home folder. Pass --state-dir")
+	cause := errors.New("there is no home folder. Add --state-dir")
 	for _, folder := range s {
 		if cause = makeRoom(folder); cause == nil {
 			return saveIn(ctx, folder, now, take)

@@ -91,7 +91,7 @@ func TestTheInvariantIsCheckedAgainBeforeCommit(t *testing.T) {
 		<-reached
 		must(t, l.Cleanup(0, 0))
 		resume()
-		repair.finish(11).says("could be taken for the latest")
+		repair.finish(11).says("could be treated as the latest")
 		equal(t, "the row", l.blobless(), "6038 NULL NULL")
 	})
 }

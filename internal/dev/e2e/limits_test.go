@@ -75,7 +75,7 @@ const (
           "links_json": null
         },
         "after": null,
-        "why": "Its instance has no VM, or only compiles."
+        "why": "Its instance has no VM, or is a compilation instance."
       }`
 	oneEntry = `
           {

@@ -132,7 +132,7 @@ func TestAHealthyDirectorOfEachSchemaPassesEvenForAReadOnlyUser(t *testing.T) {
 			}
 			away.run(1, "check --require sync-dns-down").says("required check sync-dns-down was skipped")
 			away.run(0, "trace q-s0.web.default.shop.bosh")
-			away.run(1, "verify -n --probe").says("docs/safety.md")
+			away.run(1, "verify -n --probe").says("docs/security.md")
 		}
 	})
 }
@@ -146,7 +146,7 @@ func TestTheDocumentedGrantsAreEnough(t *testing.T) {
 			grants = append(grants, "SELECT, USAGE, UPDATE ON ALL SEQUENCES IN SCHEMA public")
 		}
 		for _, grant := range grants {
-			contains(t, readFile(t, repoRoot+"/docs/safety.md"), "GRANT "+grant)
+			contains(t, readFile(t, repoRoot+"/docs/security.md"), "GRANT "+grant)
 		}
 		as := func(grants ...string) string {
 			user, err := l.DB.NewUser("limited-password", fix.Access{Grants: grants})
@@ -154,7 +154,7 @@ func TestTheDocumentedGrantsAreEnough(t *testing.T) {
 			return l.DB.URLFor(user, l.DB.Server.Address())
 		}
 		untouched := l.unchanged()
-		equal(t, "changed", l.run(1, "repair -n --db-url", as()).says("docs/safety.md").Changed, "no")
+		equal(t, "changed", l.run(1, "repair -n --db-url", as()).says("docs/security.md").Changed, "no")
 		untouched()
 
 		l.sql("DELETE FROM vms WHERE agent_id = ?", l.VMs[0].AgentID)

@@ -119,7 +119,7 @@ func TestAnInterruptedCureIsResumedOnlyIfItsRiskIsAcceptedAgain(t *testing.T) {
 	l.run(11, "repair -n").says("--accept-record-loss")
 	l.sql("UPDATE local_dns_blobs SET created_at = NULL WHERE id = 6040")
 	equal(t, "steps beside an unrelated fix", l.run(14, "repair -n").says("nothing was published").steps(), "")
-	contains(t, l.text(0, "history"), "row 6040, publish held back")
+	contains(t, l.text(0, "history"), "row 6040, publish stopped for safety")
 	l.agentsHold(lost.UUID, true)
 	l.run(0, "repair -n --accept-record-loss").verdict("recovered").says(lost.UUID)
 	l.agentsHold(lost.UUID, false)

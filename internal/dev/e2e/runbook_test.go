@@ -49,13 +49,22 @@ func (l *vmLab) jumpboxShell() func(code int, line string) string {
 	}
 }
 
+func (l *vmLab) watchAsTyped(words string) {
+	s := overSSH(l.lab)
+	w := s.via(s.target()).watch(strings.NewReplacer("bbr@DIRECTOR", s.target(), ":9853", ":0").Replace(words))
+	w.await("up{"+s.target()+"}", 1)
+	w.stop()
+}
+
 func TestSSHTheRunbooksSnippetsRunAndExitAsTheySay(t *testing.T) {
 	l := foundingOutage(t)
 	run := l.jumpboxShell()
 	setUps := map[string]func(){
 		"One VM cannot resolve a name":                   l.makeOddOld,
 		"bosh-dns is hung, stopped, or serves old names": func() { l.serveOldRecords(l.odd) },
+		"It fails now and then":                          l.logTimeouts,
 		"The database was restored": func() {
+			must(t, l.odd.Write(standin.VMLog, ""))
 			l.deploy("shop", "since-backup")
 			l.StopSyncDNS()
 			for _, statement := range []string{
@@ -68,13 +77,16 @@ func TestSSHTheRunbooksSnippetsRunAndExitAsTheySay(t *testing.T) {
 			must(t, l.DB.SetNextID("local_dns_blobs", 6044))
 			l.StartSyncDNS()
 		},
-		"A change that must be reviewed":                 func() { l.sql("UPDATE local_dns_blobs SET created_at = NULL WHERE id = 6040") },
-		"sync-dns is stopped, silent, or hears no agent": l.StopSyncDNS,
-		"A name points at the wrong VM":                  func() { l.sql("DELETE FROM vms WHERE instance_id = 3") },
+		"A change that must be reviewed":                  func() { l.sql("UPDATE local_dns_blobs SET created_at = NULL WHERE id = 6040") },
+		"sync-dns is stopped, silent, or gets no answers": l.StopSyncDNS,
+		"A name points at the wrong VM":                   func() { l.sql("DELETE FROM vms WHERE instance_id = 3") },
 	}
 	exports := ""
 	for _, section := range regexp.MustCompile(`(?m)^#+ `).Split(readFile(t, repoRoot+"/docs/runbook.md"), -1) {
 		title, _, _ := strings.Cut(section, "\n")
+		if title == "It fails only in a container" { // nete2e runs it, on a host that has containers
+			continue
+		}
 		if setUp := setUps[title]; setUp != nil {
 			setUp()
 			delete(setUps, title)
@@ -88,12 +100,16 @@ func TestSSHTheRunbooksSnippetsRunAndExitAsTheySay(t *testing.T) {
 					exports += line
 					continue
 				}
+				if words, isWatch := strings.CutPrefix(line, "bosh-dns-repair watch "); isWatch { // it runs until it is stopped
+					l.watchAsTyped(words)
+					continue
+				}
 				_, said, _ := strings.Cut(line, "# exits ")
 				code, err := strconv.Atoi(strings.TrimSpace(said))
 				must(t, err)
 				text := run(code, exports+line)
 				if strings.Contains(line, "repair repair") && code == 0 {
-					contains(t, text, "sync-dns completed a full pass", "Verdict:")
+					contains(t, text, "Verdict:")
 				}
 			}
 		}

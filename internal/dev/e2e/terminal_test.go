@@ -69,7 +69,7 @@ func (l *lab) signJournal(user string) {
 }
 
 // privateWords are those that only our source explains.
-var privateWords = regexp.MustCompile(`(?i)\b(canar(y|ies)|tick(s|ed|ing)?|complete rows?|owed|mend(s|ed)?|cure[sd]?|stragglers?|blank version)\b|\.latest\b`)
+var privateWords = regexp.MustCompile(`(?i)\b(canar(y|ies)|tick(s|ed|ing)?|complete rows?|owed|mend(s|ed)?|cure[sd]?|stragglers?|blank version|holds?|judged?|markers?|full pass|outside names?|stand down)\b|\.latest\b`)
 
 func golden(t *testing.T, name, text string) {
 	t.Helper()
@@ -104,7 +104,7 @@ func TestTextMatchesTheGoldenFiles(t *testing.T) {
 		golden(t, name, from.start(words).finish(code).Stdout)
 	}
 	show("help", l.shell, 0, "--help")
-	for _, command := range []string{"check", "repair", "verify", "undo", "history", "show", "explain", "trace", "snapshot"} {
+	for _, command := range []string{"check", "repair", "verify", "undo", "history", "show", "explain", "trace", "snapshot", "diff", "watch"} {
 		show("help-"+command, l.shell, 0, command+" --help")
 	}
 	show("check", l.shell, 10, "check")

@@ -29,7 +29,7 @@ func TestAReviewedChangeKeepsItsReasonFindingsAndEvidence(t *testing.T) {
 
 	undo := l.run(0, "undo -n --reason", "wrong window").JournalID
 	must(t, l.DB.Drop())
-	contains(t, l.text(0, "show", id), "by bob as", reason, "critical null-version", "sync-dns completed a full pass", "Verdict recovered", "Undone by "+undo)
+	contains(t, l.text(0, "show", id), "by bob as", reason, "critical null-version", "sync-dns completed a full sync cycle", "Verdict recovered", "Undone by "+undo)
 	contains(t, l.text(0, "history"), "reason: wrong window")
 	copied := tempFile(t, "for the ticket.json", readFile(t, l.Path("store/bosh-dns-repair/"+id+".json")))
 	equal(t, "the entry in a copy", nowhere.run(0, "show", copied).History[0].ID, id)

@@ -53,7 +53,7 @@ func tryTLSModes(t *testing.T, l *lab, ca *standin.Authority) {
 		{name: "verified", host: "localhost", ca: right},
 		{name: "a CA pasted from YAML", host: "localhost", ca: pasted},
 		{name: "wrong CA", host: "localhost", ca: wrong, refusal: "unknown authority"},
-		{name: "blank CA", host: "localhost", ca: "\n", refusal: "holds no certificate"},
+		{name: "blank CA", host: "localhost", ca: "\n", refusal: "contains no certificate"},
 		{name: "wrong host", host: "127.0.0.1", ca: right, refusal: "127.0.0.1 because it doesn't contain any IP SANs"},
 		{name: "host not verified", host: "127.0.0.1", ca: right, skipHost: true},
 		{name: "host not verified, wrong CA", host: "127.0.0.1", ca: wrong, skipHost: true,

@@ -118,7 +118,7 @@ func TestTraceDoesNotCallADirectorWithACriticalFindingHealthy(t *testing.T) {
 	l := onPostgres(t, fix.V283, fix.Healthy, standin.Options{})
 	l.CrashJob("nats")
 	out := l.run(0, "trace", webGroup).says("critical finding, director-process-down", "monit start nats")
-	equal(t, "the summary", out.Summary, "No stage that could be seen is at fault.")
+	equal(t, "the summary", out.Summary, "No fault was found in the stages that could be checked.")
 	out = l.run(10, "trace", webGroup, "--resolver", serveDNS(t, answersWith(dns.RcodeNameError)))
 	equal(t, "the summary", out.Summary, "The first stage at fault is: resolver.")
 }

@@ -93,7 +93,7 @@ func TestVMsWithAFaultThatNeedsADeploy(t *testing.T) {
 	}{
 		"a dead recursor": {
 			func(l *vmLab) { l.edit(l.odd, standin.VMConfig, l.fleet.Recursor, deadServer(l.t)) },
-			"vm-resolver:critical", "the recursor for outside names gives no answer",
+			"vm-resolver:critical", "the recursor for external names gives no answer",
 		},
 		"one of two recursors dead": {
 			func(l *vmLab) {

@@ -8,14 +8,19 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/dev/standin"
 )
 
-func TestVMsShowWhatFailedEarlierAndStillRecover(t *testing.T) {
-	l := withVMs(t)
+// logTimeouts has an upstream server time out half an hour ago.
+func (l *vmLab) logTimeouts() {
 	log := ""
 	for i := range 12 {
 		log += fmt.Sprintf("[ForwardHandler] %s ERROR - error recursing for %d.test. to \"127.0.0.9:53\": i/o timeout\n",
 			time.Now().UTC().Add(-30*time.Minute-30*time.Second).Format(time.RFC3339), i)
 	}
-	must(t, l.odd.Write(standin.VMLog, log))
+	must(l.t, l.odd.Write(standin.VMLog, log))
+}
+
+func TestVMsShowWhatFailedEarlierAndStillRecover(t *testing.T) {
+	l := withVMs(t)
+	l.logTimeouts()
 	l.run(10, checkVMs).finds("vm-history:warning")
 	contains(t, l.text(10, checkVMs), "no reply ....", ".#.")
 	l.run(0, checkVMs+" --since 10m").finds("")

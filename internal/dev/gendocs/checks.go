@@ -16,11 +16,10 @@ const checksIntro = `# Checks
 | Severity | Meaning |
 |---|---|
 | critical | DNS is not being delivered, or is wrong |
-| warning | It will bite, or something else is broken |
-| info | Tidy-up |
+| warning | It will cause failures, or something else is broken |
+| info | No action is needed now |
 
-A check that lacks its evidence is listed as skipped, never as passed. In JSON each finding has a cause, which is
-"unknown" if the fault was only located. "bosh-dns-repair explain CHECK" says what each cause means.
+"bosh-dns-repair explain CHECK" says what each cause means.
 `
 
 func checksPage() string {

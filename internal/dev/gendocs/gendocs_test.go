@@ -42,7 +42,7 @@ func TestTheManPageHasCommandsFlagsAndChecksButNoVariablesValue(t *testing.T) {
 	}
 	for _, want := range []string{
 		"trace NAME", "--accept-record-loss", "--environment, -e", "version-rollback", "EXIT STATUS",
-		"Shows each change",
+		"It asks before it changes anything",
 	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("it lacks %q", want)

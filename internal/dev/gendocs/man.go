@@ -16,7 +16,7 @@ const exitStatus = `
 
 **0**: Healthy, repaired and verified, or nothing to do.
 
-**1**: Bad usage, or could not look. Nothing changed.
+**1**: Bad usage, or the director could not be read. Nothing changed.
 
 **10**: Problems found, or changes pending.
 
@@ -24,9 +24,9 @@ const exitStatus = `
 
 **12**: Busy. Nothing changed; try again.
 
-**13**: The outcome is unknown: the answer to COMMIT, or the SSH link, was lost. The next run settles it.
+**13**: The outcome is unknown: the answer to COMMIT, or the SSH link, was lost. Run the command again.
 
-**14**: Recovery was not shown.
+**14**: Recovery was not seen.
 
 **130**: Interrupted.
 `

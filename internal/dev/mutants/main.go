@@ -1,7 +1,11 @@
 // Command mutants removes each guard that the two vows rest on, one at a time, and fails unless its test notices.
 //
 // Run it from the root of the repository. It changes no file there: the tests are built once from a copy in which every
-// guard has a switch. docs/simulation.md says how to add one.
+// guard has a switch. docs/developing.md says how to add one.
+//
+// A compile error, a panic or a timeout does not count as noticing. Nor does a test that draws its cases, a scenario that
+// fails with only some of five sets of delays, or a test that fails or is skipped with the guard in place. Only the tests
+// of internal/store may need a server.
 package main
 
 import (

@@ -60,7 +60,7 @@ func start(t testing.TB, specs ...testnet.Spec) *testnet.Network {
 type finding struct {
 	Check, Severity, Cause, Hop string
 	Instances, Commands         []string
-	Summary, Impact, Next       string
+	Summary, Why, Impact, Next  string
 }
 
 // output is a run's JSON.

@@ -16,30 +16,53 @@ type Invariant string
 
 // The invariants.
 const (
+	// "recovered" follows a real pass during the watch, with a usable blob, real acknowledgements, no standby and NATS
+	// connected. With --vms, a fresh look found each VM well.
 	RecoveryWasSeen Invariant = "recovery-was-seen"
-	NoPublishFails  Invariant = "no-publish-fails"
-	NoNameIsLost    Invariant = "no-name-is-lost"
-	NoHarm          Invariant = "no-harm"
-	NothingUnasked  Invariant = "nothing-unasked"
-	ChangedIsTrue   Invariant = "changed-is-true"
-	ExitCodeIsTrue  Invariant = "exit-code-is-true"
-	ProbeIsPutBack  Invariant = "probe-is-put-back"
-	ProbeIsNoFault  Invariant = "probe-is-no-finding"
-	WayBackIsKept   Invariant = "way-back-is-kept"
-	RerunFinishes   Invariant = "rerun-finishes"
-	FilesAreHeeded  Invariant = "files-are-heeded"
-	OneAtATime      Invariant = "one-of-a-group-at-a-time"
-	NoneIsLeftDown  Invariant = "none-is-left-down-unnamed"
-	NoPanic         Invariant = "no-panic"
+	// No publish loses its row to us, or finds its id taken.
+	NoPublishFails Invariant = "no-publish-fails"
+	// Our publish takes no name from a running VM without --accept-record-loss.
+	NoNameIsLost Invariant = "no-name-is-lost"
+	// No row in use is deleted, none is left where cleanup could expose it, no acknowledgement is made up, and the counter is
+	// raised only after lost writes. No bosh-dns is restarted twice, after it has healed, or during a deploy.
+	NoHarm Invariant = "no-harm"
+	// Nothing is written before a yes, restarted without its flag, or started on a stopped director.
+	NothingUnasked Invariant = "nothing-unasked"
+	// "changed" and the exit code match what happened.
+	ChangedIsTrue  Invariant = "changed-is-true"
+	ExitCodeIsTrue Invariant = "exit-code-is-true"
+	// The probe is gone or owned up to, and no run takes it for lag.
+	ProbeIsPutBack Invariant = "probe-is-put-back"
+	ProbeIsNoFault Invariant = "probe-is-no-finding"
+	// The journal has each commit and each restart of bosh-dns beforehand, and undo never passes over the last repair.
+	WayBackIsKept Invariant = "way-back-is-kept"
+	// On a calm day one repair exits 0, and each VM then has the names in the tables.
+	RerunFinishes Invariant = "rerun-finishes"
+	// check and verify do not exit 0 on a file that differs from what its VM acknowledged.
+	FilesAreHeeded Invariant = "files-are-heeded"
+	// No bosh-dns is restarted while another that we restarted is down, or left out by its peers.
+	OneAtATime Invariant = "one-of-a-group-at-a-time"
+	// A run that leaves a bosh-dns down exits 14, or 130 after an interrupt, and names its VM.
+	NoneIsLeftDown Invariant = "none-is-left-down-unnamed"
+	// Every run ends, and can be worded.
+	NoPanic Invariant = "no-panic"
 
-	// These are the rules for claims, in their order. See invariants_claims.go.
-	LessPermitsNoMore    Invariant = "seeing-less-permits-no-more"
-	UnseenIsNotPassed    Invariant = "unseen-is-not-passed"
-	OneJudgement         Invariant = "one-judgement"
-	ProofFitsQuestion    Invariant = "proof-fits-the-question"
+	// These are the rules for claims. See invariants_claims.go.
+
+	// Without --accept-record-loss, no publish or resend takes a running VM's name from any VM's file, seen or not.
+	LessPermitsNoMore Invariant = "seeing-less-permits-no-more"
+	// Exit 0 means that each chosen VM was seen or being deployed, that --name resolved on one, and that skips are listed.
+	UnseenIsNotPassed Invariant = "unseen-is-not-passed"
+	// No VM is "ok" that was unseen, unwell or without jobs, and no verdict is "healthy" beside a fault.
+	OneJudgement Invariant = "one-judgement"
+	// A plan or an entry is called recovered only by a run that asks for at least its VMs and names.
+	ProofFitsQuestion Invariant = "proof-fits-the-question"
+	// A publish that has failed by the end of the last look rules out "recovered".
 	VerdictIsOfOneMoment Invariant = "verdict-is-of-one-moment"
+	// A VM whose resend has not landed is not "ok", and a run that sees it does not exit 0.
 	OwnWritesHideNothing Invariant = "own-writes-hide-nothing"
-	DeployIsNoFault      Invariant = "a-deploy-is-no-fault"
+	// No resolver or lookup is faulted for a state that a running deploy passes through.
+	DeployIsNoFault Invariant = "a-deploy-is-no-fault"
 )
 
 // ASSUMPTION (the last look): nothing locks the director out between the tool's last look and its act or its verdict.

@@ -19,7 +19,7 @@ import (
 )
 
 // ErrDenied lies behind a failure in which the server itself turned a statement down, so that it changed nothing.
-var ErrDenied = errors.New("the server turned the statement down")
+var ErrDenied = errors.New("the server refused the statement")
 
 // serverCode returns PostgreSQL's SQLSTATE or MySQL's error number, or "" if the server did not say.
 func serverCode(err error) string {
@@ -72,7 +72,7 @@ func (l *Link) explain(ctx context.Context, action string, err error) error {
 	switch serverCode(err) {
 	case "55P03", "40P01", "1205", "1213":
 		code = fault.Busy
-		cause = "another session holds a lock"
+		cause = "another session has a lock"
 		hint = "Run the command again in a moment."
 		err = errors.Join(err, ErrDenied)
 	case "28P01", "28000", "1045", "1698", "3159":
@@ -80,7 +80,7 @@ func (l *Link) explain(ctx context.Context, action string, err error) error {
 	case "3D000", "1049", "1044":
 		hint = "Check the database name in --db-url or director.yml. It is usually bosh."
 	case "42501", "1142", "1143":
-		hint = "Use the director's own database user, or grant what docs/safety.md lists."
+		hint = "Use the director's own database user, or grant what docs/security.md lists."
 		err = errors.Join(err, ErrDenied)
 	case "25006", "1290", "1792":
 		hint = "The server is read-only. Connect to the primary."
@@ -94,9 +94,9 @@ func (l *Link) explain(ctx context.Context, action string, err error) error {
 		} else if sign := signOfOldTLS(err, l.Target.Engine); sign != "" {
 			cause = sign
 			hint = "Turn on TLS 1.2 on the server. MySQL 5.7 has it from 5.7.28 on, or when built with OpenSSL. " +
-				"TLS is never weakened to get through."
+				"This tool does not fall back to a weaker connection."
 		} else if isTLSProblem(err) {
-			hint = "Check the CA, the client certificate and the host name. TLS is never weakened to get through."
+			hint = "Check the CA, the client certificate and the host name. This tool does not fall back to a weaker connection."
 		}
 	}
 	return fault.Wrap(err, code, fmt.Sprintf("Cannot %s %s: %s.", action, l.Target, strings.TrimSuffix(cause, ".")),

@@ -72,7 +72,7 @@ func authorities(path string) (roots *x509.CertPool, err error) {
 	roots = x509.NewCertPool()
 	found := roots.AppendCertsFromPEM(text)
 	if !found {
-		return nil, fault.New(fault.Failed, fmt.Sprintf("The database's CA file %s holds no certificate.", path),
+		return nil, fault.New(fault.Failed, fmt.Sprintf("The database's CA file %s contains no certificate.", path),
 			"Put the CA there in PEM form.")
 	}
 	return roots, nil
