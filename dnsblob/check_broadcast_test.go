@@ -45,7 +45,7 @@ func TestWhyVMsLag(t *testing.T) {
 		edit                edit
 		checks, says, omits string
 	}{
-		{"most of the fleet is unheard", all(fleetOf(10, 9), heard(2, Broadcast{9, 9})), deaf, "hears no agent",
+		{"most of the fleet is unheard", all(fleetOf(10, 9), heard(2, Broadcast{9, 9})), deaf, "no agent answers it",
 			"cloud-check"},
 		{"unheard once", all(fleetOf(10, 9), heard(1, Broadcast{9, 9})), lagging, "No VM answered", "--restart"},
 		{"a few dead VMs", all(fleetOf(10, 2), heard(50, Broadcast{2, 2})), lagging, "No VM answered", "--restart"},

@@ -25,8 +25,8 @@ func TestDeliveryChecksFire(t *testing.T) {
 		{"never published", only(), "publish-owed warning", "no published blob"},
 		{"no blob for VMs with no records", all(only(), func(s *Snapshot) { s.Records, s.Aliases = nil, nil }),
 			"publish-owed warning; missing-record warning shop/Web_1/a" + b, ""},
-		{"cleanup kept an old row", only(good(10)), "publish-owed warning", "VMs hold version 30"},
-		{"a file is ahead, and the counter too", holding(40, nil), "publish-owed warning", "VMs hold version 40"},
+		{"cleanup kept an old row", only(good(10)), "publish-owed warning", "VMs have version 30"},
+		{"a file is ahead, and the counter too", holding(40, nil), "publish-owed warning", "VMs have version 40"},
 
 		{"unmonitored", process(SyncDNS{Monit: MonitUnmonitored}), "sync-dns-down critical", "--restart"},
 		{"silent", process(SyncDNS{Monit: MonitRunning, Last: LogTick, Quiet: time.Hour}), "sync-dns-down critical",
@@ -43,7 +43,7 @@ func TestDeliveryChecksFire(t *testing.T) {
 		{"object corrupt in a cleanup", all(content(ContentCorrupt), task("delete_artifacts", "")),
 			"blob-unreadable critical [30]", ""},
 		{"another version inside", func(s *Snapshot) { s.Content.Zone.Version = 29 }, "blob-unreadable critical [30]",
-			"holds version 29"},
+			"contains version 29"},
 
 		{"address edited", func(s *Snapshot) { s.Records[1].IP = "127.1.0.9" }, "blob-outdated warning [30]",
 			"lacks b.web-1.default.shop.bosh (127.1.0.9). It still has b.web-1.default.shop.bosh (127.1.0.2)"},

@@ -20,7 +20,8 @@ const (
 
 var laggingAgents = Check{
 	ID: "lagging-agents",
-	Finds: "Running VMs that lack a published version, where both the VM and that version are over 60 s old. A new VM of a running task is skipped. It says when the VMs do not answer " +
+	Finds: "Running VMs that lack a published version, where both the VM and that version are over 60 s old. " +
+		"A new VM of a running task is skipped. It says when the VMs do not answer " +
 		"sync-dns, when a broadcast is too large to finish, and when publishes come too fast for the fleet.",
 	Severity: "warning",
 	Remedy: "Fix the other findings first. `verify --probe` then says why each VM lags. If the VMs cannot keep up, pause " +

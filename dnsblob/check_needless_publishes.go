@@ -12,8 +12,9 @@ import (
 const manyPublishes = 10
 
 var needlessPublishes = Check{
-	ID:       "needless-publishes",
-	Finds:    "Ten or more versions in a row within an hour that differ only in their number. It uses the latest blob and the checksums of the others.",
+	ID: "needless-publishes",
+	Finds: "Ten or more versions in a row within an hour that differ only in their number. " +
+		"It uses the latest blob and the checksums of the others.",
 	Severity: "warning",
 	Remedy:   "Stop the script or the task that forces them.",
 	Traits:   trait.Traits{About: trait.Upkeep},

@@ -67,12 +67,12 @@ func TestWhichReleasesAreAffected(t *testing.T) {
 		{"270.8.0 (00000000)", SchemaV269, false, false, ""},
 		{"270.10.0", SchemaV269, false, false, ""},
 		{"271.0.0", SchemaV269, false, false, ""},
-		{"", SchemaV269, true, false, "judged as an affected one"},
-		{"0.0.0", SchemaV269, true, false, "judged as an affected one"},
-		{"2.10.39-build.450", SchemaV271, false, false, "judged as v271.12.0 or later"},
-		{"2.10.39-build.450", SchemaV269, true, false, "judged as an affected one"},
-		{"dev", SchemaV262, false, false, "judged as v262 to v268"},
-		{"", SchemaV271, false, false, "judged as v271.12.0 or later"},
+		{"", SchemaV269, true, false, "treated as an affected one"},
+		{"0.0.0", SchemaV269, true, false, "treated as an affected one"},
+		{"2.10.39-build.450", SchemaV271, false, false, "treated as v271.12.0 or later"},
+		{"2.10.39-build.450", SchemaV269, true, false, "treated as an affected one"},
+		{"dev", SchemaV262, false, false, "treated as v262 to v268"},
+		{"", SchemaV271, false, false, "treated as v271.12.0 or later"},
 	} {
 		t.Run(tc.version+"/"+string(tc.schema), func(t *testing.T) {
 			director := Director{Version: tc.version, Engine: Postgres, Schema: tc.schema}

@@ -73,5 +73,7 @@ func (s *Snapshot) forgottenNote() string {
 	if len(forgotten) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("A VM's records.json names VMs that the director does not know: %s. If the database was restored, they were created after the backup. `bosh cloud-check` does not see such a VM, and a deploy can fail on its address. Check in your IaaS whether they still run.", words.List(forgotten))
+	return fmt.Sprintf("A VM's records.json names VMs that the director does not know: %s. "+
+		"If the database was restored, they were created after the backup. `bosh cloud-check` does not see such a VM, "+
+		"and a deploy can fail on its address. Check in your IaaS whether they still run.", words.List(forgotten))
 }

@@ -40,7 +40,7 @@ func TestVMsThatARestoreForgot(t *testing.T) {
 		s := sound(tc.edit)
 		expect(t, name, s.ForgottenVMs(), tc.want)
 		notes := strings.Join(Audit(s).Notes, " ")
-		expect(t, name+": noted", strings.Contains(notes, "has forgotten"), tc.want != nil)
+		expect(t, name+": noted", strings.Contains(notes, "created after the backup"), tc.want != nil)
 		expect(t, name+": advises a deletion", strings.Contains(notes, "delete"), false)
 	}
 }

@@ -52,7 +52,8 @@ func (r *run) commands() []command {
 		judgesOwnVM: true, namesLeftovers: true,
 		staysHere: func(string) bool { return len(f.snapshots.Value()) > 0 },
 		flags:     append(f.checkFlags(), f.vmFlagsWithName()...),
-		about:     "It lists the findings, worst first, and exits 10 on a warning or worse. It changes no table. --vms creates a temporary user on each VM.",
+		about: "It lists the findings, worst first, and exits 10 on a warning or worse. It changes no table. " +
+			"--vms creates a temporary user on each VM.",
 		examples: `bosh-dns-repair check --ssh bbr@DIRECTOR --ssh-key bbr.pem
 bosh-dns-repair check --ssh bbr@DIRECTOR --vms --name db.internal
 sudo bosh-dns-repair check
@@ -86,19 +87,19 @@ bosh-dns-repair verify -n --probe --allow-lagging 2`,
 sudo bosh-dns-repair undo 20260301-091500-5f3a9c`,
 	}, {
 		name: "history", summary: "List the repairs in the journal", act: r.history, reads: readsJournal,
-		about:    "Needs no database. With --json it shows every row before and after.",
+		about:    "It needs no database. With --json it shows every row before and after.",
 		examples: "sudo bosh-dns-repair history",
 	}, {
 		name: "show", argument: "FILE|ID", summary: "Print a saved plan, or a repair: an ID, or last", act: r.show,
 		reads: readsJournal, staysHere: func(what string) bool { return !journal.Names(what) },
-		about: "Shows its findings, rows, steps and evidence, with who made it and why. Needs no database.",
+		about: "It shows the findings, rows, steps and evidence, with who made it and why. It needs no database.",
 		examples: `bosh-dns-repair show plan.json
 sudo bosh-dns-repair show last
 sudo bosh-dns-repair show 20260301-091500-5f3a9c`,
 	}, {
 		name: "explain", argument: "[CHECK]", summary: "Say what a check finds, and what to do", act: r.explain,
 		reads:    readsNothing,
-		about:    "Prints that check's page of the manual, or every check's.",
+		about:    "It prints that check's page of the manual, or every check's.",
 		examples: "bosh-dns-repair explain null-version",
 	}, {
 		name: "trace", argument: "NAME", summary: "Show where a name is lost", act: r.trace,
@@ -116,13 +117,13 @@ sudo bosh-dns-repair trace db.internal --resolver 169.254.0.2`,
 	}, {
 		name: "diff", argument: "OLD NEW", summary: "Say what changed between two snapshots", act: r.diff,
 		reads: readsNothing, flags: flagSet{f.ignoreFlag()},
-		about: "Compares the names, the findings and the VMs of one director. Exits 10 for a new warning or worse, or " +
+		about: "It compares the names, the findings and the VMs of one director. It exits 10 for a new warning or worse, or " +
 			"for a VM that lost bosh-dns.",
 		examples: "bosh-dns-repair diff before.json after.json",
 	}, {
 		name: "watch", summary: "Check again and again, and serve metrics", act: r.watch, runsRounds: true,
 		flags: f.watchFlags(),
-		about: "Runs check until it is stopped. It logs each finding that comes or goes, and then saves a snapshot. It " +
+		about: "It runs check until it is stopped. It logs each finding that comes or goes, and then saves a snapshot. It " +
 			"logs in to no deployed VM.",
 		examples: `sudo bosh-dns-repair watch --repair
 bosh-dns-repair watch --ssh bbr@DIRECTOR --interval 5m --listen :9853`,

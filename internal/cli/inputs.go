@@ -58,7 +58,8 @@ func (r *run) takeSnapshot(ctx context.Context) (*dnsblob.Snapshot, error) {
 
 func (r *run) journal() journal.Journal {
 	folder, root := r.flags.stateDir, r.flags.where.VcapRoot()
-	if state := r.env.stateFolder(); folder == "" && !root.IsDirector() && state != "" {
+	isOnDirector := root.IsDirector() && (r.flags.ssh.Target == "" || r.console.far != nil)
+	if state := r.env.stateFolder(); folder == "" && !isOnDirector && state != "" {
 		folder = filepath.Join(state, programName)
 	}
 	return journal.Find(folder, root)

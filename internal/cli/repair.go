@@ -43,7 +43,8 @@ func (f *flags) checkRepairFlags() error {
 	case f.plan != "" && shapesPlan:
 		return usage("repair", "--plan applies just what was saved, so it takes no flag that makes a plan.")
 	case options.FixVMs && f.where.OnlyVMs() && (shapesPlan || f.plan != ""):
-		return usage("repair", "With no database, repair only fixes VMs. Saved plans and the flags for the director need --ssh or --db-url.")
+		return usage("repair", "With no database, repair only fixes VMs. Saved plans and the flags for the director "+
+			"need --ssh or --db-url.")
 	case options.RowsOnly && (options.Prune || options.RemoveStaleRecords || options.Restart || options.Publish || options.FixVMs || f.plan != ""):
 		return usage("repair", "--rows-only deletes nothing and runs no step, so it takes no flag that does, and no --plan.")
 	case options.Verify.Probe && f.noProbe:

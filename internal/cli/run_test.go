@@ -81,7 +81,7 @@ func TestTwoDirectorsInOneCommandAreRefused(t *testing.T) {
 	} {
 		says(t, 1, "check "+flags, "was given more than once")
 	}
-	says(t, 1, "check -e a --environment=a", "There is no director config")
+	says(t, 1, "check -e a -e=a", "There is no director config")
 }
 
 func TestFlagsAreDeclaredConsistently(t *testing.T) {
@@ -126,7 +126,7 @@ func TestAMistakeIsNamedBeforeAnythingIsOpened(t *testing.T) {
 		"check --name web":                           "--name needs --vms",
 		"check --vms -d shop --deployment ''":        "is empty",
 		"check --vms --name 10.0.0.6":                "not a DNS name",
-		"check --vms --snapshot a":                   "asks no VM",
+		"check --vms --snapshot a":                   "checks no VM",
 		"check --snapshot a b --records c":           "for one director",
 		"diff a":                                     "got no NEW",
 		"diff a b c":                                 "takes one OLD and one NEW",
@@ -140,14 +140,14 @@ func TestAMistakeIsNamedBeforeAnythingIsOpened(t *testing.T) {
 		"repair --rows-only --prune":                 "deletes nothing",
 		"check --ssh-key k":                          "--ssh-key, --ssh-option and --ssh-binary need --ssh",
 		"check --ssh d --db-proxy socks5://p":        "no use with --ssh",
-		"check --records postgres://me:hunter2@db/b": "--records holds a password",
-		"trace postgres://me:hunter2@db/bosh":        "An argument holds a password",
-		"check -e https://me:hunter2@a/b@d":          "-e holds a password",
+		"check --records postgres://me:hunter2@db/b": "--records contains a password",
+		"trace postgres://me:hunter2@db/bosh":        "An argument contains a password",
+		"check -e https://me:hunter2@a/b@d":          "-e contains a password",
 	} {
 		says(t, 1, line, want)
 	}
 	for _, variable := range []string{"BOSH_ENVIRONMENT", "BOSH_CA_CERT", "BOSH_CONFIG", "BOSH_DIRECTOR_SSH_KEY"} {
-		says(t, 1, "check", variable+" holds a password", variable+"=postgres://me:hunter2@db/bosh")
+		says(t, 1, "check", variable+" contains a password", variable+"=postgres://me:hunter2@db/bosh")
 	}
 }
 
@@ -220,7 +220,7 @@ func TestMetricsShowAFailureToLook(t *testing.T) {
 		{"--snapshot " + sampleSnapshot, `_up{director="stand-in"} 1`, 10},
 		{"", "_up 0", 1},
 		{"--snapshot " + sampleSnapshot, `_up{director="stand-in"} 1`, 10},
-		{"--ssh 'no host'", `_up{director="no host"} 0`, 1},
+		{"--ssh me:hunter2@host", `_up{director="--ssh"} 0`, 1},
 		{"--db-url 'postgres://me:hunter2@127.0.0.1:1/bosh?password=hunter2'", `_up{director="postgres://127.0.0.1:1/bosh"} 0`, 1},
 		{"--db-url postgres://me:hun/ter2@127.0.0.1/bosh", `_up{director="--db-url"} 0`, 1},
 		{"--snapshot 'a \"b\"\\.json'", `_up{director="a \"b\"\\.json"} 0`, 1},

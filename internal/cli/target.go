@@ -12,7 +12,7 @@ import (
 func (f *flags) target() string {
 	switch where := f.where; {
 	case f.ssh.Target != "":
-		return strings.TrimSpace(f.ssh.Target)
+		return f.ssh.Name()
 	case where.DBURL != "":
 		return databaseTarget(where.DBURL)
 	case where.VcapRoot().IsDirector():

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -50,8 +51,9 @@ func (r *run) newWatcher(program watch.Program) *watch.Watcher {
 			return report.Metrics(report.Reading{Director: target, At: at, ExitCode: report.ExitCode(fault.Failed)})
 		},
 	}
+	// Each director has a folder, so that one with many changes does not push out another's snapshots.
 	for _, folder := range r.journal().Folders {
-		watcher.Snapshots = append(watcher.Snapshots, filepath.Join(folder, "snapshots"))
+		watcher.Snapshots = append(watcher.Snapshots, filepath.Join(folder, "snapshots", url.PathEscape(target)))
 	}
 	return watcher
 }

@@ -169,7 +169,7 @@ func TestUnusableFilesAreNamed(t *testing.T) {
 		{records, save(t, `{"Tables":null,"Blocks":["`+vm+`: stdout | ","{}"]}`), "without --results."},
 		{records, save(t, vm+"\t\r\n"+blob("")+"\t\r\n0\t\r\n"), "without --json"},
 		{records, save(t, "Task 9. Done\n\nInstance   "+vm+"  \nStdout     "+blob("")), "without --json"},
-		{records, t.TempDir(), "holds no file"},
+		{records, t.TempDir(), "contains no file"},
 		{records, save(t, `{"api.test":["b.bosh"]}`), `it has no "record_infos"`},
 		{records, huge, "over the limit of 512 MiB"},
 		{records, huge + ".absent", "no such file"},

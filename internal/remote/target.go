@@ -41,6 +41,14 @@ func parseTarget(text string) (target, error) {
 	return to, nil
 }
 
+// Name is the target as it was typed, unless that is unusable, and so could hold a password.
+func (r Route) Name() string {
+	if _, err := parseTarget(r.Target); err != nil {
+		return "--ssh"
+	}
+	return strings.TrimSpace(r.Target)
+}
+
 func badTarget(why string) error {
 	return fault.New(fault.Failed, "Cannot use --ssh or BOSH_DIRECTOR_SSH: "+why+".",
 		"Write it as [USER@]HOST[:PORT], such as bbr@10.0.0.6, with no password.")

@@ -42,7 +42,9 @@ func (t *Text) findings(d *Document) {
 			t.paragraph("  Fix:    ", d.Advice.apply(check.Next(finding)).Text)
 		}
 	}
-	t.skipped(d.Skipped)
+	if d.undoing == nil {
+		t.skipped(d.Skipped)
+	}
 }
 
 func (t *Text) bullets(items []string) {

@@ -5,6 +5,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
+	"strings"
 )
 
 // Actions prints what the run has done since the last call.
@@ -41,6 +42,8 @@ func (t *Text) verification(result *Verification) {
 	}
 	if t.Verbose || result.Verdict != proof.Recovered {
 		t.evidence(result.Evidence)
+	} else {
+		t.skippedEvidence(result.Evidence)
 	}
 	t.laggingVMs(result.Lagging)
 	verdict := t.paint(toneOfVerdict(result.Verdict), string(result.Verdict))
@@ -52,6 +55,20 @@ func (t *Text) verification(result *Verification) {
 	}
 	t.gap()
 	t.line("Verdict: " + verdict)
+}
+
+// skippedEvidence keeps good news from claiming more than was seen.
+func (t *Text) skippedEvidence(all []journal.Evidence) {
+	var rules []string
+	for _, evidence := range all {
+		if evidence.Status == proof.NotUsed {
+			rules = append(rules, evidence.Rule)
+		}
+	}
+	if len(rules) > 0 {
+		t.gap()
+		t.paragraph("Skipped evidence: ", strings.Join(rules, ", ")+". --verbose says why.")
+	}
 }
 
 func (t *Text) journalID(d *Document) {

@@ -127,7 +127,8 @@ func (d *Document) wordEnding(outcome repair.Outcome, setting Setting) closingLi
 	case repair.NamesWouldBeLost:
 		return asError(wordLoss(end.Loss), d.lossAdvice(end.Loss))
 	case repair.ForeignPlan:
-		return asError(fmt.Sprintf("The plan is for another director: its UUID is %s, and this one's is %s.", end.Name, d.Director.UUID),
+		return asError(fmt.Sprintf("The plan is for another director: its UUID is %s, and this "+
+			"one's is %s.", end.Name, d.Director.UUID),
 			advice.Say("Apply it to the director that it was made for, or make a new one here."))
 	case repair.PlanNotAllowed:
 		return asError("The plan is stale or was edited: "+end.Cause.Error()+".", planAgain)

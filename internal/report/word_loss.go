@@ -61,7 +61,8 @@ func (d *Document) lossAdvice(lost loss.Loss) advice.Advice {
 func keepNames(lost loss.Loss) advice.Advice {
 	switch {
 	case len(lost.Forgotten) > 0:
-		return advice.Say("First find these VMs in your IaaS. They were probably created after the backup, and the director does not know them: " +
+		return advice.Say("First find these VMs in your IaaS. They were probably created after the backup, and the " +
+			"director does not know them: " +
 			words.List(lost.Forgotten) + ". Then run ").Command("bosh deploy").Say(".")
 	case lost.Restored:
 		return advice.Say("First bring the tables up to date with ").Command("bosh cloud-check", "bosh deploy").Say(".")

@@ -82,7 +82,8 @@ func wordStage(stage trace.Stage, result trace.Result) (detail string, next advi
 	case trace.AliasLoop:
 		return facts.Broken.Why, advice.Say("Do not restart bosh-dns with these files." + correctAlias)
 	case trace.AliasBroken:
-		return facts.Broken.Why, advice.Say("A target is an IPv4 address, or a name such as *.GROUP.NETWORK.DEPLOYMENT.DOMAIN." + correctAlias)
+		return facts.Broken.Why, advice.Say("A target is an IPv4 address, or a name such as " +
+			"*.GROUP.NETWORK.DEPLOYMENT.DOMAIN." + correctAlias)
 
 	case trace.HandlerDenies:
 		return "The handler for " + facts.Expected.Domain + " denies every name below it.",
@@ -117,7 +118,8 @@ func wordStage(stage trace.Stage, result trace.Result) (detail string, next advi
 	case trace.NoneUnhealthy:
 		detail = heard + ". The name asks for unhealthy instances, and there are none."
 	case trace.NoneHealthy:
-		return heard + ". The name asks for healthy instances, and none is known to be. The first query for a name can also fail like this.", onTheVM
+		return heard + ". The name asks for healthy instances, and none is known to be. " +
+			"The first query for a name can also fail like this.", onTheVM
 	case trace.EmptyAnswer:
 		return heard + ". Before v1.18, that is how bosh-dns says that it does not know a name.", onTheVM
 

@@ -59,7 +59,8 @@ func (d *Document) noteContainers(look *vmfacts.Look) {
 		}
 	}
 	if hosts > 0 {
-		d.Note(words.Count(hosts, "VM") + words.Pick(hosts, " runs", " run") + " containers or bpm jobs, which were not tested. Add --containers to test them.")
+		d.Note(words.Count(hosts, "VM") + words.Pick(hosts, " runs", " run") + " containers or bpm jobs, which were " +
+			"not tested. Add --containers to test them.")
 	}
 }
 
@@ -71,7 +72,8 @@ func (d *Document) noteUnreadFiles(look *vmfacts.Look) {
 		}
 	}
 	if unread > 0 {
-		d.Note(fmt.Sprintf("On %s, only the version of records.json was read, and not its names: the VMs have over %d MiB of different files. To read those, check fewer VMs at a time with -d or --instance.",
+		d.Note(fmt.Sprintf("On %s, only the version of records.json was read, and not its names: the VMs have over %d "+
+			"MiB of different files. To read those, check fewer VMs at a time with -d or --instance.",
 			words.Count(unread, "VM"), fleet.KeptRecordsMiB))
 	}
 }

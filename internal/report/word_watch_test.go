@@ -16,7 +16,7 @@ import (
 func expectPrinted(t *testing.T, d *Document, phrases ...string) {
 	t.Helper()
 	var out strings.Builder
-	(&Text{Page: Page{Out: &out}}).Finish(d)
+	(&Text{Page: Page{Out: &out}, Verbose: true}).Finish(d)
 	text := strings.Join(strings.Fields(out.String()), " ")
 	for _, phrase := range phrases {
 		if words, absent := strings.CutPrefix(phrase, "!"); strings.Contains(text, words) == absent {
@@ -39,7 +39,7 @@ func TestVerifySaysHealthyOnlyWhenNothingRemains(t *testing.T) {
 		"VMs at fault": {dnsblob.Warning, verify.VMFacts{Judged: 3, AtFault: three},
 			[]string{"!healthy", "sync-dns delivers. Still to fix: 1 warning and 3 VMs at fault."}},
 		"skipped VMs": {dnsblob.Info, verify.VMFacts{Judged: 1, NoJobs: three, Windows: three[:1]},
-			[]string{"!healthy", "1 of 1 VM judged", "3 VMs have no jobs, and were skipped. 1 Windows VM was skipped."}},
+			[]string{"!healthy", "1 of 1 VM checked", "3 VMs have no jobs, and were skipped. 1 Windows VM was skipped."}},
 		"a name on some VMs": {dnsblob.Info, verify.VMFacts{Judged: 3, Resolving: 2, Names: []string{"db"}},
 			[]string{"db resolves on 2 of them", "!on each"}},
 	} {

@@ -68,7 +68,8 @@ func (s *Session) skewNotes(at store.Moment) (notes []string) {
 	}
 	clock := s.Clock(at)
 	if clock.Guessed {
-		note(at.DatabaseTime.Sub(s.Now()), "The database's clock is %s %s this machine's. The earlier one is used as the director's, which --environment or --ssh would show.")
+		note(at.DatabaseTime.Sub(s.Now()), "The database's clock is %s %s this machine's. "+
+			"The earlier one is used as the director's, which --environment or --ssh would show.")
 		return notes
 	}
 	note(at.DatabaseTime.Sub(clock.Now), "The database's clock is %s %s the director's. The director's clock is used.")

@@ -141,7 +141,8 @@ func (o *opener) adoptConfig(path string, target director.Database) error {
 	if own, err := config.Database(); o.ConfigPath != "" || o.Root != "" || err == nil && own.SameAs(target) {
 		o.config = config
 	} else {
-		o.notes = append(o.notes, "--db-url is not the database in the director VM's director.yml, so that VM's files and logs are not used. "+
+		o.notes = append(o.notes, "--db-url is not the database in the director VM's director.yml, so that VM's files "+
+			"and logs are not used. "+
 			"If it is the same director, add --vcap-root "+string(director.DefaultRoot)+".")
 	}
 	return nil

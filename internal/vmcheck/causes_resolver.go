@@ -82,7 +82,8 @@ func (v *vm) passedBy(name string) *problem {
 	case job.Monit.Server != "" && job.Monit.Resolvconf == "":
 		return &problem{
 			cause: "not-configured", hop: vmfacts.HopSystem, why: "Nothing points the system's resolver at bosh-dns.",
-			remedy: thenDeploy("Set `override_nameserver`, or on Noble `configure_systemd_resolved`, for bosh-dns in the runtime config"),
+			remedy: thenDeploy("Set `override_nameserver`, or on Noble `configure_systemd_resolved`, for bosh-dns in " +
+				"the runtime config"),
 		}
 	}
 	return new(v.curedBy(cure.RenewByResolvconf, problem{

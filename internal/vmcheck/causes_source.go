@@ -62,7 +62,8 @@ func (t trial) nobodyHasIt() problem {
 	case others.inHosts:
 		return problem{
 			cause: "not-in-hosts", hop: vmfacts.HopHosts,
-			why:    "Other VMs have it in /etc/hosts, and this one does not. The agent rewrites that file, and drops what was added by hand.",
+			why: "Other VMs have it in /etc/hosts, and this one does not. " +
+				"The agent rewrites that file, and drops what was added by hand.",
 			remedy: thenDeploy("Define the name as an alias in the runtime config"),
 		}
 	case v.System.NoUpstream && t.want.Route != boshdns.ToHandler:
@@ -91,7 +92,8 @@ func (t trial) nobodyHasIt() problem {
 		}
 	}
 	return problem{
-		cause: trait.NoSuchName, why: "No record, alias or handler on the VM has that name, and every upstream server says that it does not exist.",
+		cause: trait.NoSuchName, why: "No record, alias or handler on the VM has that name, and every upstream server " +
+			"says that it does not exist.",
 		remedy: say("Check the spelling. If it should be an alias, check that the job or link which defines it is deployed."),
 	}
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
-const healthUnknown = "A running VM of unknown health is left out of answers. If all VMs of a name are unknown, failing ones stay in, and a `q-s3` name gives nothing."
+const healthUnknown = "A running VM of unknown health is left out of answers. " +
+	"If all VMs of a name are unknown, failing ones stay in, and a `q-s3` name gives nothing."
 
 var vmHealth = Check{
 	ID: "vm-health",

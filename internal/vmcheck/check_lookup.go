@@ -13,8 +13,10 @@ import (
 )
 
 var vmLookup = Check{
-	ID:    "vm-lookup",
-	Finds: "A `--name` that fails on a VM, always or now and then, or gives a wrong address. Each hop on its path is tested several times, and the finding names the one nearest the source that is wrong. Needs `--vms` and `--name`.",
+	ID: "vm-lookup",
+	Finds: "A `--name` that fails on a VM, always or now and then, or gives a wrong address. " +
+		"Each hop on its path is tested several times, and the finding names the one nearest the source that is " +
+		"wrong. Needs `--vms` and `--name`.",
 	Severity: "critical when programs get no address or a wrong one; warning when a hop is wrong and they still get " +
 		"an answer; info when servers give an external name different public addresses",
 	Remedy: "The finding names the hop and the cause. `repair --vms` fixes it when the VM's records are old, missing " +

@@ -73,7 +73,7 @@ func TestTheHopNearestTheSourceThatIsWrongIsNamed(t *testing.T) {
 		{external, "system=NOT-FOUND bosh-dns=NXDOMAIN upstream@a=NO-REPLY", "critical upstream upstream-dead"},
 		{external, "system=NOT-FOUND bosh-dns=NXDOMAIN upstream@a=SERVFAIL", "critical upstream upstream-error"},
 		{external, front + "upstream@a=10.0.0.1 upstream@b=NXDOMAIN", "upstreams-differ [shop/web/0]"},
-		{external, front + "upstream@a=10.0.0.1 upstream@b=10.0.0.1+10.6.6.6,varied", "The upstream server b answers otherwise"},
+		{external, front + "upstream@a=10.0.0.1 upstream@b=10.0.0.1+10.6.6.6,varied", "The upstream server b gives an answer that differs"},
 		{external, front + "upstream@a=10.0.0.1,slow*20", "upstream-slow"},
 		{external, "system=8.0.0.1 bosh-dns=8.0.0.1 upstream@a=8.0.0.1 upstream@b=8.0.0.2", "info upstream upstreams-differ"},
 		{external, "system=NOT-FOUND bosh-dns=NOERROR upstream@a=10.0.0.1", "critical bosh-dns stale-cache"},
@@ -170,8 +170,8 @@ func TestAHopThatWasNotAskedIsListedAndTheRestCounts(t *testing.T) {
 	ask(s, failed)
 	got := found(t, s, "vm-lookup")
 	expectOne(t, "the finding", got, "does not resolve")
-	if strings.Contains(got, "answers rightly") {
+	if strings.Contains(got, "answers correctly") {
 		t.Errorf("a hop that was not asked is vouched for: %s", got)
 	}
-	expectOne(t, "skipped", skipped(audit(t, s), "vm-lookup")+"\n", "The hop bosh-dns was not asked on shop/web/0: dig is not installed.")
+	expectOne(t, "skipped", skipped(audit(t, s), "vm-lookup")+"\n", "The hop bosh-dns was not tested on shop/web/0: dig is not installed.")
 }

@@ -37,7 +37,8 @@ var vmResolver = Check{
 	Severity: "critical; warning when only health filtering or some queries suffer, another server answers, all of the " +
 		"VM's jobs were stopped, or it lacks a bosh-dns that its group has or its jobs need; info for a VM with no job, " +
 		"or that has no use for bosh-dns",
-	Remedy: "`repair --vms --fix-vms`, where a restart of its own processes would help. Otherwise the finding gives the command. It advises no restart that bosh-dns would not survive.",
+	Remedy: "`repair --vms --fix-vms`, where a restart of its own processes would help. " +
+		"Otherwise the finding gives the command. It advises no restart that bosh-dns would not survive.",
 	Traits: trait.Traits{Causes: slices.Concat(sharedCauses, containerCauses, []trait.Cause{
 		{ID: "health-server-down", Meaning: "bosh-dns-healthcheck is not running"},
 		{ID: "no-jobs", Meaning: "A deploy made the VM, and ended before giving it jobs"},

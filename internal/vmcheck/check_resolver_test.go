@@ -103,7 +103,7 @@ func TestARestartIsAdvisedExactlyWhereItWouldWork(t *testing.T) {
 		{func(vm *vmfacts.VM) { vm.BoshDNS.Monit.Server = vmfacts.Unmonitored }, restart},
 		{func(vm *vmfacts.VM) {
 			vm.BoshDNS.UDPPorts = &vmfacts.UDPPorts{Used: 500, Of: 500, Holder: "hog", PID: 7, Held: 498}
-		}, "hog (pid 7) holds 498"},
+		}, "hog (pid 7) uses 498"},
 		{expired("api/server.crt"), "api/server.crt has expired"},
 		{expired("health/client.crt"), "health/client.crt has expired"},
 		{dated("api/server.crt", time.Minute, time.Hour), "not valid yet"},

@@ -80,7 +80,8 @@ func (t trial) inContainer(found suspect) problem {
 	case found.isSilent() && (isBoshDNS || slices.Contains(v.System.Nameservers, server)):
 		p.cause = "blocked"
 		p.why = "The VM reaches " + server + ", and the container gets no reply from it."
-		p.remedy = say("Let containers reach " + server + " on port 53: check the network policy, the security groups and the VM's firewall.")
+		p.remedy = say("Let containers reach " + server + " on port 53: check the network policy, the security groups " +
+			"and the VM's firewall.")
 	case found.isSilent():
 		p.cause = "nameserver-down"
 		p.why = "Its nameserver " + server + " does not reply." + vmIsWell

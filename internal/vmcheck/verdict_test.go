@@ -99,10 +99,10 @@ func TestEveryCheckOfVMsDecidesTheirStatus(t *testing.T) {
 func TestTheChecksOfVMsAreSkippedWithoutALook(t *testing.T) {
 	report := audit(t, &dnsblob.Snapshot{})
 	for _, c := range vmcheck.Checks() {
-		expectOne(t, c.ID, skipped(report, c.ID)+"\n", "Pass --vms")
+		expectOne(t, c.ID, skipped(report, c.ID)+"\n", "Add --vms")
 	}
 	s := lookedAt(1)
-	expectOne(t, "with no name", skipped(audit(t, s), "vm-lookup")+"\n", "No name was looked up. Pass --name.")
+	expectOne(t, "with no name", skipped(audit(t, s), "vm-lookup")+"\n", "No name was looked up. Add --name.")
 	s.VMs.Names = []string{"db.corp"}
 	s.VMs.VMs[0] = vmfacts.VM{Unseen: &vmfacts.Unseen{Cause: vmfacts.PortBlocked}}
 	for _, id := range []string{"vm-resolver", "vm-lookup"} {

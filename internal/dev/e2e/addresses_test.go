@@ -196,7 +196,7 @@ func TestAVMThatARestoreForgotIsNamedWithItsAddress(t *testing.T) {
 
 	file := tempFile(t, "records.json", records)
 	forgotten := added.IP + " (" + added.Name() + ")"
-	l.run(10, "check --records", file).says("has forgotten", forgotten)
+	l.run(10, "check --records", file).says("created after the backup", forgotten)
 	next := l.run(11, "repair -n --records", file).Next
 	if !strings.Contains(next, forgotten) || strings.Contains(next, "cloud-check") {
 		t.Errorf("the advice is %q", next)

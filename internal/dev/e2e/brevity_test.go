@@ -21,6 +21,7 @@ func TestVMsGoodNewsIsShortAndVerboseBringsBackTheRest(t *testing.T) {
 	contains(t, repaired, "Journal: "+l.run(0, "history").History[0].ID)
 	contains(t, l.text(0, "show last"), evidence)
 	contains(t, l.text(0, "verify --verbose"), evidence)
+	contains(t, l.text(0, "verify"), "Skipped evidence: probe, vms.")
 	l.odd.HangDNS.Store(true)
 	contains(t, l.text(14, "verify --vms"), "vms failed")
 }

@@ -102,7 +102,7 @@ func TestLockWaitsEndInBusy(t *testing.T) {
 		must(t, err)
 		_, err = other.Exec("SELECT id FROM local_dns_blobs WHERE id = 5418 FOR UPDATE")
 		must(t, err)
-		equal(t, "changed", l.run(12, "repair -n").says("holds a lock").Changed, "no")
+		equal(t, "changed", l.run(12, "repair -n").says("has a lock").Changed, "no")
 		must(t, other.Rollback())
 
 		proxy := newProxy(t, l)

@@ -33,7 +33,7 @@ func TestADatabaseClockThatIsAheadDecidesNothing(t *testing.T) {
 			l.awaitTick()
 			defer l.unchanged()()
 			for _, from := range fromEverywhere(l) {
-				from.run(12, "repair -n --remove-stale-records").says("only while no task is live")
+				from.run(12, "repair -n --remove-stale-records").says("only while no task is running")
 			}
 		})
 

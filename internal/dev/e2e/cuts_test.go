@@ -79,11 +79,12 @@ func isDue(n int, message string, cut fate) bool {
 }
 
 // cutAfter has the proxy cut the next message that is due after the one given, and returns its number once it has.
-func (p *proxy) cutAfter(last int, cut fate) (at *atomic.Int64) {
+// The numbers shift between runs, so a COMMIT that is still owed its cut gets it wherever it comes.
+func (p *proxy) cutAfter(last int, cut fate, commitIsOwed bool) (at *atomic.Int64) {
 	at = new(atomic.Int64)
 	p.reset(func(n int, message string) fate {
-		due := isDue(n, message, cut)
-		if n > last && due && at.CompareAndSwap(0, int64(n)) {
+		due := n > last && isDue(n, message, cut) || commitIsOwed && strings.Contains(message, "COMMIT")
+		if due && at.CompareAndSwap(0, int64(n)) {
 			return cut
 		}
 		return pass
@@ -98,7 +99,7 @@ func (l faultLab) cutEverywhere(cut fate, flags string, afterEach func(at int, s
 	cuts := 0
 	for at, enough := 0, false; !enough; {
 		l.damageAgain()
-		next := l.proxy.cutAfter(at, cut)
+		next := l.proxy.cutAfter(at, cut, len(atCommit) == 0)
 		out := l.complete(afterACut, "--json repair -n "+flags+" --db-url", l.proxy.url())
 		sent := l.proxy.messages()
 		if at = int(next.Load()); at == 0 {
@@ -114,7 +115,7 @@ func (l faultLab) cutEverywhere(cut fate, flags string, afterEach func(at int, s
 		}
 		enough = afterEach(at, sent)
 	}
-	equal(t, "the exit code when COMMIT is cut", fmt.Sprint(atCommit), map[fate]string{loseRequest: "[1]", loseReply: "[0]", loseServer: "[13]"}[cut])
+	equal(t, "the exit code when COMMIT is cut", fmt.Sprint(slices.Compact(atCommit)), map[fate]string{loseRequest: "[1]", loseReply: "[0]", loseServer: "[13]"}[cut])
 	l.awaitTick()
 	l.run(0, "check --ignore needless-publishes") // each round may have forced one
 	equal(t, "canaries left", l.canaries(), 0)
@@ -126,7 +127,7 @@ func (l *lab) cutEachMessage(cut fate, setUp func(), words string, judge func(mo
 	proxy := newProxy(l.t, l)
 	for at := 0; ; {
 		setUp()
-		next := proxy.cutAfter(at, cut)
+		next := proxy.cutAfter(at, cut, false)
 		out := l.complete(afterACut, "--json "+words+" --db-url", proxy.url())
 		sent := proxy.messages()
 		if next.Load() == 0 {

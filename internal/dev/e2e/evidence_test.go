@@ -207,13 +207,13 @@ func TestTheNextLineWorksWhenPasted(t *testing.T) {
 	held := tempFile(t, "it's $(the) records.json", readFile(t, l.sshOutput()))
 	paste := func(code int, next string, environment ...string) string {
 		sh := l.with("PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")).with(environment...)
-		sh.wrapper = []string{"sh", "-c", strings.Split(next, "`")[1] + " -n"}
+		sh.wrapper = []string{"sh", "-c", strings.Split(next, "`")[1] + " -n --verbose"}
 		return sh.text(code, "")
 	}
 
 	next := l.run(10, "check --db-url "+l.DB.URL()+" --records", held).finds("version-rollback:critical vm-records:critical").Next
 	contains(t, next, "First set BOSH_DB_URL")
-	contains(t, paste(0, next, "BOSH_DB_URL="+l.DB.URL()), "Verdict: recovered", "the VMs were not seen again")
+	contains(t, paste(0, next, "BOSH_DB_URL="+l.DB.URL()), "Verdict: recovered", "the VMs were not checked again")
 	l.agentsHold(fresh.UUID, true)
 
 	must(t, l.DB.AddTombstone())
@@ -267,7 +267,7 @@ func TestVMsThatCannotBeAskedAreNoSuccess(t *testing.T) {
 	for _, machine := range l.machines {
 		machine.BlockSSH()
 	}
-	l.run(14, "repair -n --vms --name "+masterName).says("vm-unreachable remains")
+	l.run(14, "repair -n --vms --name "+masterName).says("Not fixed (vm-unreachable)")
 	l.run(14, "verify --vms --name "+masterName).verdict("unproven")
-	l.run(10, "trace --vms "+webGroup).says("No VM could be asked")
+	l.run(10, "trace --vms "+webGroup).says("No VM could be checked")
 }

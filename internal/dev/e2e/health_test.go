@@ -59,7 +59,7 @@ func TestAfterANATSOutageSyncDNSHearsNoAgent(t *testing.T) {
 		l.sql("UPDATE agent_dns_versions SET dns_version = 6041")
 		l.awaitTick()
 		l.awaitTick()
-		out := l.run(10, "check").finds("sync-dns-down:critical lagging-agents:warning").says("hears no agent")
+		out := l.run(10, "check").finds("sync-dns-down:critical lagging-agents:warning").says("no agent answers it")
 		contains(t, out.Next, "repair --restart")
 		l.run(0, "repair -n --restart").verdict("recovered")
 		l.run(0, "check").finds("")
@@ -160,7 +160,7 @@ func TestTheProbeFindsASyncDNSThatHearsNoAgent(t *testing.T) {
 	l.NATSOutage()
 	advisesARestart := func() {
 		t.Helper()
-		out := l.jumpbox().run(14, "verify -n --probe --timeout 5s").verdict("failed").says("hears no agent")
+		out := l.jumpbox().run(14, "verify -n --probe --timeout 5s").verdict("failed").says("no agent answers it")
 		contains(t, out.Next, "repair --restart")
 		if strings.Contains(out.Next, "cloud-check") {
 			t.Errorf("the advice is %q", out.Next)

@@ -63,6 +63,10 @@ func TestMetricsParseAndShowAFailureToLook(t *testing.T) {
 	} {
 		equal(t, name, samples[name], want)
 	}
+	passing := newLab(t, l.DB.Server, fix.V283, fix.Healthy, standin.Options{})
+	passing.awaitTick()
+	passing.run(0, "check --prometheus", path)
+	samples = readMetrics(t, path)
 	for name, want := range map[string]time.Time{
 		"last_pass_timestamp_seconds{}": time.Now(),
 		"certificate_expiry_timestamp_seconds{/var/vcap/jobs/director/config/ssl/director.pem}": time.Now().Add(365 * 24 * time.Hour),

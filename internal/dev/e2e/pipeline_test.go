@@ -13,9 +13,9 @@ import (
 
 func TestAnUnreadableBlobIsReplaced(t *testing.T) {
 	damages := map[string]func(*lab){
-		"It is missing":       func(l *lab) { must(l.t, os.Remove(l.Path(l.latestObject()))) },
-		"It fails its digest": func(l *lab) { must(l.t, l.Write(l.latestObject(), `{"version":6042,"records":[]}`)) },
-		"It holds version 6041": func(l *lab) {
+		"It is missing":         func(l *lab) { must(l.t, os.Remove(l.Path(l.latestObject()))) },
+		"Its checksum is wrong": func(l *lab) { must(l.t, l.Write(l.latestObject(), `{"version":6042,"records":[]}`)) },
+		"It contains version 6041": func(l *lab) {
 			l.sql("UPDATE local_dns_blobs SET blob_id = ? WHERE id = 6042",
 				l.number("SELECT blob_id FROM local_dns_blobs WHERE id = 6041"))
 		},

@@ -94,7 +94,7 @@ func TestRecordsComeFromAFolderOrStandardInput(t *testing.T) {
 	_, err := l.Deploy("shop", "db")
 	must(t, err)
 	folder := t.TempDir()
-	l.run(1, "check --records", folder).says("holds no file")
+	l.run(1, "check --records", folder).says("contains no file")
 	must(t, os.Rename(l.recordsFile(l.VMs[1]), filepath.Join(folder, "a.json")))
 	l.run(0, "check --require vm-records --records", folder)
 	must(t, os.Rename(sshResults(t, old), filepath.Join(folder, "b.json")))

@@ -172,7 +172,7 @@ func TestFailOnAndIgnoreDecideTheExitCode(t *testing.T) {
 
 func TestAnAffectedReleaseIsAssumedWhenNoneIsKnown(t *testing.T) {
 	l := onPostgres(t, fix.V270, fix.Founding, standin.Options{})
-	l.jumpbox().run(10, "check").finds("null-version:critical").says("judged as an affected one")
+	l.jumpbox().run(10, "check").finds("null-version:critical").says("treated as an affected one")
 	l.editConfig(`"version":"270.7.0"`, `"version":"270.8.0"`)
 	l.run(0, "check").finds("null-version:info")
 }

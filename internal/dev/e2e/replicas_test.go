@@ -54,7 +54,7 @@ func TestAMarkerThatReadsNeverShowIsNoPass(t *testing.T) {
 	l.sql("ALTER TABLE agent_dns_versions ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
 	l.sql("CREATE POLICY lag ON agent_dns_versions USING (dns_version > 0 OR current_setting('transaction_read_only') = 'off')")
 	defer l.unchanged()()
-	out := l.jumpbox().run(14, "verify -n --probe --timeout 2s").verdict("unproven").says("never read back")
+	out := l.jumpbox().run(14, "verify -n --probe --timeout 2s").verdict("unproven").says("could not be read back")
 	equal(t, "changed", out.Changed, "no")
 }
 

@@ -51,7 +51,7 @@ func TestARestoreIsInvisibleWithoutRecordsAndCuredWithThem(t *testing.T) {
 			untouched := l.unchanged()
 			contains(t, strings.Join(l.run(11, "repair -n --records", held).Plan.NamesAtRisk, " "), lost.UUID+".since-backup.default.shop.bosh")
 			l.run(11, "repair -n --min-version 9000").says("--accept-record-loss")
-			l.run(11, "repair -n --accept-record-loss --min-version 9223372036854775807").says("columns hold")
+			l.run(11, "repair -n --accept-record-loss --min-version 9223372036854775807").says("highest that")
 			plan := l.savePlan("--accept-record-loss --records", held)
 			l.run(11, "repair -n --plan", plan)
 			untouched()

@@ -20,12 +20,12 @@ func TestAMisplacedSecretIsNeverPrintedOrStored(t *testing.T) {
 		"repair -n --state-dir", "trace a.bosh --aliases", "trace a.bosh --resolver", "trace", "undo -n",
 	} {
 		for _, value := range []string{"postgres://bosh:hunter2@127.0.0.1:1/bosh", "host=127.0.0.1 password=hunter2"} {
-			l.run(1, words, value).says("holds a password")
+			l.run(1, words, value).says("contains a password")
 		}
 	}
 	for _, variable := range []string{"BOSH_CA_CERT", "BOSH_ENVIRONMENT"} {
 		l.with(variable+"=postgres://bosh:hunter2@127.0.0.1:1/bosh").run(1, "check").
-			says(variable + " holds a password")
+			says(variable + " contains a password")
 	}
 	l.run(1, "check --records", string(l.Authority.Certificate)+"-----BEGIN RSA PRIVATE KEY-----\nhunter2")
 	l.run(1, "check --ssh bbr:hunter2@127.0.0.1:1").says("with no password")
@@ -47,7 +47,7 @@ func TestAProxyPasswordIsNeverTakenForAHost(t *testing.T) {
 		proxy := "socks5://me:a@" + piece + separator + "c@127.0.0.1:1"
 		l.run(1, "check --db-proxy", proxy).says("percent-encode")
 		l.with("BOSH_ALL_PROXY="+proxy).run(1, "check -e", l.URL).says("percent-encode")
-		l.run(1, "check -e", "https://admin:a@"+piece+separator+"c@127.0.0.1:1").says("holds a password")
+		l.run(1, "check -e", "https://admin:a@"+piece+separator+"c@127.0.0.1:1").says("contains a password")
 	}
 }
 

@@ -133,9 +133,9 @@ func TestSSHUsesFilesWhereTheOperatorIs(t *testing.T) {
 	}
 
 	s.operator.run(0, "check --prometheus dns.prom")
-	contains(t, readFile(t, s.home+"/dns.prom"), "_up 1")
+	contains(t, readFile(t, s.home+"/dns.prom"), `_up{director="`+s.target()+`"} 1`)
 	s.via(closedPort).run(1, "check --prometheus dns.prom")
-	contains(t, readFile(t, s.home+"/dns.prom"), "_up 0")
+	contains(t, readFile(t, s.home+"/dns.prom"), `_up{director="`+closedPort+`"} 0`)
 
 	must(t, s.DB.AddTombstone())
 	s.operator.run(1, "repair --out notes.txt").says("notes.txt exists and is not a plan")

@@ -85,6 +85,6 @@ func TestTLSIsNeverDroppedForAServerThatLacksIt(t *testing.T) {
 	onEach(t, fix.V283, fix.Healthy, func(t *testing.T, l *lab) {
 		l.editConfig(`"connection_options":{`, tlsSection(true, false))
 		must(t, l.Write("jobs/director/config/db/ca.pem", string(l.Authority.Certificate)))
-		l.run(1, "check").says("TLS is never weakened")
+		l.run(1, "check").says("does not fall back to a weaker")
 	})
 }

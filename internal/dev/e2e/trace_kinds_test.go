@@ -202,9 +202,9 @@ func TestTheDirectorDoesNotJudgeANameThatOnlyVMsKnow(t *testing.T) {
 	l := onPostgres(t, fix.V270, fix.Founding, standin.Options{})
 	l.run(0, "trace example.com").takes("outside").says("The director has no part in it")
 	l.run(10, "trace master.k8s.internal").takes("unknown").lostAt("").
-		says("cannot be judged from here", "null-version")
+		says("cannot be checked from here", "null-version")
 	l.run(0, "repair -n")
-	l.run(0, "trace master.k8s.internal").takes("unknown").says("cannot be judged from here", "--vms", "--aliases")
+	l.run(0, "trace master.k8s.internal").takes("unknown").says("cannot be checked from here", "--vms", "--aliases")
 	l.run(0, "trace shop.apps.internal --resolver", serveDNS(t, gives("127.0.0.7"))).takes("unknown resolver:ok")
 }
 

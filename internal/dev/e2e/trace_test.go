@@ -108,7 +108,7 @@ func TestTraceNamesTheFirstStageAtFault(t *testing.T) {
 			l.run(10, "trace", name).lostAt("tables").says(member.Name() + " is running, but has no record")
 		}
 		l.sql("UPDATE local_dns_records SET agent_id = 'earlier' WHERE agent_id = ?", vm.AgentID)
-		l.jumpbox().run(10, "trace", name).lostAt("tables").says("has outlived its VM")
+		l.jumpbox().run(10, "trace", name).lostAt("tables").says("whose VM is gone")
 		l.sql("DELETE FROM vms WHERE agent_id = ?", vm.AgentID)
 		l.run(10, "trace", name).lostAt("tables").says("--remove-stale-records")
 	})

@@ -163,7 +163,7 @@ func TestVMsQuoteWhyBoshDNSDidNotStart(t *testing.T) {
 	must(t, l.odd.ExpireHealthAt(time.Now().Add(-time.Hour)))
 	l.odd.RestartDNS()
 	l.run(10, "check --vms").finds("certificate-expiry:critical vm-resolver:critical").singlesOut(l.odd, "fault").
-		says("monit has not got it running", "failed to load keypair")
+		says("monit cannot start it", "failed to load keypair")
 }
 
 func TestVMsWithoutBoshDNS(t *testing.T) {

@@ -30,7 +30,7 @@ func TestVMsShowWhatFailedEarlierAndStillRecover(t *testing.T) {
 
 func TestSinceIsRefusedWhereNoLogIsRead(t *testing.T) {
 	for flags, says := range map[string]string{
-		"--since 1h": "--since needs --vms", "--since 1h --snapshot a": "asks no VM", "--vms --since 0s": "1s or more",
+		"--since 1h": "--since needs --vms", "--since 1h --snapshot a": "checks no VM", "--vms --since 0s": "1s or more",
 	} {
 		contains(t, newShell(t).text(1, "check "+flags), says)
 	}

@@ -26,7 +26,7 @@ func TestVMsThatAreHealthyCostLittle(t *testing.T) {
 		equal(t, "logins", machine.Logins.Load(), 1)
 	}
 	l.noUserIsLeft()
-	contains(t, l.text(0, checkVMs), "Asking 4 VMs", "4 VMs are healthy")
+	contains(t, l.text(0, checkVMs), "Checking 4 VMs over SSH", "4 VMs are healthy")
 }
 
 func TestVMsInASnapshotGiveTheSameFindings(t *testing.T) {

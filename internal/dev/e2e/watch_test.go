@@ -133,7 +133,7 @@ func TestSSHWatchServesOnTheJumpboxUnderItsTarget(t *testing.T) {
 	w := s.operator.watch("")
 	w.await("findings{null-version,"+s.target()+",critical}", 1)
 	eventually(t, "a snapshot on the jumpbox", func() bool {
-		saved, _ := filepath.Glob(s.operator.home + "/.local/state/bosh-dns-repair/snapshots/watch-*")
+		saved, _ := filepath.Glob(s.operator.home + "/.local/state/bosh-dns-repair/snapshots/" + s.target() + "/watch-*")
 		return len(saved) > 0
 	})
 	w.stop()

@@ -137,7 +137,7 @@ func TestAMissingToolIsNamedAndTheRestCounts(t *testing.T) {
 	check := "check --containers --name " + testnet.OutsideName
 	for _, tc := range [][2]string{{"nsenter", "container"}, {"resolvectl", "upstream"}, {"dig", "systemd-resolved"}} {
 		must(t, vm.Plant(testnet.Without(tc[0])))
-		run(t, vm, check).says(t, "exit 0", "The hop "+tc[1]+" was not asked on "+vm.Instance()+": "+tc[0]+" is not installed")
+		run(t, vm, check).says(t, "exit 0", "The hop "+tc[1]+" was not tested on "+vm.Instance()+": "+tc[0]+" is not installed")
 	}
 	run(t, vm, "check --name "+testnet.MissingName).says(t, "exit 10", "does not resolve")
 }
