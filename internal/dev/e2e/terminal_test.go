@@ -50,7 +50,7 @@ func TestOnATerminalItAsksColoursAndShowsProgress(t *testing.T) {
 	}
 	contains(t, l.onTerminal(11, "repair --json", "n\n"), "Changes to local_dns_blobs", `"exit_code": 11`)
 	untouched()
-	contains(t, l.onTerminal(0, "repair", "y\n"), "Continue on director stand-in? [yN]:", "\x1b[KVerifying: ", " of 3 VMs hold", "Verdict: \x1b[32mrecovered")
+	contains(t, l.onTerminal(0, "repair", "y\n"), "Continue on director stand-in? [yN]:", "\x1b[KVerifying: ", " of 3 VMs have", "Verdict: \x1b[32mrecovered")
 }
 
 // shortRoot gives the stand-in's root a name that is the same on every run, since advice repeats it.

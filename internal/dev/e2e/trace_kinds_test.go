@@ -161,7 +161,7 @@ func TestTraceBlamesAnAliasThatNoRecordCouldHelp(t *testing.T) {
 	} {
 		vm.run(10, "trace", name).takes("job-alias resolver:fault aliases:fault").lostAt("aliases").says(cause)
 	}
-	vm.run(10, "trace www.fixed.test").takes("below-alias resolver:fault aliases:fault").says("an alias claims fixed.test")
+	vm.run(10, "trace www.fixed.test").takes("below-alias resolver:fault aliases:fault").says("there is an alias fixed.test")
 	vm.run(10, "trace gone.test").takes("job-alias records:fault resolver:fault").says("The only group is web.default.shop")
 
 	for _, malformed := range []string{`{"a.test": "127.0.0.9"}`, `{"a.test": [`, `{"": []}`} {

@@ -32,7 +32,7 @@ func TestVMsWithABadFileGetItAgainAndNoOtherDoes(t *testing.T) {
 			l := withVMs(t)
 			plant(l)
 			l.odd.RestartDNS()
-			l.run(0, "verify").verdict("recovered").says("not seen")
+			l.run(0, "verify").verdict("recovered").says("were not read")
 			l.run(14, verifyVMs).verdict("failed").evidence("vms", "failed").singlesOut(l.odd, "fault")
 
 			blobs := l.blobs()
