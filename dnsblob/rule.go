@@ -57,7 +57,7 @@ func bury(row BlobRow, lowest floor) (*BlobRow, string) {
 			*row.Version))
 	case row.Version == nil:
 		row.Version = new(row.ID)
-		why = append(why, "A failed publish left this row. With an old version, the director ignores it.")
+		why = append(why, "A failed publish left this row. With this low version number, the director ignores it.")
 	}
 	if row.CreatedAt != nil {
 		row.CreatedAt = nil

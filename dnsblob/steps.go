@@ -143,7 +143,7 @@ func (p *Plan) repairRollback(after *Snapshot) error {
 	raise := Step{Kind: RaiseCounter, Above: highest, Why: fmt.Sprintf("Agents discard any version up to %d.", highest)}
 	if !raise.Achieved(after) {
 		raise.Above = highest + min(counterMargin, after.Director.Schema.HighestVersion()-highest)
-		raise.Why += " The extra is for VMs whose records.json was not read."
+		raise.Why += " It is raised further, in case an unchecked VM has a higher version."
 		p.AddStep(raise)
 	}
 	p.AddStep(Step{Kind: Publish, Above: highest, Why: "VMs must get the records that are in the tables."})

@@ -186,7 +186,7 @@ func refuseRepeats(c command, options []string) error {
 func didYouMean(word string, choices []string, prefix string) string {
 	distance := func(choice string) int { return levenshtein.ComputeDistance(word, choice) }
 	nearest := slices.MinFunc(choices, func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) <= 2 && len(word) > 2 {
+	if distance(nearest) <= min(2, len(word)-1) {
 		return " Did you mean " + prefix + nearest + "?"
 	}
 	return ""

@@ -33,11 +33,13 @@ func (r *run) check(ctx context.Context, _ string) error {
 // writeMetrics lets no failure of its own hide the run's.
 func (r *run) writeMetrics(readings ...report.Reading) error {
 	err := report.WritePrometheus(r.flags.prometheus, readings...)
-	if err != nil && r.doc.Error != nil {
-		r.doc.Warn(err.Error())
-		return nil
+	if r.doc.Error == nil {
+		return err
 	}
-	return err
+	if err != nil {
+		r.doc.Warn(err.Error())
+	}
+	return nil
 }
 
 // audit judges the director, or the snapshot file if paths has one.
@@ -111,7 +113,7 @@ func checkIDs(flag string, values []string) (ids []string, err error) {
 			id := strings.TrimSpace(field)
 			if !slices.Contains(known, id) {
 				return nil, fault.New(fault.Usage,
-					fmt.Sprintf("%s names no check: %q.%s", flag, id, didYouMean(id, known, "")),
+					fmt.Sprintf("%s: there is no check named %q.%s", flag, id, didYouMean(id, known, "")),
 					"Use one of: "+strings.Join(known, ", ")+".")
 			}
 			ids = append(ids, id)

@@ -107,7 +107,7 @@ func (c *console) clearProgress() {
 }
 
 func cannotAsk() error {
-	return fault.New(fault.Refused, "This would write to the director's database, but there is no terminal to confirm it on.",
+	return fault.New(fault.Refused, "This command makes changes, but there is no terminal to confirm them on.",
 		"Add -n to continue without a question.")
 }
 

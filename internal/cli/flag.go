@@ -121,7 +121,7 @@ func toggle(into *bool, f flag) flag {
 
 func duration(into *time.Duration, standard time.Duration, f flag) flag {
 	f.parser = &cli.DurationFlag{Name: f.name, Usage: f.help(), Value: standard, Destination: into}
-	f.takes = "a duration with its unit, such as 30s or 2m"
+	f.takes = "a duration in s, m or h, such as 30s or 24h"
 	return f
 }
 

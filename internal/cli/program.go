@@ -103,9 +103,9 @@ func (c command) checkArguments(arguments []string) error {
 	case len(arguments) > len(names):
 		return usage(c.name, c.name+" takes one "+strings.Join(names, " and one ")+".")
 	case slices.Contains(arguments, ""):
-		return usage(c.name, c.name+" got no "+names[slices.Index(arguments, "")]+".")
+		return usage(c.name, "The argument "+names[slices.Index(arguments, "")]+" is empty.")
 	case len(arguments) < len(names) && required:
-		return usage(c.name, c.name+" got no "+names[len(arguments)]+".")
+		return usage(c.name, "The argument "+names[len(arguments)]+" is missing.")
 	}
 	return nil
 }

@@ -76,7 +76,7 @@ func (r *run) runJob(ctx context.Context, options repair.Options, work func(*rep
 	defer s.Close()
 	job := r.newJob(options)
 	job.Session = s
-	r.doc.AddOutcome(work(job), report.Setting{Journal: r.journal(), Prune: options.Prune})
+	r.doc.AddOutcome(work(job), report.Setting{Journal: r.journal(), Prune: options.Prune, Out: options.Out})
 	return nil
 }
 

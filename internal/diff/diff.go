@@ -82,6 +82,10 @@ func compare(before, after summary, ignored []string) (Result, error) {
 				before.File, before.identity(), after.File, after.identity()),
 			"Give two snapshots of one director.")
 	}
+	// Backwards, a new fault would be one that is gone, and a gate would pass.
+	if before.TakenAt.After(after.TakenAt) {
+		return Result{}, fault.New(fault.Refused, before.File+" was taken after "+after.File+".", "Give the older snapshot first.")
+	}
 	result := Result{Old: before.Side, New: after.Side, Director: after.director, Audit: after.audit, Ignored: ignored}
 	result.Findings = compareFindings(before.audit, after.audit)
 	if before.hosts != nil && after.hosts != nil {

@@ -92,7 +92,7 @@ func planCures(facts Facts, audit dnsblob.Report, options Options, ahead dnsblob
 			causes = append(causes, fix.Cause)
 		}
 		if len(step.Instances) > 0 {
-			step.Why = "Found: " + words.List(slices.Compact(slices.Sorted(slices.Values(causes)))) + "."
+			step.Why = "Cause: " + words.List(slices.Compact(slices.Sorted(slices.Values(causes)))) + "."
 			steps = append(steps, step)
 		}
 	}

@@ -46,6 +46,11 @@ func ownWords(command string) []string {
 	return words[1:]
 }
 
+func isOwn(command, verb string) bool {
+	words := ownWords(command)
+	return words != nil && words[0] == verb
+}
+
 var afterDeadEnd = advice.Say("Start with the reasons above. For a support case, save the output of ").
 	Command(program + " snapshot").Say(".")
 

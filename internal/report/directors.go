@@ -55,7 +55,7 @@ func (d *Document) AddChecks(results []check.FileResult) {
 			limited++
 		}
 		if len(result.Replaces) > 0 {
-			d.Note(fmt.Sprintf("%s has %d snapshots here. Only %s counts.", result.Label, len(result.Replaces)+1, result.File))
+			d.Note(fmt.Sprintf("%s is the director of %d of these snapshots. Only %s counts.", result.Label, len(result.Replaces)+1, result.File))
 		}
 		if result.Failure != nil {
 			d.Warn(result.Failure.Error())
@@ -70,8 +70,11 @@ func (d *Document) AddChecks(results []check.FileResult) {
 		summary += " " + words.Count(limited, "snapshot") + words.Pick(limited, " is", " are") + " old or partial."
 	}
 	var next advice.Advice
-	if troubled > 0 {
-		next = advice.Run("bosh-dns-repair check --snapshot " + shellquote.Join(results[0].File))
+	switch worst := results[0]; {
+	case worst.Failure != nil:
+		next = fault.Of(worst.Failure).Advice()
+	case troubled > 0:
+		next = advice.Run("bosh-dns-repair check --snapshot " + shellquote.Join(worst.File))
 	}
 	d.End(results[0].Ending, summary, next)
 }
@@ -88,7 +91,7 @@ func directorLine(result check.FileResult, now time.Time) DirectorLine {
 	}
 	if result.Failure != nil {
 		line.Summary = result.Failure.Error()
-		line.brief = "not checked: see the warning below"
+		line.brief = "not checked: see the warning"
 		return line
 	}
 	line.Director = &result.Director

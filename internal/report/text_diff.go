@@ -22,9 +22,6 @@ func (d *Document) AddDiff(result diff.Result) {
 	d.Findings = result.Findings.New
 	d.Skipped = result.Audit.Skipped
 	d.Ignored = result.Ignored
-	if result.Old.TakenAt.After(result.New.TakenAt) {
-		d.Warn(result.Old.File + " was taken after " + result.New.File + ". The older snapshot should come first.")
-	}
 	if result.Names == nil {
 		d.Note("Names were not compared, because one snapshot has none.")
 	}

@@ -17,6 +17,15 @@ func isRepairedRow(finding dnsblob.Finding) bool {
 	return finding.Severity == dnsblob.Info && check.TraitsOf(finding).QuietInfo
 }
 
+// needsOwnAdvice keeps one next step on a screen. A plan or the closing line may be the finding's advice already, and a
+// command that only looks further is no rival to a repair.
+func (d *Document) needsOwnAdvice(finding dnsblob.Finding) bool {
+	isPlanned := d.Plan != nil && d.Plan.HasWork()
+	waitsForRepair := len(finding.Commands) == 1 && isOwn(finding.Commands[0], "verify") &&
+		slices.ContainsFunc(d.Next.Commands, func(command string) bool { return isOwn(command, "repair") })
+	return !isPlanned && !waitsForRepair && finding.Next != d.Next.Text
+}
+
 func (t *Text) findings(d *Document) {
 	for _, finding := range d.Findings {
 		if isRepairedRow(finding) {
@@ -37,8 +46,7 @@ func (t *Text) findings(d *Document) {
 			t.paragraph("  Why:    ", finding.Why)
 		}
 		t.paragraph("  Impact: ", finding.Impact)
-		// Under a preview the plan is the advice, and the closing line gives the first finding's.
-		if planned := d.Plan != nil && d.Plan.HasWork(); !planned && finding.Next != d.Next.Text {
+		if d.needsOwnAdvice(finding) {
 			t.paragraph("  Fix:    ", d.Advice.apply(check.Next(finding)).Text)
 		}
 	}

@@ -38,8 +38,7 @@ func (t *Text) plan(plan dnsblob.Plan) {
 	}
 	if notSeen := plan.Loss.NotSeen; len(notSeen) > 0 {
 		t.gap()
-		t.paragraph("Warning: ", "The records.json of "+words.Count(len(notSeen), "running VM")+" could not be read. "+
-			"The publish removes any name there that is not in the tables.")
+		t.paragraph("Warning: ", "The records.json of "+words.Count(len(notSeen), "running VM")+" was not read. The publish removes any name there that is not in the tables.")
 		t.bullets(groupInstances(notSeen))
 	} else if plan.NamesUnknown {
 		t.gap()

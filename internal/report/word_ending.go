@@ -52,7 +52,7 @@ func (d *Document) wordEnding(outcome repair.Outcome, setting Setting) closingLi
 	end := outcome.Ending
 	switch end.Reason {
 	case repair.Recovered:
-		return withWarning(wordRecovery(outcome, "Repaired: sync-dns delivers again."), end.Finding)
+		return withWarning(wordRecovery(outcome, "Repaired, and sync-dns delivers."), end.Finding)
 	case repair.StillHealthy:
 		return withWarning(wordRecovery(outcome, "The plan is applied, and sync-dns delivers."), end.Finding)
 	case repair.NotVerified:
@@ -62,6 +62,9 @@ func (d *Document) wordEnding(outcome repair.Outcome, setting Setting) closingLi
 		}
 		return d.orStepLeft(outcome, "The plan is applied. Recovery was not verified.", prove)
 	case repair.NothingToDo:
+		if setting.Out != "" {
+			return wordIdle("There is nothing to repair, so the plan in "+setting.Out+" is empty.", outcome)
+		}
 		return wordIdle("There is nothing to repair.", outcome)
 	case repair.AlreadyApplied:
 		return wordIdle("The plan is already applied.", outcome)

@@ -61,9 +61,9 @@ func (d *Document) lossAdvice(lost loss.Loss) advice.Advice {
 func keepNames(lost loss.Loss) advice.Advice {
 	switch {
 	case len(lost.Forgotten) > 0:
-		return advice.Say("First find these VMs in your IaaS. They were probably created after the backup, and the " +
-			"director does not know them: " +
-			words.List(lost.Forgotten) + ". Then run ").Command("bosh deploy").Say(".")
+		return advice.Say("The director does not know these VMs, which were probably created after the backup: " +
+			words.List(lost.Forgotten) + ". First find them in your IaaS, and decide whether they are still needed. Then run ").
+			Command("bosh deploy").Say(" for their deployments, and repair again.")
 	case lost.Restored:
 		return advice.Say("First bring the tables up to date with ").Command("bosh cloud-check", "bosh deploy").Say(".")
 	}

@@ -37,6 +37,8 @@ const (
 type Setting struct {
 	Journal fmt.Stringer
 	Prune   bool
+	// Out is where the plan was saved, if anywhere.
+	Out string
 }
 
 // ExpectPlan gives the document the keys that a repair or an undo always has.

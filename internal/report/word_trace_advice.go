@@ -19,8 +19,19 @@ func lookOnTheVM(lead string) advice.Advice {
 		"/etc/resolv.conf, and the version in /var/vcap/instance/dns/records.json.")
 }
 
-// traceAdvice adds that of a critical finding which the trace did not lead to.
+// traceAdvice has a repair on the VMs prove the name that was traced.
 func traceAdvice(result trace.Result) advice.Advice {
+	return adviceWithCritical(result).Rewrite(func(command string) string {
+		reachesVMs := len(result.VMs) > 0 && !result.Facts.Here // --vms is then carried into the advice
+		if reachesVMs && isOwn(command, "repair") && !slices.Contains(ownWords(command), "--name") {
+			return command + " --name " + result.Name
+		}
+		return command
+	})
+}
+
+// adviceWithCritical adds that of a critical finding which the trace did not lead to.
+func adviceWithCritical(result trace.Result) advice.Advice {
 	next := adviceOnEnding(result)
 	critical := result.Critical
 	switch {

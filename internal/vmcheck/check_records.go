@@ -151,7 +151,7 @@ func (g *fileGroup) summary() string {
 func (g *fileGroup) impact() string {
 	switch {
 	case g.fault == fileMissing, g.fault == fileDamaged:
-		return "bosh-dns there still serves the old records. After a restart it will resolve no instance's name."
+		return "bosh-dns there has old records or none. After a restart it will resolve no instance's name."
 	case g.severity == critical:
 		return "Lookups of these names there fail, or give a wrong address."
 	case len(g.counted) == 1 && g.counted[nil]:

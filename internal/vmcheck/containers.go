@@ -72,7 +72,7 @@ func (t trial) inContainer(found suspect) problem {
 	case lacking != "":
 		p.cause = "no-resolv-conf"
 		p.why = "There, " + lacking + "." + vmIsWell
-		p.remedy = say("Give the container a resolv.conf. A bpm job that lacks /run, where the VM's link leads, needs a newer bpm.")
+		p.remedy = say("Give the container a resolv.conf. If it is a bpm job, and resolv.conf is a link into /run, upgrade bpm.")
 	case isBoshDNS && v.BoshDNS.NoRecursors && !t.isOurs() && probe.Count(isRefusal) == probe.Asked:
 		p.cause = "wrong-nameserver"
 		p.why = "Its nameserver is bosh-dns, which on this stemcell refuses external names." + vmIsWell

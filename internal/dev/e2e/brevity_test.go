@@ -45,3 +45,13 @@ func TestSSHTellsSudoWhichCommandRuns(t *testing.T) {
 	contains(t, logged, "ssh-far-side repair ", "--publish", "--reason")
 	equal(t, "a value is logged", strings.Contains(logged, "private-matter"), false)
 }
+
+func TestVMsOneScreenLeadsToOneRepairThatProvesTheName(t *testing.T) {
+	l := foundingOutage(t)
+	l.flags = append(l.flags, "--borrow-login")
+	equal(t, "a rival command", strings.Contains(l.text(10, "check --vms"), "verify --probe"), false)
+	l.run(0, "repair -n")
+	contains(t, l.text(0, "repair --out", tempFile(t, "plan.json", "")), "plan.json is empty")
+	l.makeOddOld()
+	l.run(10, "trace --vms "+masterName).says("repair --name " + masterName)
+}

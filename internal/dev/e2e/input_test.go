@@ -42,7 +42,7 @@ func TestBadUsageNamesItsCauseAndChangesNothing(t *testing.T) {
 		"check --prometheus /no/such/x":  "Cannot write the metrics file",
 		"check --snapshot " + os.DevNull: "it is empty",
 		"undo a b":                       "takes one ID",
-		"trace":                          "got no NAME",
+		"trace":                          "NAME is missing",
 		"trace https://web.internal/":    "not a DNS name",
 		"trace web --resolver a:b":       "not an address",
 	} {

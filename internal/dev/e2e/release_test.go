@@ -176,7 +176,7 @@ func TestPackagedReleaseAlertsAndRepairsOnTheDirector(t *testing.T) {
 	bbr := l.Path("jobs/bosh-dns-repair/bin/bbr")
 	sh(t, bbr, "./pre-backup-lock; ./post-backup-unlock; ./pre-restore-lock; "+monit+" stop bosh-dns-repair")
 	eventually(t, "the stop", func() bool {
-		return sh(t, "", "grep -ls "+l.Path("[pj][a-z]*/bosh-dns-repair/bin")+" /proc/*/cmdline || true") == ""
+		return sh(t, "", "grep -ls '"+l.Path("[pj][a-z]*/bosh-dns-repair/bin")+"' /proc/*/cmdline || true") == ""
 	})
 	settings["repair"] = true
 	l.installRelease(t, tarball, settingOps(settings))

@@ -85,7 +85,7 @@ func TestSeveralSnapshotsGiveOneLineForEachDirectorWorstFirst(t *testing.T) {
 	contains(t, from.text(10, "check --snapshot well.json --snapshot broken.json --snapshot waiting.json"),
 		brokenName+" critical "+today+" - 3 - stand-in ok "+today+" 283.1.6 3 "+nextYear,
 		"From broken.json. Result: null-version, publish-owed. Skipped: disk-full,", "all checks on VMs",
-		"has 2 snapshots here. Only broken.json counts", "1 of 2 directors needs attention", "check --snapshot broken.json")
+		"director of 2 of these snapshots. Only broken.json counts", "1 of 2 directors needs attention", "check --snapshot broken.json")
 	from.run(0, "check --fail-on critical --snapshot waiting.json well.json") // as the shell expands *.json
 	from.run(1, "check --snapshot broken.json absent.json").says("no such file", "null-version")
 	contains(t, from.text(1, "check --snapshot", os.DevNull), "the output of `bosh-dns-repair snapshot --ssh USER@DIRECTOR`.")

@@ -164,7 +164,9 @@ func TestDiffIsAGateAroundARotation(t *testing.T) {
 	l.odd.HangDNS.Store(true)
 	broken := save()
 	l.run(10, "diff", rotated, broken).says("1 VM lost bosh-dns", "--fix-vms")
-	contains(t, l.text(0, "diff", broken, rotated), "Findings that are gone", "should come first")
+	l.run(11, "diff", broken, rotated).says("older snapshot first")
+	l.odd.HangDNS.Store(false)
+	contains(t, l.text(0, "diff --ignore wrong-address", broken, save()), "Findings that are gone")
 	l.run(1, "diff", before, tempFile(t, "cut.json", readFile(t, before)[:900])).says("cut.json is not a usable snapshot")
 	l.run(11, "diff", before, tempFile(t, "other.json", strings.ReplaceAll(readFile(t, before), l.DB.UUID, "other")))
 }
