@@ -19,10 +19,13 @@ func Open(path string) (boshconfig.FSConfig, error) {
 	disk := boshsystem.NewOsFileSystem(boshlogger.NewLogger(boshlogger.LevelNone))
 	config, err := boshconfig.NewFSConfigFromPath(path, disk)
 
-	// bosh-cli takes a no-break space for part of a key, and then finds no login, so this is not only for its errors.
 	fullPath, _ := disk.ExpandPath(path)
 	text, _ := files.Config.Read(fullPath) // bosh-cli has reported a file that cannot be read
-	if problem := files.PasteProblem(text); problem != nil {
+	problem := files.HiddenPasteProblem(text)
+	if err != nil {
+		problem = files.PasteProblem(text)
+	}
+	if problem != nil {
 		return config, fault.New(fault.Failed, fmt.Sprintf("Cannot use the bosh config %s: %v.", path, problem),
 			"Correct that line, or point BOSH_CONFIG at another file.")
 	}

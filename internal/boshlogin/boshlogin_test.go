@@ -12,7 +12,8 @@ const clean = "environments:\n- url: https://127.0.0.1:25555\n  alias: prod\n  p
 
 func TestAPastedConfigIsRefusedWithTheCauseAndTheLine(t *testing.T) {
 	for want, text := range map[string]string{
-		"":                                  clean,
+		"":                                  clean + "- url: other\n  password: abc\u00a0\n  ca_cert: |\n    a\n    \tb\n    \u00a0c\n",
+		"is not one (line 2)":               strings.Replace(clean, "25555", "25555\u00a0", 1),
 		"allows only spaces (line 3)":       strings.Replace(clean, "  alias", "\talias", 1),
 		"is not one (line 3)":               strings.Replace(clean, "  alias", "\u00a0\u00a0alias", 1),
 		"is not one (line 4)":               strings.Replace(clean, "password: ", "password:\u00a0", 1),

@@ -77,8 +77,8 @@ func TestEachDirectorCountsOnceAndHasALabelOfItsOwn(t *testing.T) {
 		"a,1,1,well b,1,2,broken":           "b=b,1,2,broken",
 		"a,1,1,broken a,1,1,well":           "a=a,1,1,broken",
 		"a,1,1,broken a,1,2,partial":        "a=a,1,1,broken",
-		"a,1,1,well a,,2,down":              "a=a,,2,down",
-		"a,,1,down a,1,2,well":              "a=a,1,2,well",
+		"a,1,1,well a,,2,down":              "a (a,,2,down)=a,,2,down a (1)=a,1,1,well",
+		"a,,1,down a,1,2,well":              "a (a,,1,down)=a,,1,down a (1)=a,1,2,well", // it may be another director
 		"a,1,1,well b,,1,down":              "b=b,,1,down a=a,1,1,well",
 		",1,1,well ,2,1,well":               "bosh (1)=,1,1,well bosh (2)=,2,1,well",
 		"a,,0,down a,1,1,well a,2,2,broken": "a (a,,0,down)=a,,0,down a (2)=a,2,2,broken a (1)=a,1,1,well",

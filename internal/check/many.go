@@ -62,10 +62,10 @@ func oneForEachDirector(all []FileResult) (kept []FileResult) {
 	slices.SortStableFunc(all, func(a, b FileResult) int { return a.FinishedAt.Compare(b.FinishedAt) })
 	var identities []string
 	for _, next := range all {
-		at := slices.Index(identities, next.identity(all))
+		at := slices.Index(identities, next.identity())
 		switch {
 		case at < 0:
-			identities = append(identities, next.identity(all))
+			identities = append(identities, next.identity())
 			kept = append(kept, next)
 		case next.replaces(kept[at]):
 			next.Replaces = append(kept[at].Replaces, kept[at].File)
@@ -79,22 +79,8 @@ func oneForEachDirector(all []FileResult) (kept []FileResult) {
 }
 
 // identity is the director's UUID. A failed run knows only its target, which several directors can share when each is
-// behind a jumpbox of its own.
-func (f FileResult) identity(all []FileResult) string {
-	if f.Director.UUID != "" || f.Target == "" {
-		return cmp.Or(f.Director.UUID, f.File)
-	}
-	var uuids []string
-	for _, other := range all {
-		if uuid := other.Director.UUID; other.Target == f.Target && uuid != "" && !slices.Contains(uuids, uuid) {
-			uuids = append(uuids, uuid)
-		}
-	}
-	if len(uuids) == 1 {
-		return uuids[0]
-	}
-	return f.Target
-}
+// behind a jumpbox of its own. So it stands for itself, and no other snapshot can hide it.
+func (f FileResult) identity() string { return cmp.Or(f.Director.UUID, f.File) }
 
 // replaces lets no newer snapshot hide a fault that it did not look for.
 func (f FileResult) replaces(older FileResult) bool {

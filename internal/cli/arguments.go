@@ -108,6 +108,8 @@ func (line commandLine) outline() []string {
 	for _, option := range line.options {
 		f, _ := line.command.flags.find(flagName(option))
 		_, value, hasValue := strings.Cut(option, "=")
+		// The last value counts.
+		outline = slices.DeleteFunc(outline, func(word string) bool { return word == "--"+f.name })
 		if on, _ := strconv.ParseBool(value); !f.isSwitch || on || !hasValue {
 			outline = append(outline, "--"+f.name)
 		}

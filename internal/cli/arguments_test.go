@@ -158,7 +158,7 @@ func TestAdviceKnowsTheCommandThatWasJustRun(t *testing.T) {
 }
 
 func TestTheOutlineForSudoHasFlagsAndNoValue(t *testing.T) {
-	line, _ := arrange(new(run).newProgram(), strings.Fields("-n repair --publish --restart=false --client-secret hunter2"))
+	line, _ := arrange(new(run).newProgram(), strings.Fields("-n repair --dry-run --publish --dry-run=false --client-secret hunter2"))
 	if got := strings.Join(line.outline(), " "); got != "repair --non-interactive --publish --client-secret" {
 		t.Errorf("got %s", got)
 	}

@@ -128,6 +128,7 @@ func TestAMistakeIsNamedBeforeAnythingIsOpened(t *testing.T) {
 		"check --vms --name 10.0.0.6":                "not a DNS name",
 		"check --vms --snapshot a":                   "checks no VM",
 		"check --snapshot a b --records c":           "for one director",
+		"watch --ssh me:hunter2@host":                "with no password",
 		"diff a":                                     "NEW is missing",
 		"diff a b c":                                 "takes one OLD and one NEW",
 		"watch --interval 999ms":                     "1s or more",

@@ -22,6 +22,9 @@ func (r *run) watch(ctx context.Context, _ string) error {
 	if options.Interval < time.Second {
 		return usage("watch", "--interval must be 1s or more.")
 	}
+	if err := r.flags.ssh.CheckTarget(); err != nil && r.flags.ssh.Target != "" {
+		return err
+	}
 	program, err := r.roundProgram()
 	if err != nil {
 		return err

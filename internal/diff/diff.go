@@ -10,6 +10,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/check"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
 // Result is the difference. Its lists are never nil.
@@ -44,6 +45,8 @@ type summary struct {
 	vms      []vmSummary
 	// running counts the director's VMs, checked or not. It is 0 if that is not known.
 	running int
+	// asked is what the look was to cover. It has no VMs.
+	asked vmfacts.Look
 }
 
 // Files compares two snapshot files. Only one is in memory at a time.
@@ -68,6 +71,7 @@ func summarize(path string, snapshot *dnsblob.Snapshot) summary {
 	}
 	if look := snapshot.VMs; look != nil {
 		s.vms = summarizeVMs(look, s.audit.VMs)
+		s.asked = vmfacts.Look{LeftOut: look.LeftOut, Names: look.Names, Containers: look.Containers}
 		if !look.Local {
 			s.running = max(s.running, len(look.VMs)+look.LeftOut)
 		}
@@ -86,6 +90,11 @@ func compare(before, after summary, ignored []string) (Result, error) {
 	if before.TakenAt.After(after.TakenAt) {
 		return Result{}, fault.New(fault.Refused, before.File+" was taken after "+after.File+".", "Give the older snapshot first.")
 	}
+	if lacking := after.lacksOf(before); lacking != "" {
+		return Result{}, fault.New(fault.Refused,
+			after.File+" was taken without "+lacking+", so it cannot show whether that still works.",
+			"Take the new snapshot with the same flags as "+before.File+".")
+	}
 	result := Result{Old: before.Side, New: after.Side, Director: after.director, Audit: after.audit, Ignored: ignored}
 	result.Findings = compareFindings(before.audit, after.audit)
 	if before.hosts != nil && after.hosts != nil {
@@ -95,6 +104,29 @@ func compare(before, after summary, ignored []string) (Result, error) {
 		result.VMs = compareVMs(before.vms, after.vms, after.running)
 	}
 	return result, nil
+}
+
+// lacksOf names what the older snapshot checked, and this one was not asked to. A gate must not pass by looking away.
+func (s summary) lacksOf(older summary) string {
+	_, oldVMs := seenByName(older.vms)
+	var chosen []string
+	for _, vm := range s.vms {
+		chosen = append(chosen, vm.instance)
+	}
+	missing := without(oldVMs, chosen)
+	names := without(older.asked.Names, s.asked.Names)
+	switch {
+	case older.CheckedVMs && !s.CheckedVMs:
+		return "--vms"
+	case len(names) > 0:
+		return "--name " + names[0]
+	case older.asked.Containers && !s.asked.Containers:
+		return "--containers"
+	// Otherwise they were deleted.
+	case len(missing) > 0 && s.asked.LeftOut > 0 && (s.asked.LeftOut > older.asked.LeftOut || len(missing) == len(oldVMs)):
+		return "the VM " + missing[0]
+	}
+	return ""
 }
 
 // identity is the director's UUID. A snapshot from a deployed VM knows only that VM.
@@ -114,7 +146,7 @@ func (r Result) Worse() []dnsblob.Finding {
 
 // Ending is Problems if anything got worse.
 func (r Result) Ending() fault.Kind {
-	if len(r.Worse()) > 0 || r.VMs != nil && len(r.VMs.LostBoshDNS) > 0 {
+	if len(r.Worse()) > 0 || r.VMs != nil && len(r.VMs.LostBoshDNS)+len(r.VMs.LostNames()) > 0 {
 		return fault.Problems
 	}
 	return fault.OK

@@ -91,12 +91,67 @@ func TestAVMThatLostBoshDNSFailsTheGate(t *testing.T) {
 	expect(t, "fails", result.Ending() == fault.Problems, "true")
 }
 
-func TestTwoDirectorsAreRefused(t *testing.T) {
+func TestTwoDirectorsAndSwappedFilesAreRefused(t *testing.T) {
 	of := func(uuid string, vms ...vmfacts.VM) summary {
 		return summary{director: dnsblob.Director{UUID: uuid}, vms: fleet(vms...)}
 	}
-	for _, pair := range [][2]summary{{of("1"), of("2")}, {of("1"), of("", trusting("a"))}, {of("", trusting("a")), of("", trusting("b"))}} {
+	later := of("1")
+	later.TakenAt = later.TakenAt.Add(1)
+	for _, pair := range [][2]summary{{of("1"), of("2")}, {later, of("1")}, {of("1"), of("", trusting("a"))}, {of("", trusting("a")), of("", trusting("b"))}} {
 		_, err := compare(pair[0], pair[1], nil)
 		expect(t, "refused", fault.Is(err, fault.Refused), "true")
+	}
+}
+
+func TestASecondSubjectThatFailsInTheSameWayIsNew(t *testing.T) {
+	audit := func(instances []string, summaries ...string) (report dnsblob.Report) {
+		for _, summary := range summaries {
+			report.Findings = append(report.Findings,
+				dnsblob.Finding{Check: "x", Severity: dnsblob.Critical, Instances: instances, Summary: summary})
+		}
+		return report
+	}
+	vm := []string{"a"}
+	expect(t, "a second name", len(compareFindings(audit(vm, "db fails"), audit(vm, "db fails", "web fails")).New), "1")
+	expect(t, "another measure", len(compareFindings(audit(vm, "db: no reply"), audit(vm, "db: slow")).New), "0")
+	expect(t, "a second file", len(compareFindings(audit(nil, "Expired: a"), audit(nil, "Expired: a and b")).New), "1")
+	expect(t, "another count", len(compareFindings(audit(nil, "50 blobs"), audit(nil, "51 blobs")).New), "0")
+}
+
+func TestANameThatLostItsAddressFailsTheGate(t *testing.T) {
+	resolving := func(addresses ...string) []vmSummary {
+		lookup := vmfacts.Lookup{Name: "db"}
+		lookup.System.Addresses = addresses
+		return fleet(vmfacts.VM{Instance: "a", Lookups: []vmfacts.Lookup{lookup}})
+	}
+	expect(t, "lost", Result{VMs: compareVMs(resolving("1"), resolving(), 1)}.Ending() == fault.Problems, "true")
+	expect(t, "moved", Result{VMs: compareVMs(resolving("1"), resolving("2"), 1)}.Ending() == fault.OK, "true")
+}
+
+func TestANewSnapshotThatCheckedLessIsRefused(t *testing.T) {
+	of := func(asked vmfacts.Look, instances ...string) summary {
+		s := summary{Side: Side{CheckedVMs: len(instances) > 0}, director: dnsblob.Director{UUID: "1"}, asked: asked}
+		for _, instance := range instances {
+			s.vms = append(s.vms, fleet(trusting(instance))...)
+		}
+		return s
+	}
+	asked := vmfacts.Look{Names: []string{"db"}, Containers: true, LeftOut: 1}
+	narrower := asked
+	narrower.LeftOut = 2
+	for name, c := range map[string]struct {
+		after   summary
+		refused bool
+	}{
+		"the same":           {of(asked, "a", "b"), false},
+		"one was deleted":    {of(asked, "a"), false},
+		"no --vms":           {of(asked), true},
+		"no --name":          {of(vmfacts.Look{Containers: true}, "a", "b"), true},
+		"no --containers":    {of(vmfacts.Look{Names: asked.Names}, "a", "b"), true},
+		"one was left out":   {of(narrower, "a"), true},
+		"another deployment": {of(asked, "c"), true},
+	} {
+		_, err := compare(of(asked, "a", "b"), c.after, nil)
+		expect(t, name, fault.Is(err, fault.Refused), fmt.Sprint(c.refused))
 	}
 }

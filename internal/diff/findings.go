@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
@@ -19,7 +20,7 @@ type Findings struct {
 func compareFindings(before, after dnsblob.Report) Findings {
 	found := Findings{New: []dnsblob.Finding{}, Gone: []dnsblob.Finding{}, Unchecked: []dnsblob.Finding{}}
 	for _, finding := range after.Findings {
-		if isNew(finding, before.Findings) {
+		if isNew(finding, before.Findings) || hasNewSubject(finding, before.Findings, after.Findings) {
 			found.New = append(found.New, finding)
 		}
 	}
@@ -50,6 +51,28 @@ func isNew(finding dnsblob.Finding, earlier []dnsblob.Finding) bool {
 		}
 	}
 	return !known || len(without(finding.Rows, rows)) > 0 || len(without(finding.Instances, instances)) > 0
+}
+
+var numbers = regexp.MustCompile(`\d+`)
+
+// hasNewSubject catches a second name or certificate that fails as an earlier one did. Only the summary tells them
+// apart, and that also changes with what was measured. So it decides only where nothing else can.
+func hasNewSubject(finding dnsblob.Finding, earlier, now []dnsblob.Finding) bool {
+	ofKind := func(all []dnsblob.Finding) (summaries []string) {
+		for _, other := range all {
+			if sameKind(other, finding) {
+				summaries = append(summaries, numbers.ReplaceAllString(other.Summary, ""))
+			}
+		}
+		return summaries
+	}
+	old := ofKind(earlier)
+	namesNothing := len(finding.Rows) == 0 && len(finding.Instances) == 0
+	isUnchanged := slices.ContainsFunc(earlier, func(f dnsblob.Finding) bool { return f.Summary == finding.Summary })
+	if len(ofKind(now)) > len(old) {
+		return !isUnchanged
+	}
+	return namesNothing && !slices.Contains(old, numbers.ReplaceAllString(finding.Summary, ""))
 }
 
 // leavesOut reports whether any of those VMs was checked before, and not now.

@@ -21,6 +21,16 @@ type VMs struct {
 	NewCAs    []Trust  `json:"new_cas"`
 }
 
+// LostNames are those that gave an address on some VM, and now give none there.
+func (v *VMs) LostNames() (names []string) {
+	for _, change := range v.Changes {
+		if change.About == Lookup && len(change.After) == 0 {
+			names = append(names, change.Item)
+		}
+	}
+	return sorted(names)
+}
+
 // Change is one fact that changed in the same way on some VMs.
 type Change struct {
 	About Subject `json:"about"`

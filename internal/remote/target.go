@@ -41,9 +41,15 @@ func parseTarget(text string) (target, error) {
 	return to, nil
 }
 
+// CheckTarget refuses one that could never be reached.
+func (r Route) CheckTarget() error {
+	_, err := parseTarget(r.Target)
+	return err
+}
+
 // Name is the target as it was typed, unless that is unusable, and so could hold a password.
 func (r Route) Name() string {
-	if _, err := parseTarget(r.Target); err != nil {
+	if r.CheckTarget() != nil {
 		return "--ssh"
 	}
 	return strings.TrimSpace(r.Target)

@@ -26,7 +26,7 @@ func (d *Document) AddDiff(result diff.Result) {
 		d.Note("Names were not compared, because one snapshot has none.")
 	}
 	if result.Old.CheckedVMs != result.New.CheckedVMs {
-		d.Warn("VMs were not compared, because only one snapshot was taken with --vms.")
+		d.Warn("VMs were not compared, because the old snapshot was taken without --vms.")
 	}
 	summary, next := wordDiff(result)
 	d.End(result.Ending(), summary, next)
@@ -42,6 +42,10 @@ func wordDiff(result diff.Result) (summary string, next advice.Advice) {
 		worse = append(worse, words.Count(len(result.VMs.LostBoshDNS), "VM")+" lost bosh-dns")
 		next = next.Or(advice.Say("Check that the runtime config adds bosh-dns for those VMs' stemcell: ").
 			Command("bosh configs --type runtime").Say("."))
+	}
+	if result.VMs != nil && len(result.VMs.LostNames()) > 0 {
+		worse = append(worse, "no address for "+words.List(result.VMs.LostNames()))
+		next = next.Or(advice.Run("bosh-dns-repair check --snapshot " + shellquote.Join(result.New.File)))
 	}
 	if len(worse) > 0 {
 		return "Worse than before: " + words.List(worse) + ".", next

@@ -38,7 +38,7 @@ func WordEvent(event watch.Event) string {
 		if event.Over {
 			return "The pause is over."
 		}
-		return "Paused for a backup or a restore."
+		return "Paused for a backup or a restore. If bbr was killed, remove /var/vcap/sys/run/bosh-dns-repair/paused."
 	}
 	return unworded
 }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -29,7 +30,8 @@ type Port struct{ Address, ConfigFile string }
 // Open fails at once for a port or a config that could not be served.
 func (p Port) Open() (net.Listener, error) {
 	if err := web.Validate(p.ConfigFile); err != nil {
-		return nil, fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot use the web config %s: %v.", p.ConfigFile, err),
+		cause := strings.Join(strings.Fields(err.Error()), " ")
+		return nil, fault.Wrap(err, fault.Failed, fmt.Sprintf("Cannot use the web config %s: %s.", p.ConfigFile, cause),
 			"Correct the file. It has the same format as the web config of Prometheus's exporters.")
 	}
 	listener, err := net.Listen("tcp", p.Address)

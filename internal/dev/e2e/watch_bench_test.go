@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"runtime"
 	"strconv"
 	"strings"
@@ -150,4 +151,19 @@ func BenchmarkDiff(b *testing.B) {
 		processor = append(processor, report(b, fmt.Sprint(vms, "-ms"), times))
 	}
 	reportGrowth(b, "growth", processor[0], processor[1])
+}
+
+// BenchmarkBinary weighs what --ssh sends against its size at 690bec5, for linux/amd64 and Go 1.26.
+func BenchmarkBinary(b *testing.B) {
+	const released = 17.86
+	path := b.TempDir() + "/binary"
+	must(b, exec.Command("make", "-s", "-C", repoRoot, "build", "BINARY="+path).Run())
+	info, err := os.Stat(path)
+	must(b, err)
+	megabytes := float64(info.Size()) / 1e6
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(megabytes, "MB")
+	if megabytes > 1.25*released {
+		b.Errorf("it has grown by over a quarter, to %.1f MB", megabytes)
+	}
 }

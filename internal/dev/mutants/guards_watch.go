@@ -20,6 +20,10 @@ var watchGuards = []guard{
 		`change.After == nil`, `false`, repair + "TestRowsOnlyNeverDeletesOrRunsAStep"},
 	{"a finding that was not looked for is not gone", diff + "compareFindings",
 		`check.Skipped(after.Skipped, finding.Check)`, `false`, diff + "TestAFindingIsNewIfItGrewAndGoneOnlyIfItWasLookedFor"},
+	{"diff does not pass by looking away", diff + "compare",
+		`lacking != ""`, `false`, diff + "TestANewSnapshotThatCheckedLessIsRefused"},
+	{"a second failing name is new", diff + "compareFindings",
+		`hasNewSubject(finding, before.Findings, after.Findings)`, `false`, diff + "TestASecondSubjectThatFailsInTheSameWayIsNew"},
 	{"a VM that was not checked is not said to trust a CA", diff + "trustIn",
 		`trust.NotChecked == 0`, `true`, diff + "TestACAIsEverywhereOnlyIfEveryVMWasSeenToTrustIt"},
 }
