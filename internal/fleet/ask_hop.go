@@ -18,11 +18,14 @@ const (
 	// Each query waits 2 s for its reply. A quick run is one process, which is ended after quickLimit seconds.
 	quickLimit = "4"
 	// A thorough run is several processes side by side, each with so few queries that it ends within its limit.
-	thoroughProcesses = 6
+	// It must stand alone, since a quick run that loses two queries is cut short and not counted. Of 30 queries, a server
+	// that loses one in four loses fewer than two in 0.2% of runs.
+	thoroughProcesses = 10
 	queriesPerProcess = 3
 	thoroughLimit     = "7"
 
-	systemLookups = 12
+	systemLookups   = 12
+	thoroughLookups = 6
 	// The C library waits 5 s for a nameserver before it tries the next.
 	slowSystemSeconds = 4
 )
@@ -98,7 +101,7 @@ func (h *hop) askThoroughly(q *questions) {
 		}
 	}
 	if h.lookups > 0 {
-		for range min(h.lookups, thoroughProcesses) {
+		for range min(h.lookups, thoroughLookups) {
 			h.askSystem(q, thoroughLimit, 1)
 		}
 		return
