@@ -12,8 +12,14 @@ var plainName = regexp.MustCompile(`^[A-Za-z0-9_*][A-Za-z0-9_*-]{0,62}(\.[A-Za-z
 // IsName reports whether a VM can be asked for this.
 func IsName(name string) bool { return len(name) <= 253 && plainName.MatchString(name) }
 
-// fact adds the calls that learn one thing about a VM whose files have been read.
+// fact adds the calls that learn one thing about a VM.
 type fact func(*inspection, *questions)
+
+// factsBeforeQueries decide whom to ask. They are asked while bosh-dns's files are read, and so know only its config.
+var factsBeforeQueries = []fact{
+	askLinks,
+	askForContainers,
+}
 
 // facts are asked of every VM, beside the first queries.
 var facts = []fact{

@@ -78,9 +78,6 @@ func (i *inspector) inspectOnce(sh *shell) (*inspection, error) {
 	if err := i.readContents(sh, seen); err != nil {
 		return seen, err
 	}
-	if err := seen.questionsFor([]fact{askLinks, askForContainers}).put(sh); err != nil {
-		return nil, err
-	}
 	seen.System.NoUpstream = seen.hasNoUpstream()
 	return seen, i.ask(sh, seen)
 }
@@ -130,7 +127,10 @@ func (i *inspector) readSettings(sh *shell, seen *inspection) error {
 
 func (i *inspector) readContents(sh *shell, seen *inspection) error {
 	c := seen.config
-	frames, err := sh.run(call("contents", c.RecordsFile, c.AliasGlob, c.HandlerGlob, c.AddressesGlob))
+	var frames reply
+	q := seen.questionsFor(factsBeforeQueries)
+	q.add(call("contents", c.RecordsFile, c.AliasGlob, c.HandlerGlob, c.AddressesGlob), func(all reply) { frames = all })
+	err := q.put(sh)
 	if err != nil {
 		return err
 	}

@@ -96,9 +96,10 @@ func sample(records, aliases string) string {
 		[]string{
 			"digest", "", fmt.Sprintf("%x  file\n\n0", sha256.Sum256([]byte(records))), "aliases", "a.json", aliases,
 			"changed", "a.json", "", "handlers", "h.json", `[{"domain":"corp.","source":{"type":"deny"}}]`,
+			"containers", "", "container 7 vm job nameserver=127.0.0.3\n\n0",
+			"resolvectl", "dns", "Global: 127.0.0.4\nLink 3 (bosh-dns): 127.0.0.2\n0",
 		},
 		[]string{"records", "", pack(records)},
-		[]string{"containers", "", "container 7 vm job nameserver=127.0.0.3\n\n0", "resolvectl", "dns", "Global: 127.0.0.4\nLink 3 (bosh-dns): 127.0.0.2\n0"},
 		[]string{
 			"monit", "", "Process 'bosh-dns'\n status running\n\n0", "hosts", "", "web.internal 127.0.0.9\n\n0",
 			"query", "3", "replies - A ANSWER 0 12\naddresses - A 0 127.0.0.9\ncanonical web\nseconds 0\n\n0", "query", "4", "\n124",

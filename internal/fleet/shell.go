@@ -36,6 +36,12 @@ var script = sync.OnceValue(func() (text string) {
 	return text + `printf '%s\0' '` + greeting + "'\n"
 })
 
+// inOneRead spares bash from reading its input a byte at a time, which costs as much as a run of dig. Nothing runs of
+// a text that arrives only in part.
+func inOneRead(text string) string {
+	return fmt.Sprintf("LC_ALL=C; IFS= read -r -N %d script && eval \"$script\"\n%s", len(text), text)
+}
+
 const (
 	// patience is how long a VM may take over one step. The script's own commands give up after 7 s.
 	patience = 12 * time.Second
@@ -89,7 +95,7 @@ func (s *shell) converse(limit int, calls []string) (reply, error) {
 	// Without the redirection, a command could eat the calls that follow.
 	text := "{ " + strings.Join(append(calls, "finish"), "; ") + "; } </dev/null\n"
 	if !s.greeted {
-		text = script() + text
+		text = inOneRead(script()) + text
 	}
 	if _, err := io.WriteString(s.input, text); err != nil {
 		return nil, err
