@@ -74,7 +74,6 @@ func Ask(ctx context.Context, api boshapi.API, proxy tunnel.Dialer, options Opti
 	listing, stopListing := context.WithCancel(ctx)
 	defer stopListing()
 	list := startListing(listing, api, options.Deployments)
-	// Making the key takes about as long as the listing.
 	l, err := newLook(api, proxy, options)
 	if err != nil {
 		return LookResult{}, err

@@ -32,6 +32,11 @@ type loginKey struct {
 // processLoginKey serves every look of this process, since making one takes longer than a login.
 var processLoginKey = sync.OnceValues(newLoginKey)
 
+// StartLoginKey makes that key while the caller logs in to the director. Ask reports a failure.
+func StartLoginKey() {
+	go func() { _, _ = processLoginKey() }()
+}
+
 // newLoginKey makes the kind that bosh does, which FIPS stemcells accept too.
 func newLoginKey() (loginKey, error) {
 	private, err := rsa.GenerateKey(rand.Reader, 2048)

@@ -33,6 +33,7 @@ func (o *opener) fleet(api *director.API) Fleet {
 	if !o.VMs.Ask {
 		return Fleet{}
 	}
+	fleet.StartLoginKey()
 	options := o.VMs.Options
 	// The gateway that a director names is its own outside address.
 	if o.VcapRoot().IsDirector() && options.Gateway.Host == "" {
