@@ -106,7 +106,7 @@ func runsTheConcourseTask(t *testing.T, job string) {
 func TestPackagedByMakeInstall(t *testing.T) {
 	t.Parallel()
 	root := t.TempDir()
-	sh(t, repoRoot, "make -s install VERSION=1.2.3 BINARY="+root+"/built DESTDIR="+root+ownArchOnly)
+	sh(t, repoRoot, "unset PREFIX; make -s install VERSION=1.2.3 BINARY="+root+"/built DESTDIR="+root+ownArchOnly)
 	contains(t, readFile(t, root+"/usr/local/share/man/man1/bosh-dns-repair.1"), "COMMANDS", "EXIT STATUS")
 	runsTheMainJob(t, root+"/usr/local/bin/bosh-dns-repair", "1.2.3")
 }
