@@ -7,6 +7,8 @@ DIRECTOR_ARCHS ?= amd64 arm64
 # Tests, lint and the binary are compiled alike, so that each package is compiled once, in whichever folder.
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+# The Go tools take a fifth less time with more memory. It is not exported, since some tests limit the product's memory.
+ROOMY = GOGC=400
 
 TEST_PACKAGES = postgresql mariadb-server monit openssh-server openssh-client sudo bind9-dnsutils curl pgbouncer faketime
 # For the alert rules, the dashboard and the templates of the BOSH release.
@@ -18,7 +20,7 @@ NET_PACKAGES = bind9-dnsutils curl dbus-daemon iproute2 monit nftables util-linu
 .PHONY: build help packages demo test test-quick test-race test-engines test-net test-real mutants sim bench docs dist bosh-release install lint
 
 build: ## Build bin/bosh-dns-repair
-	go build -buildvcs=false -tags urfave_cli_no_docs \
+	$(ROOMY) go build -buildvcs=false -tags urfave_cli_no_docs \
 		-ldflags '-s -w -X main.version=$(VERSION)' -o '$(BINARY)' ./cmd/bosh-dns-repair
 
 help: ## List these targets
@@ -39,7 +41,7 @@ test-quick: ## Run the tests that need no server
 	go test -short ./...
 
 test-race: ## Run those under the race detector, which needs a C compiler
-	@scripts/test-race
+	@$(ROOMY) scripts/test-race
 
 test-engines: ## Run the database tests on old and new PostgreSQL and MySQL
 	@scripts/need $(TEST_PACKAGES)
@@ -57,7 +59,7 @@ test-real: ## Run those, and the hosts' own tests, against the real bosh-dns in 
 
 mutants: ## Remove each guard in turn, in a copy, and fail unless a test notices
 	@scripts/need postgresql mariadb-server
-	go run ./internal/dev/mutants
+	$(ROOMY) go run ./internal/dev/mutants
 
 sim: ## Run the simulation on 100,000 seeds
 	go test -count=1 -timeout 2h ./internal/dev/sim -run Simulation -seeds 100000
@@ -82,5 +84,5 @@ install: build ## Install the program, its man page and completions under PREFIX
 
 lint: ## Run go vet, shellcheck and golangci-lint
 	@scripts/need shellcheck
-	go vet -tags testnet ./...
-	scripts/lint
+	$(ROOMY) go vet -tags testnet ./...
+	$(ROOMY) scripts/lint
