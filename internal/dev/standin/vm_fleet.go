@@ -48,6 +48,10 @@ type Fleet struct {
 	running      sync.WaitGroup
 	recording    sync.Mutex
 
+	// disks is shared by the writes to the machines' files. It guards closed.
+	disks  sync.RWMutex
+	closed bool
+
 	mutex    sync.Mutex
 	machines map[string]*Machine // by agent id
 	tasks    map[string]*sshTask // by task id
@@ -131,7 +135,7 @@ func (f *Fleet) all() (machines []*Machine) {
 	return machines
 }
 
-// Close stops every server. The folder is the caller's.
+// Close stops every server. The folder is the caller's to remove: work that is still going writes no more to it.
 func (f *Fleet) Close() {
 	f.running.Wait()
 	for _, m := range f.all() {
@@ -139,6 +143,9 @@ func (f *Fleet) Close() {
 	}
 	_ = f.control.Close()
 	_ = f.recursor.Shutdown()
+	f.disks.Lock()
+	defer f.disks.Unlock()
+	f.closed = true
 }
 
 func (f *Fleet) installTools() error {

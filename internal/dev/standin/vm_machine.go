@@ -167,6 +167,11 @@ func (m *Machine) Read(relative string) string {
 
 // Write replaces a file under the root in one step, as the agent does.
 func (m *Machine) Write(relative, content string) error {
+	m.fleet.disks.RLock()
+	defer m.fleet.disks.RUnlock()
+	if m.fleet.closed {
+		return os.ErrClosed
+	}
 	path := m.Path(relative)
 	return errors.Join(
 		os.MkdirAll(filepath.Dir(path), 0o755),
