@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// A addDirectorBlob director has four workers, and deploys need them too.
+	// A stock director has four workers, and deploys need them too.
 	tasksAtOnce = 3
 	// queuePatience is the wait for a worker. Once that has run out, later tasks get only stalledPatience.
 	queuePatience   = 3 * time.Minute

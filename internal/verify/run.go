@@ -118,7 +118,7 @@ func (w watcher) askAPI(ctx context.Context, before *dnsblob.Snapshot) (*APIAnsw
 	}
 	answer.fromStandby = after.Server.Standby
 	answer.Listed = new(len(listed))
-	// ReadingTables on both sides of the call allows for VMs made or deleted meanwhile.
+	// Reading on both sides of the call allows for VMs made or deleted meanwhile.
 	answer.Unknown = agentsOutside(listed, slices.Concat(before.Instances, after.Instances))
 	return answer, nil
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -80,7 +81,10 @@ func TestVMsDeletedMeanwhile(t *testing.T) {
 				hook = &l.fleet.AfterTask
 			}
 			hook.Store(onceAt("setup", l.deleteOdd))
-			found := l.run(10, "check --vms -d shop").finds("vm-unreachable:warning").says("deleted or recreated")
+			// The setup runs while the tables are read, so they may or may not show the VM's record as stale yet.
+			found := l.run(10, "check --vms -d shop").says("deleted or recreated")
+			found.Findings = slices.DeleteFunc(found.Findings, func(f finding) bool { return f.Check == "stale-record" })
+			found.finds("vm-unreachable:warning")
 			var statuses []string
 			for _, vm := range found.fleet().VMs {
 				statuses = append(statuses, vm.Status+" "+vm.Reason)
