@@ -126,6 +126,7 @@ func (j *Job) watch(ctx context.Context, left dnsblob.StepKind) *verify.Result {
 	options := j.Verify
 	options.Held = j.held
 	options.HeldPredates = true
+	options.AcceptRecordLoss = j.AcceptRecordLoss
 	options.StepLeft = left
 	j.Operator.Progress(Progress{Stage: Verifying})
 	j.Session.CallAPI(ctx)

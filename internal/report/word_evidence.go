@@ -143,6 +143,10 @@ func wordProbe(reason verify.ProbeReason, facts verify.Facts) (detail string, ne
 		return "The time ran out before the probe could start.", advice.Say("Verify again with a longer --timeout.")
 	case verify.NoneToLower:
 		return "No VM had the newest version, so none was marked out of date.", noAdvice
+	case verify.NoneSafeToLower:
+		return "The probe marked no VM as out of date. A running VM has no DNS record, and an old records.json " +
+				"that still has its name would be replaced.",
+			advice.Say("Deploy the VM that has no record again. Or verify with --vms, for VMs that can be reached.")
 	case verify.ProbeIgnored:
 		return "sync-dns is running, but no agent answers it: none of the VMs that the probe marked as out of date was updated.",
 			hearAgain(facts)

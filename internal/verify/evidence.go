@@ -122,6 +122,9 @@ func (s State) probeEvidence() Evidence {
 	case p.answer == notAsked, len(p.awaited) > 0 && !p.readBack:
 		return evidence(proof.Unseen, ProbeNotMade)
 	case len(p.awaited) == 0:
+		if len(s.spared.agents) > 0 {
+			return evidence(proof.Unseen, NoneSafeToLower)
+		}
 		return evidence(proof.NotUsed, NoneToLower)
 	case s.pass != noPass:
 		return evidence(proof.Broken, ProbeIgnored)

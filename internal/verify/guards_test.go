@@ -61,7 +61,7 @@ func TestWhatOnlyLooksLikeAPass(t *testing.T) {
 }
 
 func TestTheProbeLowersOnlyWhatIsUpToDate(t *testing.T) {
-	picked := pickCurrent(readingOf(6, 7, 900), rand.New(rand.NewPCG(1, 1)))
+	picked := pickCurrent(readingOf(6, 7, 900), spared{}, rand.New(rand.NewPCG(1, 1)))
 	if len(picked) != 1 || picked[0].Acked != 7 {
 		t.Errorf("it lowers %+v", picked)
 	}

@@ -62,7 +62,7 @@ func (s State) nextOrder() (order Order) {
 
 	// The putting back of an agent in doubt may yet show that it has answered.
 	if len(awaited) == 0 && !p.inDoubt() && (!p.returned() || !passed && s.poll.MarkersStay) {
-		order.Lower = pickCurrent(*s.poll, random)
+		order.Lower = pickCurrent(*s.poll, s.spared, random)
 		// Once there has been an agent to ask, the lack of one is no answer.
 		order.Asks = len(order.Lower) > 0 || p.answer == notAsked && len(p.everLowered) == 0
 	}
@@ -75,13 +75,14 @@ func (s State) nextOrder() (order Order) {
 }
 
 // pickCurrent picks at random, so that the same few dead agents cannot fail every run.
-func pickCurrent(now Poll, random *rand.Rand) []dnsblob.VM {
+func pickCurrent(now Poll, spared spared, random *rand.Rand) []dnsblob.VM {
 	var current []dnsblob.VM
 	version := now.NewestVersion()
 	lowered := store.LoweredBy(now.Markers)
 	for _, vm := range now.Receivers() {
 		// After a cleanup of the latest row, one that another probe has lowered looks current.
-		if vm.AckID != 0 && vm.Acked == version && version > 0 && lowered.Undo(vm) == vm {
+		isCurrent := vm.AckID != 0 && vm.Acked == version && version > 0 && lowered.Undo(vm) == vm
+		if isCurrent && !spared.agents[vm.AgentID] {
 			current = append(current, vm)
 		}
 	}

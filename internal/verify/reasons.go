@@ -69,6 +69,7 @@ const (
 	ProbeOvertaken
 	ProbeNotMade
 	NoneToLower
+	NoneSafeToLower
 	ProbeIgnored
 	ProbeUnanswered
 )

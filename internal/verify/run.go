@@ -28,7 +28,11 @@ func Run(ctx context.Context, s *session.Session, options Options, progress func
 	w := watcher{session: s, options: options, progress: progress, listener: newListener(s.VM)}
 	state := Start(options, w.listener.read(ctx))
 	for state.Phase != Done {
+		phaseBegan := time.Now()
 		seen := w.observe(ctx, state)
+		if state.Phase == ReadingFiles { // a look can take minutes, and the timeout is for sync-dns
+			began = began.Add(time.Since(phaseBegan))
+		}
 		seen.Process = w.listener.read(ctx)
 		seen.Elapsed = time.Since(began)
 		if ctx.Err() != nil {
@@ -48,6 +52,8 @@ func (w watcher) observe(ctx context.Context, state State) (seen Observation) {
 		seen.Snapshot, seen.Failure = w.audit(ctx, state.probe.lowered(nil))
 	case AskingAPI:
 		seen.API, seen.Failure = w.askAPI(ctx, state.tables.snapshot)
+	case ReadingFiles:
+		seen.Files, _, seen.Failure = w.askVMs(ctx, nil)
 	case ReadingTables, ReadingBack:
 		seen.Poll, seen.Failure = w.read(ctx)
 	case Probing:

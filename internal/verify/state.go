@@ -16,6 +16,7 @@ type Phase int
 const (
 	Opening       Phase = iota // audit, until the row that sync-dns sends has a blob
 	AskingAPI                  // compare the API's VMs with the database's, once
+	ReadingFiles               // with --vms, find VMs that the probe can take no name from, if none is known
 	ReadingTables              // read the acknowledgements and the markers
 	Probing                    // make the writes of State.Order
 	ReadingBack                // read again at once: a marker counts only if it has been seen
@@ -35,6 +36,8 @@ type Options struct {
 	HeldPredates bool
 	// AsksVMs makes a fresh look at the deployed VMs part of the verdict.
 	AsksVMs bool
+	// AcceptRecordLoss lets the probe lower a VM that could lose a name by it.
+	AcceptRecordLoss bool
 	// StepLeft is a step that the repair left to the operator, if any. That rules out a recovery.
 	StepLeft dnsblob.StepKind
 	// Seed picks the agents to probe, and names the markers.
@@ -61,6 +64,7 @@ type State struct {
 	poll    *Poll      // the last one
 	process process
 	probe   probe
+	spared  spared
 	pass    pass
 	vms     vms
 	// server is where the proof so far was read.
@@ -89,6 +93,7 @@ type Observation struct {
 	API      *APIAnswer
 	Poll     *Poll
 	VMs      *JudgedSnapshot // with a fresh look at the deployed VMs; Snapshot is then from after that
+	Files    *JudgedSnapshot // with the look of ReadingFiles
 	Receipt  *Receipt        // may come with a Failure, for the writes before it
 
 	// Process is read after the rest, so that a crash in between cancels what the database showed.

@@ -25,6 +25,8 @@ func Step(s State, seen Observation) State {
 	case seen.Failure != nil:
 	case seen.VMs != nil:
 		s = s.askedVMs(*seen.VMs).auditedLast(*seen.Snapshot)
+	case seen.Files != nil:
+		s = s.readFiles(*seen.Files)
 	case seen.Snapshot != nil:
 		s = s.readFrom(seen.Snapshot.Server).audited(*seen.Snapshot)
 	case seen.API != nil:
@@ -51,7 +53,8 @@ func (s State) logVouchesForNATS() bool {
 
 func (s State) failed(err error) State {
 	s.failures++
-	if fault.Is(err, fault.Interrupted) || s.failures == mostFailuresInARow || s.lastRound || s.Phase == AskingVMs {
+	wasLooking := s.Phase == AskingVMs || s.Phase == ReadingFiles
+	if fault.Is(err, fault.Interrupted) || s.failures == mostFailuresInARow || s.lastRound || wasLooking {
 		s.failure = err
 		return s.enter(Done)
 	}
@@ -63,6 +66,8 @@ func (s State) advance() State {
 	switch s.Phase {
 	case Opening, AskingAPI:
 		return s.open()
+	case ReadingFiles:
+		return s.enter(ReadingTables)
 	case ReadingTables:
 		return s.probeIfNeeded()
 	case Probing:
@@ -108,6 +113,10 @@ func (s State) open() State {
 		return s.rest(restAfterAudit)
 	}
 	s.fleet = newFleet(s.tables.snapshot)
+	s.spared = spare(*s.tables.snapshot, s.options)
+	if s.spared.all && s.options.AsksVMs {
+		return s.enter(ReadingFiles)
+	}
 	return s.enter(ReadingTables)
 }
 

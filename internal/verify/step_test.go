@@ -94,6 +94,11 @@ func (b *bench) observe() (seen Observation) {
 		}
 		after := b.snapshot()
 		seen.Snapshot = &JudgedSnapshot{SourcedSnapshot: session.SourcedSnapshot{Snapshot: after, Server: b.server}, Report: dnsblob.Audit(after)}
+	case ReadingFiles: // the bench's VMs have no records
+		for _, instance := range s.Instances {
+			s.Held = append(s.Held, dnsblob.Held{Holders: []string{instance.Name()}, Version: b.version})
+		}
+		seen.Files = &JudgedSnapshot{SourcedSnapshot: session.SourcedSnapshot{Snapshot: s}}
 	case AskingAPI:
 		seen.API = new(b.api)
 	case ReadingTables, ReadingBack:

@@ -123,7 +123,7 @@ func (s State) vmsEvidence() Evidence {
 		return s.lookEvidence()
 	}
 	switch {
-	case !slices.ContainsFunc(s.options.Held, func(held dnsblob.Held) bool { return len(held.Holders) > 0 }):
+	case !s.options.hasFiles():
 		return evidence(proof.NotUsed, VMsNotSeen)
 	case s.options.HeldPredates:
 		return evidence(proof.NotUsed, VMsNotSeenAgain)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/repair"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 )
 
 // Each of these is the plainest case of a rule for claims.
@@ -82,6 +83,32 @@ func TestAResendTakesNoNameFromAnOldFile(t *testing.T) {
 		s.exits(s.withVMs(repairing), 11)
 		s.wait(time.Minute)
 		s.want(s.vm(1).file.names(2), "the name is kept")
+	})
+}
+
+func TestAProbeTakesNoNameFromAnOldFile(t *testing.T) {
+	for _, scope := range [][]int64{nil, {3}} {
+		scenario(t, 3, func(s *stage) {
+			s.leaveNameOnFirstVM()
+			r := s.withVMs(verifying, scope...)
+			r.options.Verify.Probe = true
+			s.run(r)
+			s.wait(time.Minute)
+			s.want(r.watch.probeAsked, "another VM is probed")
+			s.want(s.vm(1).file.names(2), "the name is kept")
+		})
+	}
+}
+
+func TestAProbeWithNoVMThatIsSafeIsNoRecovery(t *testing.T) {
+	scenario(t, 3, func(s *stage) {
+		s.leaveNameOnFirstVM()
+		s.vm(1).file = s.vm(2).file
+		s.vm(3).portClosed = true
+		r := s.withVMs(verifying, 3)
+		r.options.Verify.Probe = true
+		s.exits(r, 14)
+		s.want(r.verdict.Decisive().Reason == verify.NoneSafeToLower && !r.watch.probeAsked, "no VM is probed")
 	})
 }
 

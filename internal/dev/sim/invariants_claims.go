@@ -44,6 +44,16 @@ func (r *run) checkResend(name string) {
 	}
 }
 
+// checkProbe is checkResend for a VM that the probe picks, whether or not the run saw its file.
+func (r *run) checkProbe(name string) {
+	w := r.world
+	last := w.lastObject()
+	held := w.agents[name].file
+	if last != nil && held != nil && held.version < last.version && (r.asksVMs || len(r.files) > 0) {
+		r.checkFileKept(name, last.zone, w.isInService)
+	}
+}
+
 func (r *run) checkFileKept(name string, next *zone, counts func(instance int64) bool) {
 	w := r.world
 	holder := w.agents[name]

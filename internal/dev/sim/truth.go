@@ -211,6 +211,7 @@ func (r *run) noteMove(row *ack, from int64) {
 	case row.version < from:
 		row.writer = r
 		r.watch.probeAsked = true
+		r.checkProbe(row.agent)
 	}
 	if answered := r.world.agents[row.agent].answered; row.version > answered {
 		r.world.violate(NoHarm, "%s wrote that %s holds version %d, and it holds %d",
