@@ -70,3 +70,17 @@ func TestOnlyARunningTaskThatChangesVMsIsADeploy(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+func TestADeployCountsIfItRanAfterOurFirstTask(t *testing.T) {
+	api := replies{startedTasks + "9": `[
+		{"id":13,"description":"create deployment","deployment":"running","timestamp":null},
+		{"id":12,"description":"ssh: cleanup","deployment":"visited","timestamp":160},
+		{"id":8,"description":"create deployment","deployment":"queued","timestamp":150},
+		{"id":11,"description":"scan and fix","deployment":"quick","timestamp":100},
+		{"id":10,"description":"ssh: setup","deployment":"visited","timestamp":100},
+		{"id":9,"description":"create deployment","deployment":"just-before","timestamp":100}]`}
+	deployments, err := DeployedSince(t.Context(), api, 10, 9)
+	if got := fmt.Sprint(deployments); err != nil || got != "[queued quick running]" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}

@@ -76,6 +76,8 @@ func (d *modelDirector) Call(_ context.Context, path string, payload []byte) (in
 func (d *modelDirector) answer(path []string, payload []byte) any {
 	listed := []map[string]string{}
 	switch {
+	case path[0] == "tasks" && len(path) == 1:
+		return listed
 	case path[0] == "tasks":
 		id, _ := strconv.Atoi(path[1])
 		if len(path) > 2 {

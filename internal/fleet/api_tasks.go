@@ -34,6 +34,8 @@ type client struct {
 	api     boshapi.API
 	workers *semaphore.Weighted
 	stalled atomic.Bool
+	// firstTask is the id of the first that was started, and tasks counts them all.
+	firstTask, tasks atomic.Int64
 }
 
 func newClient(api boshapi.API) *client {
@@ -142,7 +144,22 @@ func (c *client) start(ctx context.Context, t target, command string, params ssh
 	}
 	lasting, cancel := outlasting(ctx)
 	defer cancel()
-	return boshapi.Request[task](lasting, c.api, boshapi.DeploymentPath(t.deployment)+"/ssh", payload)
+	started, err := boshapi.Request[task](lasting, c.api, boshapi.DeploymentPath(t.deployment)+"/ssh", payload)
+	c.firstTask.CompareAndSwap(0, started.ID)
+	c.tasks.Add(1)
+	return started, err
+}
+
+// deployedMeanwhile finds a deploy that began and ended during the look, which no list of running tasks shows. If
+// the director does not say, no VM is excused.
+func (c *client) deployedMeanwhile(ctx context.Context) []string {
+	const othersTasks = 100
+	first := c.firstTask.Load()
+	if first == 0 {
+		return nil
+	}
+	deployments, _ := boshapi.DeployedSince(ctx, c.api, first, int(c.tasks.Load())+othersTasks)
+	return deployments
 }
 
 // finish waits for a task, and returns what each agent answered.

@@ -99,6 +99,7 @@ func Ask(ctx context.Context, api boshapi.API, proxy tunnel.Dialer, options Opti
 	result := l.inspector.gather(chosen)
 	result.Look.Leftovers = append(l.ledger.leftovers(), l.othersUsers(chosen)...)
 	result.Look.Swept = l.ledger.swept
+	result.Look.Deployed = l.client.deployedMeanwhile(ctx)
 	all, err := list.all()
 	if ctx.Err() != nil {
 		return result, fault.Interruption()

@@ -10,6 +10,8 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
+const vmsNotAsked = "The VMs were not checked, since the director's side is at fault."
+
 func wordVMs(reason verify.VMsReason, facts verify.Facts) (detail string, next advice.Advice) {
 	look := facts.Look
 	next = advice.Run("bosh-dns-repair check --vms")
@@ -25,7 +27,7 @@ func wordVMs(reason verify.VMsReason, facts verify.Facts) (detail string, next a
 	case verify.OnlyFilesSeen:
 		return "The files of --records were compared with the tables. The VMs themselves were not checked.", noAdvice
 	case verify.VMsNotAsked:
-		return "The VMs were not checked, since the director's side is at fault.", next
+		return vmsNotAsked, next
 	case verify.VMsHaveFinding:
 		return look.Finding.Check + ": " + look.Finding.Summary, check.Next(*look.Finding)
 	case verify.VMsDeploying:

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,6 +12,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/fault"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/journal"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/proof"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/verify"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
@@ -46,6 +48,9 @@ func (d *Document) ExpectWatch() {
 // AddVerify enters the result of the verify command.
 func (d *Document) AddVerify(result verify.Result) {
 	d.AddAudit(result.Audit)
+	if slices.ContainsFunc(result.Evidence, func(e verify.Evidence) bool { return e.Reason == verify.VMsNotAsked }) {
+		d.Skipped = withoutAdviceOfVMs(d.Skipped)
+	}
 	d.addWatch(result)
 	d.Changed = result.Changed()
 	switch {
@@ -59,6 +64,17 @@ func (d *Document) AddVerify(result verify.Result) {
 	default:
 		d.End(result.Ending(), "Recovery was not seen.", d.Verification.Next)
 	}
+}
+
+// withoutAdviceOfVMs is for a run that was given --vms, and stopped before it came to them.
+func withoutAdviceOfVMs(skips []dnsblob.Skip) []dnsblob.Skip {
+	skips = slices.Clone(skips)
+	for i, skip := range skips {
+		if trait.Needs(skip.Reason) == trait.Needs(trait.NoVMs) {
+			skips[i].Reason = vmsNotAsked
+		}
+	}
+	return skips
 }
 
 func (d *Document) endDelivering(result verify.Result) {

@@ -46,11 +46,14 @@ func NewFleet(look *vmfacts.Look, files *Files, deploying func(deployment string
 	if look == nil {
 		return f
 	}
+	f.isDeploying = func(deployment string) bool {
+		return deploying(deployment) || slices.Contains(look.Deployed, deployment)
+	}
 	zones := files.byHolder()
 	for i := range look.VMs {
 		v := &vm{VM: &look.VMs[i], fleet: f, file: zones[look.VMs[i].Instance]}
 		v.deployment, v.group, _ = vmfacts.Split(v.Instance)
-		v.deploying = deploying(v.deployment)
+		v.deploying = f.isDeploying(v.deployment)
 		v.excused = excuse(v.VM, v.deploying)
 		f.all = append(f.all, v)
 		if v.Unseen == nil {

@@ -13,6 +13,8 @@ type Look struct {
 	Names   []string `json:"names"`    // from --name
 	// Containers is set when they were asked too.
 	Containers bool `json:"containers,omitempty"`
+	// Deployed are the deployments that a task worked on during the look, though it may have ended.
+	Deployed []string `json:"deployed,omitempty"`
 	// Local is set when the one VM is the machine that the command ran on.
 	Local bool `json:"local"`
 	// WithoutDatabase is set when the rest of the snapshot is empty, because the tables were not read.

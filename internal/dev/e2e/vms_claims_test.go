@@ -28,6 +28,31 @@ func TestVMsAreQuietThroughoutADeploy(t *testing.T) {
 	}
 }
 
+func TestVMsAreQuietThroughADeployWithinTheLook(t *testing.T) {
+	l := withVMs(t)
+	must(t, l.odd.RemoveJobs())
+	reason := func(from shell) string {
+		return from.run(0, "check --vms --instance web/1").fleet().VMs[0].Reason
+	}
+	for _, from := range []shell{l.shell, l.onlyLogin()} {
+		l.fleet.BeforeTask.Store(onceAt("cleanup", func() {
+			if _, err := l.DB.AddTask("update_deployment", "done", "shop", 0); err != nil {
+				t.Error(err)
+			}
+		}))
+		equal(t, "why it is skipped", reason(from), "deploying")
+	}
+	equal(t, "why it is skipped after the deploy", reason(l.shell), "no-jobs")
+}
+
+func TestVMsThatVerifyDidNotComeToNeedNoFlag(t *testing.T) {
+	l := withVMs(t)
+	l.StopSyncDNS()
+	said := l.text(14, "verify --vms")
+	contains(t, said, "The VMs were not checked, since")
+	equal(t, "--vms is advised in\n"+said, strings.Contains(said, "need --vms"), false)
+}
+
 func TestVMsThatAllAreSkippedVouchForNoName(t *testing.T) {
 	l := withVMs(t)
 	l.machines[3].Windows.Store(true)
