@@ -8,7 +8,7 @@ DIRECTOR_ARCHS ?= amd64 arm64
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 # The Go tools take a fifth less time with more memory. It is not exported, since some tests limit the product's memory.
-ROOMY = GOGC=400
+MORE_MEMORY = GOGC=400
 
 TEST_PACKAGES = postgresql mariadb-server monit openssh-server openssh-client sudo bind9-dnsutils curl pgbouncer faketime
 # For the alert rules, the dashboard and the templates of the BOSH release.
@@ -20,7 +20,7 @@ NET_PACKAGES = bind9-dnsutils curl dbus-daemon iproute2 monit nftables util-linu
 .PHONY: build help packages demo test test-quick test-race test-engines test-net test-real mutants sim bench docs dist bosh-release install lint
 
 build: ## Build bin/bosh-dns-repair
-	$(ROOMY) go build -buildvcs=false -tags urfave_cli_no_docs \
+	$(MORE_MEMORY) go build -buildvcs=false -tags urfave_cli_no_docs \
 		-ldflags '-s -w -X main.version=$(VERSION)' -o '$(BINARY)' ./cmd/bosh-dns-repair
 
 help: ## List these targets
@@ -40,8 +40,8 @@ test: ## Run the tests, on servers that they start. SWEEP=true adds every cut an
 test-quick: ## Run the tests that need no server
 	go test -short ./...
 
-test-race: ## Run those under the race detector, which needs a C compiler
-	@$(ROOMY) scripts/test-race
+test-race: ## Run those of concurrent code under the race detector, which needs a C compiler
+	@$(MORE_MEMORY) scripts/test-race
 
 test-engines: ## Run the database tests on old and new PostgreSQL and MySQL
 	@scripts/need $(TEST_PACKAGES)
@@ -59,7 +59,7 @@ test-real: ## Run those, and the hosts' own tests, against the real bosh-dns in 
 
 mutants: ## Remove each guard in turn, in a copy, and fail unless a test notices
 	@scripts/need postgresql mariadb-server
-	$(ROOMY) go run ./internal/dev/mutants
+	$(MORE_MEMORY) go run ./internal/dev/mutants
 
 sim: ## Run the simulation on 100,000 seeds
 	go test -count=1 -timeout 2h ./internal/dev/sim -run Simulation -seeds 100000
@@ -84,5 +84,5 @@ install: build ## Install the program, its man page and completions under PREFIX
 
 lint: ## Run go vet, shellcheck and golangci-lint
 	@scripts/need shellcheck
-	$(ROOMY) go vet -tags testnet ./...
-	$(ROOMY) scripts/lint
+	$(MORE_MEMORY) go vet -tags testnet ./...
+	$(MORE_MEMORY) scripts/lint
