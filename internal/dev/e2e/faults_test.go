@@ -84,7 +84,10 @@ func (l faultLab) aftermath(moment, secondFlags string) (committed bool) {
 }
 
 func TestTheBinaryIsKilledAtSeededMoments(t *testing.T) {
-	kills := swept(8, 100)
+	kills := 8
+	if *sweep {
+		kills = 100
+	}
 	onEachServer(t, func(t *testing.T, server *fix.Server) {
 		l := newFaultLab(t, server)
 		must(t, l.DB.AddTombstone()) // so that a publish step is killed too

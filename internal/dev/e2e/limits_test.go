@@ -152,7 +152,11 @@ func TestATableOverItsLimitIsRefusedByName(t *testing.T) {
 			l := newLab(t, server, fix.V283, fix.Empty, standin.Options{Tick: time.Hour})
 			l.sql("INSERT INTO local_dns_records (id, ip) VALUES (9000000, 'a high id is not a large table')")
 			l.jumpbox().capped().run(0, "check")
-			l.sql("INSERT INTO local_dns_records (ip) SELECT 't' FROM " + series(5000) + ", " + series(1000) + "2")
+			// A copy with no index, no key and no log fills several times as fast.
+			create := map[fix.Engine]string{fix.Postgres: "CREATE UNLOGGED TABLE filled", fix.MySQL: "CREATE TABLE filled ENGINE=MyISAM"}
+			l.sql(create[server.Engine] + " AS SELECT r.* FROM local_dns_records r, " + series(5001) + ", " + series(1000) + "2")
+			l.sql("DROP TABLE local_dns_records")
+			l.sql("ALTER TABLE filled RENAME TO local_dns_records")
 			l.jumpbox().capped().run(1, "check").says("limit of 5,000,000 rows: local_dns_records")
 		})
 	}

@@ -32,17 +32,10 @@ var (
 	outputSchema *jsonschema.Schema
 )
 
-// leftToSweep matches the tests that build releases, fill a limit or start an odd server. They run with -sweep, or
-// when named.
-const leftToSweep = "^Test(Packaged|ATableOverItsLimit|.*Limit.*Cap$|TheOutputOfBoshSSHIsStreamed|AMySQLWithOnly)"
-
-// swept returns how many times to repeat something: a few, or with -sweep all.
-func swept(few, all int) int {
-	if *sweep {
-		return all
-	}
-	return few
-}
+// leftToSweep matches the tests that build releases, fill a limit, start an odd server or repeat a story many times.
+// They run with -sweep, or when named.
+const leftToSweep = "^Test(Packaged|ATableOverItsLimit|.*Limit.*Cap$|TheOutputOfBoshSSHIsStreamed|AMySQLWithOnly|" +
+	"TheConnectionIsCut(While|During)|SSHLinkIsCut|SSHTheRunbooksSnippets)"
 
 func TestMain(m *testing.M) {
 	// Most tests wait on a child process, so many more than one a core can run.

@@ -100,7 +100,7 @@ func TestSSHLinkIsCutAtSeededMoments(t *testing.T) {
 	repair := func() *running { return link.operator.start("--json repair -n --db-url", l.proxy.url()) }
 	random := rand.New(rand.NewPCG(22, 5418))
 
-	for range swept(2, 6) {
+	for range 6 {
 		link.fuse.Store(1 + random.Int64N(1<<(10+random.IntN(14)))) // from the handshake to the upload
 		equal(t, "changed", repair().finish(1).Changed, "no")
 		s.awaitNothingLeft()
@@ -110,7 +110,7 @@ func TestSSHLinkIsCutAtSeededMoments(t *testing.T) {
 	repair().finish(0)
 	commit := 1 + slices.IndexFunc(l.proxy.messages(), func(m string) bool { return strings.Contains(m, "COMMIT") })
 	outcomes := map[bool]int{}
-	for cut := range swept(3, 12) {
+	for cut := range 12 {
 		at := 1 + random.IntN(commit/2)
 		if cut%3 != 0 {
 			at = commit - 8 + random.IntN(40)
