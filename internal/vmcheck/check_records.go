@@ -7,6 +7,7 @@ import (
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/advice"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/trait"
+	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/zone"
 )
@@ -69,15 +70,25 @@ type fileGroup struct {
 	counted map[*zone.Zone]bool
 }
 
-func findFaultyFiles(f *Fleet) (findings []Finding) {
-	excused := map[string]bool{}
-	for _, v := range f.seen {
-		// Without the tables, nothing else tells a new VM's first file, or a publish under way, from a fault.
-		excused[v.Instance] = f.files.director == nil && v.deploying
+// awaitingFiles are the instances whose file a deploy may be about to send. Without the tables, nothing else tells a
+// new VM's first file, or a publish under way, from a fault. Such a VM is skipped: it is not at fault, and not ok.
+func (f *Fleet) awaitingFiles() map[string]bool {
+	awaiting := map[string]bool{}
+	if f.look == nil || f.files.director != nil {
+		return awaiting
 	}
+	for _, file := range f.files.faulty() {
+		deployment, _, _ := vmfacts.Split(file.holder)
+		awaiting[file.holder] = f.isDeploying(deployment) && (file.fault == fileMissing || file.fault == fileBehind)
+	}
+	return awaiting
+}
+
+func findFaultyFiles(f *Fleet) (findings []Finding) {
+	awaiting := f.awaitingFiles()
 	var groups []*fileGroup
 	for _, file := range f.files.faulty() {
-		if excused[file.holder] && (file.fault == fileMissing || file.fault == fileBehind) {
+		if awaiting[file.holder] {
 			continue
 		}
 		diff := f.files.diffFromLatest(file.held.Zone)

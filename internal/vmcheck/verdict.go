@@ -70,23 +70,28 @@ func (f *Fleet) Verdicts(blames []Blame) []Verdict {
 		}
 	}
 	verdicts := make([]Verdict, len(f.all))
+	awaiting := f.awaitingFiles()
 	for i, v := range f.all {
-		verdicts[i] = v.verdict(checks[v.Instance])
+		excused := v.excused
+		if excused == "" && awaiting[v.Instance] {
+			excused = Deploying
+		}
+		verdicts[i] = v.verdict(checks[v.Instance], excused)
 	}
 	return verdicts
 }
 
-func (v *vm) verdict(checks []string) Verdict {
-	verdict := Verdict{Instance: v.Instance, Status: OK, Checks: []string{}, Lookups: []vmfacts.Lookup{}, Excused: v.excused}
+func (v *vm) verdict(checks []string, excused vmfacts.Cause) Verdict {
+	verdict := Verdict{Instance: v.Instance, Status: OK, Checks: []string{}, Lookups: []vmfacts.Lookup{}, Excused: excused}
 	switch {
 	case v.Unseen == nil && len(checks) > 0:
 		verdict.Status = Fault
 		verdict.Checks = checks
 		verdict.Fixes = v.fixes()
 		verdict.Silent = v.excused == "" && v.BoshDNS != nil && !v.BoshDNS.Answers()
-	case v.excused != "":
+	case excused != "":
 		verdict.Status = Skipped
-		verdict.Reason = v.excused
+		verdict.Reason = excused
 	case v.Unseen != nil:
 		verdict.Status = Unreachable
 		verdict.Reason = v.Unseen.Cause

@@ -73,6 +73,8 @@ var vmGuards = []guard{
 		`spanning(before, after.Snapshot)`, `before`, sim + "TestACheckSeesAPublishThatFailsDuringItsLook"},
 	{"a VM in mid-deploy is no recovery, whatever else it has", verify + "askedVMs",
 		`vm.Excused == vmcheck.Deploying`, `false`, histories},
+	{"a file that a deploy excuses is not a good one", vmcheck + "Verdicts",
+		`awaiting[v.Instance]`, `false`, vmcheck + "TestAFileThatADeployExcusesIsNotOK"},
 	{"a look is judged by one server's tables", session + "readAfter",
 		`after.Server.ID != firstServer`, `false`, sim + "TestAFailoverDuringALookEndsIt"},
 	{"a proof must ask what the repair asked", repair + "judgeWatch",
