@@ -76,7 +76,8 @@ func TestADeployCountsIfItRanAfterOurFirstTask(t *testing.T) {
 		{"id":13,"description":"create deployment","deployment":"running","timestamp":null},
 		{"id":12,"description":"ssh: cleanup","deployment":"visited","timestamp":160},
 		{"id":8,"description":"create deployment","deployment":"queued","timestamp":150},
-		{"id":11,"description":"scan and fix","deployment":"quick","timestamp":100},
+		{"id":14,"description":"scan and fix","deployment":"dead-agent","timestamp":120},
+		{"id":11,"description":"recreate instance","deployment":"quick","timestamp":100},
 		{"id":10,"description":"ssh: setup","deployment":"visited","timestamp":100},
 		{"id":9,"description":"create deployment","deployment":"just-before","timestamp":100}]`}
 	deployments, err := DeployedSince(t.Context(), api, 10, 9)

@@ -13,8 +13,8 @@ import (
 // Without verbose=2 the director hides some tasks that change VMs, such as the resurrector's.
 const runningTasks = "/tasks?state=processing,cancelling&verbose=2"
 
-// startedTasks lists the last to start or end first.
-const startedTasks = "/tasks?state=processing,cancelling,done,error,cancelled,timeout&verbose=2&limit="
+// startedTasks lists the last to start or end first. It leaves out those that failed, since what they leave behind stays.
+const startedTasks = "/tasks?state=processing,cancelling,done&verbose=2&limit="
 
 type listedTask struct {
 	ID                             int64
@@ -70,7 +70,9 @@ func DeployedSince(ctx context.Context, api API, first int64, few int) (deployme
 	for _, task := range listed {
 		// An older task may have waited in the queue.
 		isLater := task.ID > first || firstEnded > 0 && task.Timestamp > firstEnded
-		if isLater && task.Deployment != "" && task.read().CanPublish() {
+		// The resurrector's task follows a dead agent, and may end with that agent still dead.
+		isDeploy := task.Deployment != "" && task.read().CanPublish() && task.Description != "scan and fix"
+		if isLater && isDeploy {
 			deployments = append(deployments, task.Deployment)
 		}
 	}

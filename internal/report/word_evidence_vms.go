@@ -10,7 +10,7 @@ import (
 	"github.com/bosh-dns-repair/bosh-dns-repair/internal/words"
 )
 
-const vmsNotAsked = "The VMs were not checked, since the director's side is at fault."
+const vmsNotAsked = "The VMs were not checked, since the director was not shown to work."
 
 func wordVMs(reason verify.VMsReason, facts verify.Facts) (detail string, next advice.Advice) {
 	look := facts.Look
@@ -31,7 +31,7 @@ func wordVMs(reason verify.VMsReason, facts verify.Facts) (detail string, next a
 	case verify.VMsHaveFinding:
 		return look.Finding.Check + ": " + look.Finding.Summary, check.Next(*look.Finding)
 	case verify.VMsDeploying:
-		return "A deploy is still changing " + some(look.Deploying) + ": " + words.List(look.Deploying) + ".",
+		return "During the check, a deploy was changing " + some(look.Deploying) + ": " + words.List(look.Deploying) + ".",
 			advice.Say("Verify again when no deploy is running.")
 	case verify.ResolversSilent:
 		return "bosh-dns does not answer on " + some(look.Silent) + ": " + words.List(look.Silent) + ".", next

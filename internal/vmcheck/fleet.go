@@ -122,7 +122,7 @@ func notJudged(f *Fleet) (sentences []string) {
 	for _, skip := range []struct {
 		cause vmfacts.Cause
 		why   string
-	}{{Deploying, "a deploy is running there"}, {NoJobs, "no job is installed there"}} {
+	}{{Deploying, "a deploy was running there"}, {NoJobs, "no job is installed there"}} {
 		if skipped := namesOf(f.all, func(v *vm) bool { return v.excused == skip.cause }); len(skipped) > 0 {
 			sentences = append(sentences, "Not checked on "+words.List(skipped)+": "+skip.why+".")
 		}
