@@ -45,7 +45,7 @@ func TestADeadSyncDNSNeverPassesEvenWhileADeployKeepsVMsCurrent(t *testing.T) {
 	onEach(t, fix.V283, fix.Healthy, func(t *testing.T, l *lab) {
 		l.StartDeadSyncDNS()
 		late := l.addLateVM("late")
-		stop := keepDoing(t, func() error { _, err := l.Deploy("shop", "web"); return err })
+		stop := keepDoing(t, func() error { return l.Redeploy(l.VMs[0]) })
 		for _, from := range []shell{l.shell, l.jumpbox(l.login()...)} {
 			from.run(14, "verify -n --probe --timeout 3s").verdict("failed").evidence("api", "passed").evidence("tick", "failed")
 			from.run(14, "verify --timeout 2s").verdict("unproven")

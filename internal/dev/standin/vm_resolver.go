@@ -142,7 +142,7 @@ func (m *Machine) forward(w dns.ResponseWriter, query *dns.Msg) {
 	var config struct{ Recursors []string }
 	_ = json.Unmarshal([]byte(m.Read(VMConfig)), &config)
 	for _, recursor := range config.Recursors {
-		client := dns.Client{Timeout: 200 * time.Millisecond}
+		client := dns.Client{Timeout: 600 * time.Millisecond}
 		if reply, _, err := client.Exchange(query, recursor); err == nil && reply.Rcode == dns.RcodeSuccess {
 			_ = w.WriteMsg(reply)
 			return
