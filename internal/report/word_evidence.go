@@ -144,9 +144,9 @@ func wordProbe(reason verify.ProbeReason, facts verify.Facts) (detail string, ne
 	case verify.NoneToLower:
 		return "No VM had the newest version, so none was marked out of date.", noAdvice
 	case verify.NoneSafeToLower:
-		return "The probe marked no VM as out of date. A running VM has no DNS record, and an old records.json " +
-				"that still has its name would be replaced.",
-			advice.Say("Deploy the VM that has no record again. Or verify with --vms, for VMs that can be reached.")
+		return "The probe marked no VM as out of date, since that could remove a name. The latest blob lacks a running " +
+				"VM, and no VM's records.json was seen to be the latest.",
+			advice.Say("Verify again with --vms, so that it includes a VM which can be reached and is up to date.")
 	case verify.ProbeIgnored:
 		return "sync-dns is running, but no agent answers it: none of the VMs that the probe marked as out of date was updated.",
 			hearAgain(facts)

@@ -82,7 +82,7 @@ func pickCurrent(now Poll, spared spared, random *rand.Rand) []dnsblob.VM {
 	for _, vm := range now.Receivers() {
 		// After a cleanup of the latest row, one that another probe has lowered looks current.
 		isCurrent := vm.AckID != 0 && vm.Acked == version && version > 0 && lowered.Undo(vm) == vm
-		if isCurrent && !spared.agents[vm.AgentID] {
+		if isCurrent && !spared.has(vm.AgentID) {
 			current = append(current, vm)
 		}
 	}

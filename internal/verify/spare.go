@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/bosh-dns-repair/bosh-dns-repair/dnsblob"
-	"github.com/bosh-dns-repair/bosh-dns-repair/internal/vmfacts"
 )
 
 // A probe is a resend. A VM that has acknowledged the latest version may still hold an older file, and that file may
@@ -13,46 +12,56 @@ import (
 
 // spared are the agents that the probe leaves alone.
 type spared struct {
-	agents map[string]bool
+	agents []string // sorted
 	// all is set when that leaves no VM that is up to date.
 	all bool
 }
 
-// spare picks the VMs whose file was not seen to be the latest, if any name is at stake. As for a publish, a run that
-// asks for no file knows of none.
+// spare picks the VMs whose file was not seen to be the latest, if a resend to them could take any name. As for a
+// publish, a run that asks for no VM's file knows of none.
 func spare(director dnsblob.Snapshot, options Options) spared {
-	if !options.Probe || options.AcceptRecordLoss || !options.AsksVMs && !options.hasFiles() {
+	if !options.Probe || options.AcceptRecordLoss {
 		return spared{}
 	}
-	director.Held = options.Held
-	director.VMs = &vmfacts.Look{} // so that a file which is not among them counts as not seen
-	if len(director.NamesLostByPublish()) == 0 {
-		return spared{}
-	}
-	latest := director.NewestVersion()
-	hasLatest := map[string]bool{}
+	versions := map[string]int64{} // by instance id
 	for _, file := range options.Held {
 		for _, holder := range file.Holders {
-			hasLatest[path.Base(holder)] = file.Version >= latest
+			versions[path.Base(holder)] = file.Version
 		}
 	}
-	result := spared{agents: map[string]bool{}}
-	safe := 0
+	latest := director.NewestVersion()
+	askedForFiles := options.AsksVMs
+	anyIsSafe := false
+	resend := dnsblob.Plan{Steps: []dnsblob.Step{{Kind: dnsblob.Resend}}}
+	var unseen dnsblob.Held // with no content, so that it may have any name
 	for instance, vm := range director.Receivers() {
+		version, wasSeen := versions[instance.UUID]
+		askedForFiles = askedForFiles || wasSeen
 		switch {
 		case !vm.Holds(latest): // sync-dns sends it the blob in any case
-		case hasLatest[instance.UUID]:
-			safe++
+		case version >= latest:
+			anyIsSafe = true
 		default:
-			result.agents[vm.AgentID] = true
+			resend.ResendTo = append(resend.ResendTo, vm.AgentID)
+		}
+		if !wasSeen {
+			unseen.Holders = append(unseen.Holders, instance.Name())
 		}
 	}
-	result.all = safe == 0 && len(result.agents) > 0
-	return result
+	if !askedForFiles {
+		return spared{}
+	}
+	director.Held = append(slices.Clone(options.Held), unseen)
+	resend.Weigh(&director)
+	if !resend.Loss.Exists() {
+		return spared{}
+	}
+	return spared{agents: slices.Sorted(slices.Values(resend.ResendTo)), all: !anyIsSafe}
 }
 
-func (o Options) hasFiles() bool {
-	return slices.ContainsFunc(o.Held, func(held dnsblob.Held) bool { return len(held.Holders) > 0 })
+func (s spared) has(agent string) bool {
+	_, found := slices.BinarySearch(s.agents, agent)
+	return found
 }
 
 // readFiles takes in the look that is made for the probe's sake. It counts for no verdict.

@@ -123,7 +123,7 @@ func (s State) vmsEvidence() Evidence {
 		return s.lookEvidence()
 	}
 	switch {
-	case !s.options.hasFiles():
+	case !slices.ContainsFunc(s.options.Held, func(held dnsblob.Held) bool { return len(held.Holders) > 0 }):
 		return evidence(proof.NotUsed, VMsNotSeen)
 	case s.options.HeldPredates:
 		return evidence(proof.NotUsed, VMsNotSeenAgain)

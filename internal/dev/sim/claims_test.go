@@ -100,6 +100,19 @@ func TestAProbeTakesNoNameFromAnOldFile(t *testing.T) {
 	}
 }
 
+func TestAProbeTakesNoNameThatADeployHasYetToPublish(t *testing.T) {
+	scenario(t, 3, func(s *stage) {
+		records := s.primary.clone().records
+		s.leaveNameOnFirstVM()
+		s.holdDeploy()
+		s.primary.records = append(records, s.primary.records[len(s.primary.records)-1])
+		r := s.withVMs(verifying)
+		r.options.Verify.Probe = true
+		s.run(r)
+		s.want(r.watch.probeAsked, "another VM is probed")
+	})
+}
+
 func TestAProbeWithNoVMThatIsSafeIsNoRecovery(t *testing.T) {
 	scenario(t, 3, func(s *stage) {
 		s.leaveNameOnFirstVM()
