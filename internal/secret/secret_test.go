@@ -124,3 +124,23 @@ func TestNoKnownValueSurvives(t *testing.T) {
 		}
 	})
 }
+
+func TestTheShortcutForPlainWordsMissesNoShape(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{
+		"password", "token", "Bearer", "--secret", "?st", "//", "@", "@tcp(", `"`, `\`, "'", "...", "eyJ", "a.b.c", "\t", "\n",
+		" ", ":", "=",
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(pieces, 1, 6).Draw(t, "pieces"), "")
+		want := text
+		for _, shape := range shapes {
+			want = shape.maskIn(want)
+		}
+		if got := maskShapes(text); got != want {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+	if got := maskShapes("eyJa.b.c"); got != mask {
+		t.Errorf("a token by itself gives %q", got)
+	}
+}

@@ -46,6 +46,10 @@ var shapes = []shape{
 
 // maskShapes masks whatever has the shape of a credential.
 func maskShapes(text string) string {
+	// Most texts are one name or path, and each shape needs one of these. The patterns would be most of a VM's cost.
+	if !strings.ContainsAny(text, " :=") && !strings.Contains(text, "eyJ") {
+		return text
+	}
 	for _, shape := range shapes {
 		text = shape.maskIn(text)
 	}
