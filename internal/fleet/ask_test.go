@@ -69,10 +69,30 @@ func TestAServerIsNotDeadForOneNameThatHangs(t *testing.T) {
 
 func TestTheServersOfSystemdResolved(t *testing.T) {
 	s := &inspection{config: config{Address: netip.MustParseAddr("127.0.0.2")}}
-	s.enterLinks(
-		parseLinks("Global: 10.0.0.2#dns.example\n        10.0.0.3:54\nLink 2 (eth0): 10.0.1.2\nLink 3 (bosh-dns): 127.0.0.2\n"),
-		parseLinks("Global:\nLink 2 (eth0): ~corp.example\nLink 3 (bosh-dns): ~bosh ~a.internal\n\n0"),
-		parseLinks("Link 2 (eth0): no\nLink 3 (bosh-dns): yes\n\n0"))
+	s.enterLinks(`Global
+           Protocols: -LLMNR -mDNS -DNSOverTLS DNSSEC=no/unsupported
+    resolv.conf mode: stub
+  Current DNS Server: 10.0.0.2#dns.example
+          DNS Servers 10.0.0.2#dns.example
+                      10.0.0.3:54
+Fallback DNS Servers: 10.9.9.9
+                      fd00::9
+
+Link 2 (eth0)
+    Current Scopes: DNS
+         Protocols: -DefaultRoute -LLMNR -mDNS -DNSOverTLS DNSSEC=no/unsupported
+       DNS Servers: 10.0.1.2
+        DNS Domain: ~corp.example
+     Default Route: no
+
+Link 3 (bosh-dns)
+    Current Scopes: DNS
+         Protocols: +DefaultRoute -LLMNR -mDNS -DNSOverTLS
+                    DNSSEC=no/unsupported
+       DNS Servers: 127.0.0.2
+        DNS Domain: ~bosh
+                    ~a.internal
+`)
 	same(t, "the link", fmt.Sprint(s.System.LinkServers, s.System.LinkDomains, s.System.LinkIsDefault), "[127.0.0.2] [bosh a.internal] true")
 	same(t, "a name", s.links.serversFor("www.example."), withPorts([]string{"10.0.0.2", "10.0.0.3:54"}))
 	same(t, "a routed name", s.links.serversFor("www.corp.example."), withPorts([]string{"10.0.1.2"}))

@@ -104,7 +104,7 @@ func askLinks(s *inspection, q *questions) {
 		return
 	}
 	q.add(call("links"), func(frames reply) {
-		output, exit := frames.one("resolvectl", "dns").result()
+		output, exit := frames.one("resolvectl", "").result()
 		if exit != 0 {
 			s.System.UpstreamsUnseen = "resolvectl failed: " + tidy(output)
 			if exit == notInstalled {
@@ -112,14 +112,17 @@ func askLinks(s *inspection, q *questions) {
 			}
 			return
 		}
-		s.enterLinks(parseLinks(output), parseLinks(frames.one("resolvectl", "domain").body),
-			parseLinks(frames.one("resolvectl", "default-route").body))
+		s.enterLinks(output)
 	})
 }
 
-func (s *inspection) enterLinks(servers, domains, defaults map[string][]string) {
+// enterLinks takes the output of `resolvectl status`.
+func (s *inspection) enterLinks(status string) {
+	servers := parseLinks(status, "DNS Servers")
+	domains := parseLinks(status, "DNS Domain")
+	protocols := parseLinks(status, "Protocols")
 	system := &s.System
-	isDefault := func(name string) bool { return name == "" || slices.Contains(defaults[name], "yes") }
+	isDefault := func(name string) bool { return name == "" || slices.Contains(protocols[name], "+DefaultRoute") }
 	system.LinkServers = servers[boshDNSLink]
 	system.LinkDomains = domains[boshDNSLink]
 	system.LinkIsDefault = isDefault(boshDNSLink)
@@ -138,22 +141,27 @@ func (s *inspection) enterLinks(servers, domains, defaults map[string][]string) 
 	}
 }
 
-var linkHeading = regexp.MustCompile(`^(?:Global|Link \d+ \(([^)]*)\)):`)
+var linkHeading = regexp.MustCompile(`^Link \d+ \((.*)\)`)
 
-// parseLinks reads resolvectl's lists, by link. The global one has no name, and a long one goes on in the next line.
-func parseLinks(output string) map[string][]string {
+// parseLinks reads the rows of resolvectl's tables that have that label, by link. The global table comes first, and has
+// no name. A long row goes on below its values. systemd 252 leaves out the colon after some labels.
+func parseLinks(status, label string) map[string][]string {
 	values := map[string][]string{}
 	name := ""
-	for line := range strings.Lines(output) {
-		heading := linkHeading.FindStringSubmatch(line)
-		switch {
-		case heading != nil:
+	column := 0 // where the values begin, or 0 outside such a row
+	for line := range strings.Lines(status) {
+		if heading := linkHeading.FindStringSubmatch(line); heading != nil {
 			name = heading[1]
-			line = line[len(heading[0]):]
-		case !strings.HasPrefix(line, " "):
+		}
+		indent := len(line) - len(strings.TrimLeft(line, " "))
+		switch {
+		case strings.HasPrefix(line[indent:], label):
+			column = indent + len(label) + 1
+		case column == 0 || indent < column:
+			column = 0
 			continue
 		}
-		for value := range strings.FieldsSeq(line) {
+		for value := range strings.FieldsSeq(line[min(column, len(line)):]) {
 			value, _, _ = strings.Cut(strings.TrimPrefix(value, "~"), "#") // a server may have a name for TLS
 			values[name] = append(values[name], tidy(value))
 		}

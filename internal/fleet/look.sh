@@ -134,12 +134,7 @@ version_in() { grep -a -o -m 1 -E '"version" *: *[0-9]+' "$1" | tail -n 1 | cut 
 
 processes() { start monit '' timeout 5 "$vcap/bosh/bin/monit" status; }
 
-links() {
-	local list
-	for list in dns domain default-route; do
-		start resolvectl "$list" timeout 5 resolvectl "$list"
-	done
-}
+links() { start resolvectl '' timeout 5 resolvectl status; }
 
 # api PORT PATH [CURL_OPTION]... asks bosh-dns's own API.
 api() {

@@ -97,7 +97,7 @@ func sample(records, aliases string) string {
 			"digest", "", fmt.Sprintf("%x  file\n\n0", sha256.Sum256([]byte(records))), "aliases", "a.json", aliases,
 			"changed", "a.json", "", "handlers", "h.json", `[{"domain":"corp.","source":{"type":"deny"}}]`,
 			"containers", "", "container 7 vm job nameserver=127.0.0.3\n\n0",
-			"resolvectl", "dns", "Global: 127.0.0.4\nLink 3 (bosh-dns): 127.0.0.2\n0",
+			"resolvectl", "", "Global\nDNS Servers: 127.0.0.4\nLink 3 (bosh-dns)\nDNS Servers: 127.0.0.2\n0",
 		},
 		[]string{"records", "", pack(records)},
 		[]string{

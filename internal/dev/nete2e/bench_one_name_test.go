@@ -23,7 +23,7 @@ func BenchmarkOneName(b *testing.B) {
 		n := start(b, testnet.Spec{Stemcell: stemcell})
 		for _, name := range []string{testnet.AliasName, testnet.OutsideName} {
 			b.Run(string(stemcell)+"/"+name, func(b *testing.B) {
-				const runs = 51 // each makes an RSA key, which takes a random time
+				const runs = 101 // each makes an RSA key, which takes a random time
 				var before, now []time.Duration
 				for range runs {
 					before = append(before, timeCheck(b, n, oneQuery, name))

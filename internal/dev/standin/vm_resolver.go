@@ -173,7 +173,7 @@ func (m *Machine) runTool(args []string) (output string, status int) {
 	case args[0] == "userdel" && m.removeUsers("^"+last+"$") == nil:
 		return "", 0
 	case args[0] == "resolvectl":
-		return m.resolvectl(last, r)
+		return m.resolvectl(r)
 	case line == "monit status":
 		return m.monitStatus(r), 0
 	case args[0] == "monit" && len(args) == 3:

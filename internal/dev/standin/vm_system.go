@@ -78,18 +78,15 @@ func (m *Machine) MakeDefaultRoute() {
 	m.resolver.defaultRoute = true
 }
 
-func (m *Machine) resolvectl(list string, r vmResolver) (output string, status int) {
-	lists := map[string][2]string{
-		"dns":           {m.fleet.Recursor, m.IP},
-		"domain":        {"", strings.Join(r.linkDomains, " ")},
-		"default-route": {"", "no"},
-	}
+func (m *Machine) resolvectl(r vmResolver) (output string, status int) {
+	output = "Global\nDNS Servers: " + m.fleet.Recursor + "\n\nLink 2 (eth0)\n  Protocols: -DefaultRoute\n"
+	route := "-DefaultRoute"
 	if r.defaultRoute {
-		lists["default-route"] = [2]string{"", "yes"}
+		route = "+DefaultRoute"
 	}
-	output = "Global: " + lists[list][0] + "\nLink 2 (eth0):\n"
 	if r.running {
-		output += "Link 3 (bosh-dns): " + lists[list][1] + "\n"
+		output += "\nLink 3 (bosh-dns)\n  Protocols: " + route + " -LLMNR\nDNS Servers: " + m.IP +
+			"\n DNS Domain: " + strings.Join(r.linkDomains, " ") + "\n"
 	}
 	return output, 0
 }
