@@ -34,22 +34,12 @@ func (r *run) checkHeldNames(next *zone) {
 	}
 }
 
-// checkResend compares the blob that sync-dns will now send to a VM with the file that the run saw there.
-func (r *run) checkResend(name string) {
+// checkResend compares the blob that sync-dns will now send to a VM with its file, if the run answers for that file.
+func (r *run) checkResend(name string, answersForFile bool) {
 	w := r.world
 	last := w.lastObject()
 	held := w.agents[name].file
-	if last != nil && held != nil && held.version < last.version && slices.Contains(r.files, givenFile{name, held}) {
-		r.checkFileKept(name, last.zone, w.isInService)
-	}
-}
-
-// checkProbe is checkResend for a VM that the probe picks, whether or not the run saw its file.
-func (r *run) checkProbe(name string) {
-	w := r.world
-	last := w.lastObject()
-	held := w.agents[name].file
-	if last != nil && held != nil && held.version < last.version && (r.asksVMs || len(r.files) > 0) {
+	if last != nil && held != nil && held.version < last.version && answersForFile {
 		r.checkFileKept(name, last.zone, w.isInService)
 	}
 }

@@ -206,12 +206,14 @@ func (r *run) noteMove(row *ack, from int64) {
 	case row.version < from && r.watch == nil:
 		r.world.saw("a resend")
 		row.beforeResend = max(row.beforeResend, from)
-		r.checkResend(row.agent)
+		sawFile := slices.Contains(r.files, givenFile{row.agent, r.world.agents[row.agent].file})
+		r.checkResend(row.agent, sawFile)
 		r.didChange("marked " + row.agent + " out of date")
 	case row.version < from:
 		row.writer = r
 		r.watch.probeAsked = true
-		r.checkProbe(row.agent)
+		askedForFiles := r.asksVMs || len(r.files) > 0 // the probe picks its own VMs, so one that was not seen counts too
+		r.checkResend(row.agent, askedForFiles)
 	}
 	if answered := r.world.agents[row.agent].answered; row.version > answered {
 		r.world.violate(NoHarm, "%s wrote that %s holds version %d, and it holds %d",
