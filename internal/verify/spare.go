@@ -20,7 +20,7 @@ type spared struct {
 // spare picks the VMs whose file was not seen to be the latest, if a resend to them could take any name. As for a
 // publish, a run that asks for no VM's file knows of none.
 func spare(director dnsblob.Snapshot, options Options) spared {
-	if !options.Probe || options.AcceptRecordLoss {
+	if !options.Probe || options.AcceptRecordLoss || !options.AsksVMs && len(options.Held) == 0 {
 		return spared{}
 	}
 	versions := map[string]int64{} // by instance id
