@@ -83,7 +83,9 @@ func TestVMsDeletedMeanwhile(t *testing.T) {
 			hook.Store(onceAt("setup", l.deleteOdd))
 			// The setup runs while the tables are read, so they may or may not show the VM's record as stale yet.
 			found := l.run(10, "check --vms -d shop").says("deleted or recreated")
-			found.Findings = slices.DeleteFunc(found.Findings, func(f finding) bool { return f.Check == "stale-record" })
+			found.Findings = slices.DeleteFunc(found.Findings, func(f finding) bool {
+				return f.Check == "stale-record" && f.Severity == "info" && slices.Equal(f.Instances, []string{l.odd.Name()})
+			})
 			found.finds("vm-unreachable:warning")
 			var statuses []string
 			for _, vm := range found.fleet().VMs {
